@@ -1,0 +1,1 @@
+"""Exactly the token ids of `transformers`, fast."""

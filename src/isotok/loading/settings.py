@@ -1,0 +1,36 @@
+"""What a Tokenizer knows besides its pipeline. Only type checkers import this module.
+
+It is plain JSON data, so that it can be stored beside the compiled tables.
+"""
+
+from typing import Literal, TypedDict
+
+
+class AddedTokenFields(TypedDict):
+    id: int
+    content: str
+    single_word: bool
+    lstrip: bool
+    rstrip: bool
+    normalized: bool
+    special: bool
+
+
+class Settings(TypedDict):
+    tokenizer_class: str  # the class that `transformers` would use
+    model_type: str  # "BPE", "WordPiece", "Unigram" or "WordLevel"
+    vocab_size: int  # the attribute of that name
+    length: int  # `len(tokenizer)`
+    added_tokens: list[AddedTokenFields]
+    special_tokens: dict[str, str]  # by role, such as "pad_token" or "image_token"; only those set
+    extra_special_tokens: list[str]
+    special_ids: dict[str, int]  # by content, for both of the above
+    model_max_length: int
+    model_input_names: list[str]
+    padding_side: Literal["left", "right"]
+    truncation_side: Literal["left", "right"]
+    split_special_tokens: bool
+    clean_up_tokenization_spaces: bool
+    clean_up_applies: bool  # False for BPE, unless the config insists
+    text_fixes: list[str]  # what the class does to decoded text: names in `isotok.text_fixes`
+    chat_template: str | dict[str, str] | None

@@ -1,0 +1,64 @@
+"""What one encoding call asks of an engine, with every default already resolved."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False  # importing `typing` or `dataclasses` would double the start-up time
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Literal, TypeAlias
+
+    Strategy: TypeAlias = Literal["longest_first", "only_first", "only_second"]
+    Column: TypeAlias = Literal[
+        "input_ids",
+        "token_type_ids",
+        "attention_mask",
+        "special_tokens_mask",
+        "offset_mapping",
+        "word_ids",
+        "sequence_ids",
+        "tokens",
+    ]
+
+# What becomes of a special token that is spelled out in the text.
+MATCH = 0  # it is that token
+SPLIT = 1  # it is left to the model, as with `split_special_tokens=True`
+LITERAL = 2  # as SPLIT, and the model may not give a special id either, other than unk
+
+
+class Request:
+    """`max_length` counts the template's tokens. `pad_length=None` pads to the longest row.
+
+    Under LITERAL, a special token still matches if it lies inside one of the `trusted` ranges of
+    code points; these are sorted, and meant for a call with one text.
+    """
+
+    def __init__(
+        self,
+        *,
+        columns: Sequence[Column] = ("input_ids",),
+        arrays: bool = False,
+        add_special_tokens: bool = True,
+        specials: int = MATCH,
+        trusted: Sequence[tuple[int, int]] = (),
+        split_into_words: bool = False,
+        max_length: int | None = None,
+        strategy: Strategy = "longest_first",
+        truncate_left: bool = False,
+        overflow: bool = False,
+        stride: int = 0,
+        pad: bool = False,
+        pad_length: int | None = None,
+        pad_multiple: int = 1,
+        pad_left: bool = False,
+        pad_id: int = 0,
+        pad_token: str = "",
+        seed: int | None = None,
+    ) -> None:
+        self.columns, self.arrays = columns, arrays
+        self.add_special_tokens, self.specials, self.trusted = add_special_tokens, specials, trusted
+        self.split_into_words = split_into_words
+        self.max_length, self.strategy, self.truncate_left = max_length, strategy, truncate_left
+        self.overflow, self.stride = overflow, stride
+        self.pad, self.pad_length, self.pad_multiple = pad, pad_length, pad_multiple
+        self.pad_left, self.pad_id, self.pad_token = pad_left, pad_id, pad_token
+        self.seed = seed  # of BPE dropout

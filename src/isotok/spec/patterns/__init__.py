@@ -1,0 +1,20 @@
+"""The patterns of Split and Replace."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from isotok.spec.patterns.parser import parse
+from isotok.spec.patterns.tree import Node, literal
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """A literal string, or a regular expression in Oniguruma's dialect."""
+
+    source: str
+    is_regex: bool
+
+    @cached_property
+    def tree(self) -> Node:
+        """Raises `PatternError` for a regular expression that cannot be run exactly."""
+        return parse(self.source) if self.is_regex else literal(self.source)

@@ -1,0 +1,73 @@
+"""The syntax tree of a regular expression, free of any dialect.
+
+The parser spells out case folding, anchors and possessive quantifiers in these few nodes, so the
+translation to `regex` and the DFA compiler cannot disagree about them.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from isotok.unicode.charset import CharSet
+
+
+@dataclass(frozen=True, slots=True)
+class Chars:
+    """One character out of `members`."""
+
+    members: CharSet
+
+
+@dataclass(frozen=True, slots=True)
+class Concat:
+    items: tuple[Node, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Alternation:
+    """The first option that lets the whole pattern match."""
+
+    options: tuple[Node, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Repeat:
+    item: Node
+    least: int
+    most: int | None
+    greedy: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Atomic:
+    """`item`'s first match, never given back."""
+
+    item: Node
+
+
+@dataclass(frozen=True, slots=True)
+class Look:
+    item: Node
+    ahead: bool
+    negated: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    """A capture, counted from 1."""
+
+    item: Node
+    number: int
+
+
+@dataclass(frozen=True, slots=True)
+class Backreference:
+    number: int
+
+
+Node: TypeAlias = Chars | Concat | Alternation | Repeat | Atomic | Look | Group | Backreference
+
+
+def literal(text: str) -> Node:
+    return Concat(tuple(Chars(CharSet.of(char)) for char in text))

@@ -1,0 +1,27 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
+os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_table_cache(tmp_path_factory):
+    os.environ["ISOTOK_CACHE"] = str(tmp_path_factory.mktemp("tables"))
+
+
+@pytest.fixture(params=["python", "native"])
+def engine(request):
+    if request.param == "native":
+        pytest.importorskip("isotok._kernel", reason="isotok was built without a C++ compiler")
+    return request.param
