@@ -1,0 +1,166 @@
+"""Turn a file's bytes into JSON values, or say what the file is instead."""
+
+import gc
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from isotok import limits
+from isotok.errors import SpecError
+from isotok.spec.problems import below, past_limit, shown
+
+_IMPOSTORS = {
+    r"\Z": "is empty",
+    r"version https://git-lfs": (
+        "is a Git LFS pointer, not the file itself; run `git lfs pull` or download it again"
+    ),
+    r"<": "is an HTML or XML page, probably a server's error page; download the raw file again",
+}
+_TOO_DEEP = f"lists and objects are nested more than {limits.NESTING} deep, which is the limit"
+# Steps over escaped backslashes and whole surrogate pairs, and captures a half that is left.
+_SURROGATE_ESCAPE = re.compile(rb"\\(?:\\|u[dD][89abAB]..\\u[dD][c-fC-F]|(u[dD][89a-fA-F]))")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def parse_json(data: bytes, file: str) -> Any:
+    """The document as Python reads it: of a repeated key, the last value counts."""
+    document = _parse(data, file)
+    for pointer, depth, _ in walk(document):
+        if depth > limits.NESTING:
+            raise SpecError(file, pointer, _TOO_DEEP)
+    return document
+
+
+def parse_json_literally(data: bytes, file: str) -> Any:
+    """The document with each fraction as the `bytes` that spell it. No key may be repeated.
+
+    Meant for large documents, so nesting is left to `with_floats`, for the parts that need it.
+    """
+    repeats: dict[int, tuple[str, object]] = {}
+
+    def build_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        built = dict(pairs)
+        if len(built) < len(pairs):
+            [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
+            repeats[id(built)] = key, built  # kept alive, so that its id stays its own
+        return built
+
+    document = _parse(
+        data,
+        file,
+        parse_float=str.encode,
+        parse_constant=str.encode,
+        object_pairs_hook=build_object,
+    )
+    for pointer, _, value in walk(document) if repeats else ():
+        if id(value) in repeats:
+            key, _ = repeats[id(value)]
+            problem = f"found the key {shown(key)} more than once; remove all but one"
+            raise SpecError(file, below(pointer, key), problem)
+    return document
+
+
+def with_floats(value: Any, file: str, pointer: str = "") -> Any:
+    """A copy of a small part of what `parse_json_literally` gave, with ordinary numbers."""
+    if pointer.count("/") > limits.NESTING:
+        raise SpecError(file, pointer, _TOO_DEEP)
+    if isinstance(value, dict):
+        return {key: with_floats(item, file, below(pointer, key)) for key, item in value.items()}
+    if isinstance(value, list):
+        return [with_floats(item, file, below(pointer, at)) for at, item in enumerate(value)]
+    if value == b"NaN":  # it would pass every bound in a schema
+        raise SpecError(file, pointer, "found NaN, which JSON does not allow")
+    return float(value) if isinstance(value, bytes) else value
+
+
+def walk(document: Any) -> Iterator[tuple[str, int, Any]]:
+    """Every value with its pointer and depth, in the file's order."""
+    yield "", 0, document
+    open_containers = [("", _entries(document))]
+    while open_containers:
+        parent, entries = open_containers[-1]
+        for key, value in entries:
+            pointer = below(parent, key)
+            yield pointer, len(open_containers), value
+            if isinstance(value, dict | list):
+                open_containers.append((pointer, _entries(value)))
+                break
+        else:
+            open_containers.pop()
+
+
+@contextmanager
+def gc_paused() -> Iterator[None]:
+    """The collector would rescan a file's many small lists again and again, and free nothing."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def _entries(value: Any) -> Iterator[tuple[Any, Any]]:
+    if isinstance(value, dict):
+        return iter(value.items())
+    return enumerate(value if isinstance(value, list) else ())
+
+
+def _parse(data: bytes, file: str, **hooks: Any) -> Any:
+    _check_size(data, file)
+    try:
+        with gc_paused():
+            document = json.loads(data.decode("utf-8-sig"), **hooks)
+    except UnicodeDecodeError as error:
+        raise SpecError(file, "", _why_not_text(error)) from None
+    except json.JSONDecodeError as error:
+        raise SpecError(file, "", _why_not_json(error)) from None
+    except RecursionError:
+        raise SpecError(file, "", _TOO_DEEP) from None
+    except ValueError:
+        raise SpecError(file, "", "holds a number of thousands of digits") from None
+    if any(_SURROGATE_ESCAPE.findall(data)):
+        _refuse_surrogates(document, file)
+    return document
+
+
+def _check_size(data: bytes, file: str) -> None:
+    if len(data) > limits.FILE_BYTES:
+        raise SpecError(file, "", past_limit(len(data), "bytes", limits.FILE_BYTES))
+    if len(data) > 2 * limits.JSON_VALUES:  # a value takes two bytes at least
+        values = sum(map(data.count, b",[{"))
+        if values > limits.JSON_VALUES:
+            raise SpecError(file, "", past_limit(values, "values", limits.JSON_VALUES))
+
+
+def _why_not_text(error: UnicodeDecodeError) -> str:
+    if error.reason == "unexpected end of data":
+        return "is cut off in the middle of a character; download it again"
+    byte = error.object[error.start]
+    return f"is not UTF-8 text (byte 0x{byte:02X} at offset {error.start:,}); save it as UTF-8"
+
+
+def _why_not_json(error: json.JSONDecodeError) -> str:
+    for start, what in _IMPOSTORS.items():
+        if re.match(rf"\s*+{start}", error.doc):
+            return what
+    place = f"line {error.lineno:,}, column {error.colno:,}"
+    # The parser gives the start of the string, word, number or escape that it could not finish.
+    unfinished = re.compile(r"[\w.+\\-]{0,12}\s*\Z").match(error.doc, error.pos)
+    if error.pos and error.msg != "Extra data" and (unfinished or "Unterminated" in error.msg):
+        return f"is cut off at {place}; download it again"
+    found = shown(error.doc[error.pos : error.pos + 20])
+    return f"is not valid JSON at {place}, where it reads {found}: {error.msg.removesuffix(' at')}"
+
+
+def _refuse_surrogates(document: Any, file: str) -> None:
+    for pointer, _, value in walk(document):
+        for text in value if isinstance(value, dict) else [value]:
+            if isinstance(text, str) and _SURROGATE.search(text):
+                place = pointer if text is value else below(pointer, text)
+                problem = f"found {shown(text)}, which has a lone surrogate; text must be Unicode"
+                raise SpecError(file, place, problem)
