@@ -71,3 +71,20 @@ Node: TypeAlias = Chars | Concat | Alternation | Repeat | Atomic | Look | Group 
 
 def literal(text: str) -> Node:
     return Concat(tuple(Chars(CharSet.of(char)) for char in text))
+
+
+def can_be_empty(node: Node) -> bool:
+    """False only if every match takes at least one character."""
+    match node:
+        case Chars():
+            return False
+        case Concat(items):
+            return all(map(can_be_empty, items))
+        case Alternation(options):
+            return any(map(can_be_empty, options))
+        case Repeat(item, least):
+            return least == 0 or can_be_empty(item)
+        case Atomic(item) | Group(item):
+            return can_be_empty(item)
+        case Look() | Backreference():
+            return True
