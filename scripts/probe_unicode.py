@@ -265,7 +265,7 @@ PROBES = {
 
 
 def table_text(name):
-    rows = "".join(f"{key}: {value}\n" for key, value in PROBES[name]().items())
+    rows = "".join(f"{key}: {value}".rstrip() + "\n" for key, value in PROBES[name]().items())
     return f"{HEADER}, probed from tokenizers {tokenizers.__version__}\n{rows}"
 
 

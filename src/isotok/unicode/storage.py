@@ -13,7 +13,7 @@ HEADER = "# isotok Unicode table, format 1"
 def rows(table: str) -> dict[str, str]:
     """The values stay text, so a caller pays only for those it parses."""
     _header, *lines = (FOLDER / f"{table}.txt").read_text("ascii").splitlines()
-    return dict(line.split(": ") for line in lines)
+    return {key: value for key, _, value in (line.rpartition(":") for line in lines)}
 
 
 def format_charset(members: CharSet) -> str:

@@ -31,7 +31,7 @@ def class_escape(scanner: Scanner, in_brackets: bool) -> CharSet | None:
     name = name.translate(_NAME_FILLERS).lower() if name.isascii() else ""
     members = shorthand("w", in_brackets) if name == "word" else property_named(name)
     if members is None or not closed:
-        scanner.refuse("property", found.start())
+        raise scanner.unsupported("property", found.start())
     return ~members if (letter == "P") != bool(caret) else members
 
 
@@ -45,7 +45,7 @@ def bracket(scanner: Scanner, depth: int) -> tuple[CharSet, bool]:
     operands: list[list[tuple[int, int]]] = [[]]
     while scanner.position == first or not scanner.take("]"):
         if not scanner.peek():
-            scanner.fail("unclosed `[`", start)
+            raise scanner.error("unclosed `[`", start)
         if scanner.take("&&"):
             operands.append([])
         else:
@@ -62,7 +62,7 @@ def _item(scanner: Scanner, depth: int) -> CharSet:
         return CharSet.of(low) if isinstance(low, str) else low
     high = None if scanner.peek(2) == "&&" else _member(scanner, depth)
     if not (isinstance(low, str) and isinstance(high, str) and low <= high):
-        scanner.refuse("range", start)
+        raise scanner.unsupported("range", start)
     return CharSet((ord(low), ord(high) + 1))
 
 
@@ -83,5 +83,5 @@ def _posix_bracket(scanner: Scanner) -> CharSet:
     found = scanner.match(_POSIX)
     if not found or (members := class_spelled(f"[[:{found[2]}:]]")) is None:
         scanner.take("[:")
-        scanner.refuse("POSIX bracket", start)
+        raise scanner.unsupported("POSIX bracket", start)
     return ~members if found[1] else members

@@ -72,20 +72,33 @@ def _is_assertion(node: Node) -> bool:
     return isinstance(node, Look) or (can_be_empty(node) and node in map(anchor, ANCHORS))
 
 
+def _is_optional(node: Node) -> bool:
+    """Such a lookbehind says nothing, and Oniguruma fails to compile some of them."""
+    match node:
+        case Concat(items):
+            return all(map(_is_optional, items))
+        case Alternation(options):
+            return any(map(_is_optional, options))
+    return isinstance(node, Repeat) and node.least == 0
+
+
 class _Parser(Scanner):
     def __init__(self, source: str) -> None:
         super().__init__(source)
         self.names: list[str | None] = []  # of all captures, in order
         self.referable: set[int] = set()
+        self.filled_groups: set[int] = set()
         self.numbered_reference: int | None = None
         self.caseless_texts: dict[Node, str] = {}
 
     def pattern(self) -> Node:
         tree = self.alternation(_Context())
         if self.peek():
-            self.fail("unmatched `)`", self.position)
+            raise self.error("unmatched `)`", self.position)
         if self.numbered_reference is not None and any(self.names):
-            self.fail("a numbered backreference beside named groups", self.numbered_reference)
+            raise self.error(
+                "a numbered backreference beside named groups", self.numbered_reference
+            )
         return tree
 
     def alternation(self, context: _Context) -> Node:
@@ -125,7 +138,7 @@ class _Parser(Scanner):
             return [Chars(CharSet.of(char)) for char in text]
         units = folded_units(text)
         if context.behind and any(len(unit) > 1 for unit in units):
-            self.refuse("folding to several characters in a lookbehind", start)
+            raise self.unsupported("folding to several characters in a lookbehind", start)
         node = Concat(tuple(map(caseless_unit, units)))
         self.caseless_texts[node] = text
         return [node]
@@ -134,7 +147,7 @@ class _Parser(Scanner):
         """Oniguruma joins the text on both sides of some groups before it folds, but not of all."""
         texts = list(self.texts_in(node)) if self.caseless_texts else []
         if folded_units("".join(texts)) != [unit for text in texts for unit in folded_units(text)]:
-            self.refuse("case folding across the edge of a group", start)
+            raise self.unsupported("case folding across the edge of a group", start)
 
     def texts_in(self, node: Node) -> Iterator[str]:
         if not isinstance(node, Concat):
@@ -148,7 +161,7 @@ class _Parser(Scanner):
     def atom(self, context: _Context) -> Node | str:
         start = self.position
         if self.match(_QUANTIFIER):
-            self.fail("nothing to repeat", start)
+            raise self.error("nothing to repeat", start)
         if self.peek() == "(":
             return self.group(replace(context, depth=context.depth + 1))
         if self.peek() == "[":
@@ -159,14 +172,14 @@ class _Parser(Scanner):
         if token in ANCHORS or token in _FIXED_ATOMS:
             self.take(token)
             if context.behind and token in (r"\z", r"\Z", r"\R"):
-                self.refuse("escape in a lookbehind", start)
+                raise self.unsupported("escape in a lookbehind", start)
             return _FIXED_ATOMS.get(token) or anchor(token)
         if (members := class_escape(self, in_brackets=False)) is not None:
             return Chars(members)
         if found := self.match(_BACKREFERENCE):
             return self.backreference(found, context)
         if self.match(_UNSUPPORTED_ESCAPE):
-            self.refuse("escape", start)
+            raise self.unsupported("escape", start)
         return self.character()
 
     def bracket(self, context: _Context) -> Node:
@@ -178,7 +191,7 @@ class _Parser(Scanner):
         if isinstance(node, Alternation):
             self.grow(10 * len(node.options))
             if context.behind:
-                self.refuse("folding to several characters in a lookbehind", start)
+                raise self.unsupported("folding to several characters in a lookbehind", start)
         return node
 
     def backreference(self, found: re.Match[str], context: _Context) -> Node:
@@ -188,9 +201,11 @@ class _Parser(Scanner):
         else:
             number, self.numbered_reference = int(found[3]), found.start()
         if number not in self.referable:
-            self.refuse("backreference (to no finished group outside lookarounds)", found.start())
+            raise self.unsupported(
+                "backreference (to no finished group outside lookarounds)", found.start()
+            )
         if context.behind or "i" in context.options:
-            self.refuse("backreference (in a lookbehind or under (?i))", found.start())
+            raise self.unsupported("backreference (in a lookbehind or under (?i))", found.start())
         return Backreference(number)
 
     def group(self, context: _Context) -> Node:
@@ -203,36 +218,46 @@ class _Parser(Scanner):
             # A bare (?i) takes in the rest of the enclosing group, later alternatives included.
             return self.body(start, context) if found[3] == ":" else self.alternation(context)
         if found := self.match(_LOOK):
-            behind, negated = found[1] == "<", found[2] == "!"
-            if context.behind:
-                self.refuse("lookaround in a lookbehind", start)
-            item = self.body(start, replace(context, in_look=True, behind=behind))
-            return Look(item, ahead=not behind, negated=negated)
+            return self.look(found, context)
         if self.take("(?>"):
             if context.behind:
-                self.refuse("atomic group in a lookbehind", start)
+                raise self.unsupported("atomic group in a lookbehind", start)
             return Atomic(self.body(start, context))
         if found := self.match(_CAPTURE):
             return self.capture(found[1] or found[2], start, context)
         self.match(_UNSUPPORTED_GROUP)
-        self.refuse("group", start)
+        raise self.unsupported("group", start)
+
+    def look(self, opening: re.Match[str], context: _Context) -> Node:
+        start, behind, negated = opening.start(), opening[1] == "<", opening[2] == "!"
+        if context.behind:
+            raise self.unsupported("lookaround in a lookbehind", start)
+        captures = len(self.names)
+        item = self.body(start, replace(context, in_look=True, behind=behind))
+        if behind and negated and len(self.names) > captures:
+            raise self.unsupported("capture in a negative lookbehind", start)
+        if behind and _is_optional(item):
+            raise self.unsupported("lookbehind for something optional", start)
+        return Look(item, ahead=not behind, negated=negated)
 
     def capture(self, name: str | None, start: int, context: _Context) -> Node:
         if name and name in self.names:
-            self.refuse("second group of the same name", start)
+            raise self.unsupported("second group of the same name", start)
         if len(self.names) == MAX_CAPTURES:
-            self.fail(f"more than {MAX_CAPTURES} capturing groups", start)
+            raise self.error(f"more than {MAX_CAPTURES} capturing groups", start)
         self.names.append(name)
         number = len(self.names)
         item = self.body(start, context)
         if not context.in_look:
             self.referable.add(number)
+        if not can_be_empty(item, self.filled_groups):
+            self.filled_groups.add(number)
         return Group(item, number)
 
     def body(self, start: int, context: _Context) -> Node:
         item = self.alternation(context)
         if not self.take(")"):
-            self.fail("unclosed `(`", start)
+            raise self.error("unclosed `(`", start)
         return item
 
     def at_quantifier(self, context: _Context) -> bool:
@@ -246,16 +271,19 @@ class _Parser(Scanner):
                 return item
             repeat, possessive = self.quantifier(item)
             if _is_assertion(item):
-                self.refuse("repeat of an anchor or lookaround", start)
-            if repeat.most not in (0, 1) and can_be_empty(item):
-                self.refuse("repeat of something that can be empty", start)
+                raise self.unsupported("repeat of an anchor or lookaround", start)
+            if repeat.most not in (0, 1) and can_be_empty(item, self.filled_groups):
+                raise self.unsupported("repeat of something that can be empty", start)
             if possessive and context.behind:
-                self.refuse("possessive repeat in a lookbehind", start)
+                raise self.unsupported("possessive repeat in a lookbehind", start)
             self.grow(repeat.least * (1 if isinstance(item, Chars) else self.size - size_before))
             if (repeat.least, repeat.most) != (1, 1):
                 item = Atomic(repeat) if possessive else repeat
+            elif isinstance(item, Concat) and self.at_quantifier(context):
+                # Oniguruma forgets the group here, and reads (?:ab){1}+ as ab+.
+                raise self.unsupported("second quantifier after", start)
         if self.at_quantifier(context):
-            self.refuse("third quantifier after", start)
+            raise self.unsupported("third quantifier after", start)
         return item
 
     def quantifier(self, item: Node) -> tuple[Repeat, bool]:
@@ -266,7 +294,7 @@ class _Parser(Scanner):
         if sign:
             return Repeat(item, *_BOUNDS[sign], greedy=suffix != "?"), suffix == "+"
         if any(float(count or 0) > MAX_COUNT for count in (low, high)):
-            self.fail(f"a repeat count above {MAX_COUNT:,}", found.start())
+            raise self.error(f"a repeat count above {MAX_COUNT:,}", found.start())
         least = int(float(low or 0))
         if not comma:
             return Repeat(item, least, least), False

@@ -1,7 +1,6 @@
 """A position in a pattern, the escapes that stand for one character, and the limit on size."""
 
 import re
-from typing import NoReturn
 
 MAX_LENGTH = 100_000
 MAX_DEPTH = 30
@@ -23,26 +22,26 @@ class Scanner:
         self.position = 0
         self.size = 0
         if len(source) > MAX_LENGTH:
-            self.fail(f"the pattern is longer than {MAX_LENGTH:,} characters", MAX_LENGTH)
+            raise self.error(f"the pattern is longer than {MAX_LENGTH:,} characters", MAX_LENGTH)
 
-    def fail(self, problem: str, position: int) -> NoReturn:
-        raise PatternError(f"{problem} at position {position}")
+    def error(self, problem: str, position: int) -> PatternError:
+        return PatternError(f"{problem} at position {position}")
 
-    def refuse(self, construct: str, start: int) -> NoReturn:
+    def unsupported(self, construct: str, start: int) -> PatternError:
         """Quotes what was read since `start`."""
         text = self.source[start : self.position][:40]
         shown = text if text.isprintable() else ascii(text)[1:-1]
-        self.fail(f"unsupported {construct} `{shown}`", start)
+        return self.error(f"unsupported {construct} `{shown}`", start)
 
     def grow(self, size: int) -> None:
         """Counts ranges of characters and unrolled repeats, which is what compiling costs."""
         self.size += size
         if self.size > MAX_SIZE:
-            self.fail(f"the pattern expands to more than {MAX_SIZE:,} parts", self.position)
+            raise self.error(f"the pattern expands to more than {MAX_SIZE:,} parts", self.position)
 
     def check_depth(self, depth: int) -> None:
         if depth > MAX_DEPTH:
-            self.fail(f"the pattern nests more than {MAX_DEPTH} deep", self.position)
+            raise self.error(f"the pattern nests more than {MAX_DEPTH} deep", self.position)
 
     def peek(self, count: int = 1) -> str:
         return self.source[self.position : self.position + count]
@@ -73,15 +72,15 @@ class Scanner:
         if found := self.match(_CODE_POINT):
             code_point = int(found[3], 8) if found[3] else int(found[1] or found[2], 16)
             if code_point > 0x10FFFF:
-                self.refuse("code point", start)
+                raise self.unsupported("code point", start)
             return chr(code_point)
         if found := self.match(_CONTROL_LETTER):
             return chr(ord(found[1]) % 32)
         char = self.next()
         if not char:
-            self.fail("the pattern ends in a backslash", start)
+            raise self.error("the pattern ends in a backslash", start)
         if char in "xucCM0123456789" or (char == "o" and self.peek() == "{"):
-            self.refuse("escape", start)
+            raise self.unsupported("escape", start)
         return _CONTROLS.get(char, char)
 
     def _utf8_character(self, first: re.Match[str]) -> str:
@@ -94,4 +93,4 @@ class Scanner:
                 return data.decode()
             except UnicodeDecodeError:
                 found = self.match(_BYTE) if len(data) < 4 else None
-        self.refuse(r"bytes (not UTF-8; write a code point as \x{HH})", first.start())
+        raise self.unsupported(r"bytes (not UTF-8; write a code point as \x{HH})", first.start())

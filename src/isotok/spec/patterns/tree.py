@@ -6,6 +6,7 @@ translation to `regex` and the DFA compiler cannot disagree about them.
 
 from __future__ import annotations
 
+from collections.abc import Container
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -73,18 +74,20 @@ def literal(text: str) -> Node:
     return Concat(tuple(Chars(CharSet.of(char)) for char in text))
 
 
-def can_be_empty(node: Node) -> bool:
-    """False only if every match takes at least one character."""
+def can_be_empty(node: Node, filled_groups: Container[int] = ()) -> bool:
+    """False only if every match takes a character, as the `filled_groups` are known to."""
     match node:
         case Chars():
             return False
         case Concat(items):
-            return all(map(can_be_empty, items))
+            return all(can_be_empty(item, filled_groups) for item in items)
         case Alternation(options):
-            return any(map(can_be_empty, options))
+            return any(can_be_empty(option, filled_groups) for option in options)
         case Repeat(item, least):
-            return least == 0 or can_be_empty(item)
+            return least == 0 or can_be_empty(item, filled_groups)
         case Atomic(item) | Group(item):
-            return can_be_empty(item)
-        case Look() | Backreference():
+            return can_be_empty(item, filled_groups)
+        case Look():
             return True
+        case Backreference(number):
+            return number not in filled_groups
