@@ -17,13 +17,19 @@ class AddedToken:
     special: bool = False
 
 
-def numbered(tokens: Iterable[AddedToken], model: Model) -> tuple[AddedToken, ...]:
+def numbered(
+    tokens: Iterable[AddedToken], model: Model, existing: Iterable[AddedToken] = ()
+) -> tuple[AddedToken, ...]:
     """Give each token the id that `tokenizers` gives it, which ignores the stated one.
 
-    Known content keeps its id and takes the later flags; new content takes the next free id.
+    This is one call of its `add_tokens`, on a tokenizer that has the `existing` ones, which come
+    first in the result. Known content keeps its id and takes the later flags, but stays special
+    if it ever was. New content counts on from the vocabulary's size or the last existing id, so
+    in a vocabulary with gaps it may get the id of an entry.
     """
-    next_id = len(model.pieces if isinstance(model, Unigram) else model.vocab)
-    by_content: dict[str, AddedToken] = {}
+    by_content = {token.content: token for token in existing}
+    size = len(model.pieces if isinstance(model, Unigram) else model.vocab)
+    next_id = max([size, *(token.id + 1 for token in by_content.values())])
     for token in tokens:
         if not token.content:
             continue
@@ -31,5 +37,9 @@ def numbered(tokens: Iterable[AddedToken], model: Model) -> tuple[AddedToken, ..
         token_id = earlier.id if earlier else model.vocab.get(token.content)
         if token_id is None:
             token_id, next_id = next_id, next_id + 1
-        by_content[token.content] = replace(token, id=token_id)
+        special = token.special or (earlier is not None and earlier.special)
+        unchanged = token.id == token_id and token.special == special
+        by_content[token.content] = (
+            token if unchanged else replace(token, id=token_id, special=special)
+        )
     return tuple(by_content.values())

@@ -5,8 +5,9 @@ schema cannot state, so one pass finds the problems of all parts.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from itertools import islice
+from operator import itemgetter
 from typing import Any
 
 from isotok import limits
@@ -17,8 +18,9 @@ from isotok.spec.documents import gc_paused, parse_json_literally, walk, with_fl
 from isotok.spec.problems import Report, below, past_limit, shown
 from isotok.spec.read_model import length_faults, read_model
 from isotok.spec.read_stages import ROLES, StageReader
+from isotok.spec.read_version2 import Version2StageReader, with_version2_parts
 
-_SCHEMAS = {"1.0": "tokenizer"}
+_VERSIONS = {"1.0": ("tokenizer", StageReader), "2.0": ("tokenizer_v2", Version2StageReader)}
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +56,8 @@ def all_problems(data: bytes, file: str) -> list[SpecError]:
 
 def _read(data: bytes, report: Report) -> TokenizerFile | None:
     document = parse_json_literally(data, report.file)
-    schema_name = _schema_name(document, report.file)
+    version = _version(document, report.file)
+    schema_name, stage_reader = _VERSIONS[version]
     skeleton = _skeleton(document, report.file)
     report.extend(schema.misfits(skeleton, schema_name))
     if len(report.problems) == limits.PROBLEMS:
@@ -62,9 +65,10 @@ def _read(data: bytes, report: Report) -> TokenizerFile | None:
     faulty = {problem.pointer.split("/")[1] for problem in report.problems}
     sound = {key: part for key, part in skeleton.items() if key not in faulty and part is not None}
 
-    stated = _added_tokens(document["added_tokens"], report) if "added_tokens" in sound else ()
+    entries = document["added_tokens"] if "added_tokens" in sound else []
+    stated = _added_tokens(entries, schema_name, report)
     stages = {
-        role: StageReader(role, report).stage(sound[role], f"/{role}")
+        role: stage_reader(role, report).stage(sound[role], f"/{role}")
         for role in ROLES
         if role in sound
     }
@@ -73,22 +77,23 @@ def _read(data: bytes, report: Report) -> TokenizerFile | None:
         model = read_model(sound["model"] | _tables(document["model"]), report)
     if model is None or report.problems:
         return None
-    added = numbered(stated, model)
-    report.extend(_id_clashes(added, stated))
+    spec = Spec(model, numbered(stated, model), **stages)
+    report.extend(_id_clashes(spec.added_tokens, stated))
+    if version == "2.0":
+        spec = with_version2_parts(spec, sound, report)
     if report.problems:
         return None
-    spec = Spec(model, added, **stages)
     return TokenizerFile(spec, stated, sound.get("truncation"), sound.get("padding"))
 
 
-def _schema_name(document: Any, file: str) -> str:
+def _version(document: Any, file: str) -> str:
     if not isinstance(document, dict):
         raise SpecError(file, "", f"found {shown(document)}; a tokenizer.json holds an object")
     version = document.get("version", "1.0")
-    if not isinstance(version, str) or version not in _SCHEMAS:
-        supported = " or ".join(map(shown, _SCHEMAS))
+    if not isinstance(version, str) or version not in _VERSIONS:
+        supported = " or ".join(map(shown, _VERSIONS))
         raise SpecError(file, "/version", f"found {shown(version)}; expected {supported}")
-    return _SCHEMAS[version]
+    return version
 
 
 def _tables(model: dict[str, Any]) -> dict[str, Any]:
@@ -109,15 +114,16 @@ def _skeleton(document: dict[str, Any], file: str) -> dict[str, Any]:
     return dict(with_floats(skeleton, file))
 
 
-def _added_tokens(entries: list[Any], report: Report) -> tuple[AddedToken, ...]:
+def _added_tokens(entries: list[Any], schema_name: str, report: Report) -> tuple[AddedToken, ...]:
     if len(entries) > limits.ADDED_TOKENS:
         report.add("/added_tokens", past_limit(len(entries), "entries", limits.ADDED_TOKENS))
     else:
-        report.extend(_added_token_faults(entries))
-    return () if report.problems else tuple(AddedToken(**entry) for entry in entries)
+        report.extend(_added_token_faults(entries, schema_name))
+    values = itemgetter(*(field.name for field in fields(AddedToken)))
+    return () if report.problems else tuple(AddedToken(*values(entry)) for entry in entries)
 
 
-def _added_token_faults(entries: list[Any]) -> Iterator[tuple[str, str]]:
+def _added_token_faults(entries: list[Any], schema_name: str) -> Iterator[tuple[str, str]]:
     """The schema is slow, so it sees an entry only if none of the same shape has passed."""
     passed = set()
     for index, entry in enumerate(entries):
@@ -129,7 +135,7 @@ def _added_token_faults(entries: list[Any]) -> Iterator[tuple[str, str]]:
         ):
             continue
         pointer = below("/added_tokens", index)
-        if faults := list(schema.misfits(entry, "tokenizer", "added_token", pointer)):
+        if faults := list(schema.misfits(entry, schema_name, "added_token", pointer)):
             yield from faults
         else:
             passed.add(shape)

@@ -6,6 +6,7 @@ Python loop look for the places.
 
 import math
 from collections.abc import Iterator, Mapping
+from dataclasses import fields
 from itertools import repeat
 from operator import contains, itemgetter
 from typing import Any
@@ -16,6 +17,7 @@ from isotok.spec.problems import Report, below, past_limit, shown
 from isotok.spec.scores import read_score, read_scores
 
 _VOCAB, _MERGES = "/model/vocab", "/model/merges"
+_NO_LIMIT = 2**31 - 1  # on the length of a word
 _COMMENT = "#version"  # the first line of merges.txt, which `tokenizers` skips wherever it is
 
 
@@ -31,11 +33,13 @@ def read_model(node: Mapping[str, Any], report: Report) -> Model | None:
     if not _is_sound(vocab):
         report.extend(_vocabulary_faults(vocab))
         vocab = dict.fromkeys(vocab, 0)  # enough to check the merges
-    options = {key: value for key, value in node.items() if value is not None and key != "type"}
-    options["vocab"] = vocab
     if "merges" in node:
-        return _bpe(options, report)
-    return WordPiece(**options) if "max_input_chars_per_word" in node else WordLevel(**options)
+        return _bpe(node, vocab, report)
+    if "max_input_chars_per_word" not in node:
+        return WordLevel(vocab, node["unk_token"])
+    longest = node["max_input_chars_per_word"]
+    longest = _NO_LIMIT if longest is None else min(longest, _NO_LIMIT)
+    return WordPiece(vocab, node["unk_token"], node["continuing_subword_prefix"], longest)
 
 
 def length_faults(token: str, pointer: str) -> Iterator[tuple[str, str]]:
@@ -68,7 +72,9 @@ def _vocabulary_faults(vocab: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
             yield from length_faults(token, below(_VOCAB, token))
 
 
-def _bpe(options: dict[str, Any], report: Report) -> BPE:
+def _bpe(node: Mapping[str, Any], vocab: Mapping[str, int], report: Report) -> BPE:
+    stated = (field.name for field in fields(BPE) if node.get(field.name) is not None)
+    options = {key: node[key] for key in stated} | {"vocab": vocab}
     entries = options.pop("merges")
     try:
         model = BPE(merges=_columns(entries), **options)

@@ -72,7 +72,7 @@ class StageReader:
                 return tuple(value)
         return value
 
-    def pattern(self, source: str, is_regex: bool, pointer: str) -> Pattern:
+    def pattern(self, source: Any, is_regex: bool, pointer: str) -> Pattern:
         pattern = Pattern(source, is_regex)
         try:
             _ = pattern.tree
