@@ -1,0 +1,60 @@
+"""Write the tables that isotok's loading rules take from the installed `transformers`.
+
+Run it from the repository root when the pinned version changes. A test checks the result.
+"""
+
+import json
+from importlib import import_module
+from pathlib import Path
+
+import transformers
+from transformers.convert_slow_tokenizer import SLOW_TO_FAST_CONVERTERS
+from transformers.models.auto import tokenization_auto as auto
+from transformers.models.auto.configuration_auto import CONFIG_MAPPING, CONFIG_MAPPING_NAMES
+
+TARGET = Path(__file__).parents[1] / "src/isotok/loading/registry.json"
+
+
+def constant(model, name):
+    return getattr(import_module(f"transformers.models.{model}.tokenization_{model}"), name)
+
+
+def classes():
+    """Each name that `transformers` resolves, with the name of the class that it stands for."""
+    names = {*dir(transformers), *auto.TOKENIZER_MAPPING_NAMES.values(), *SLOW_TO_FAST_CONVERTERS}
+    names = {name.removesuffix("Fast") for name in names if name}
+    names = {name for name in names if name.endswith(("Tokenizer", "Backend"))}
+    found = {name: auto.tokenizer_class_from_name(name) for name in sorted(names)}
+    return {name: cls.__name__ for name, cls in found.items() if cls is not None}
+
+
+def model_types():
+    """Each `model_type` that has a config class, with the type that this class reports."""
+    return {name: CONFIG_MAPPING[name].model_type for name in sorted(CONFIG_MAPPING_NAMES)}
+
+
+def probe():
+    codes = list(constant("whisper", "LANGUAGES"))
+    return {
+        "version": 1,
+        "transformers": transformers.__version__,
+        "classes": classes(),
+        "model_types": model_types(),
+        "registered": dict(sorted(auto.TOKENIZER_MAPPING_NAMES.items())),
+        "distrusted_types": sorted(auto.MODELS_WITH_INCORRECT_HUB_TOKENIZER_CLASS),
+        "generic_names": auto.MODEL_IDS_TO_TOKENIZERS_BACKEND,
+        "mbart_languages": constant("mbart", "FAIRSEQ_LANGUAGE_CODES"),
+        "mbart50_languages": constant("mbart50", "FAIRSEQ_LANGUAGE_CODES"),
+        "nllb_languages": constant("nllb", "FAIRSEQ_LANGUAGE_CODES"),
+        "whisper_languages": {
+            spelling: codes.index(code)
+            for name, code in constant("whisper", "TO_LANGUAGE_CODE").items()
+            for spelling in (code, name)
+        },
+        "esmc_vocabulary": constant("esmc", "SEQUENCE_VOCAB"),
+    }
+
+
+if __name__ == "__main__":
+    rows = (f"{json.dumps(key)}: {json.dumps(value)}" for key, value in probe().items())
+    TARGET.write_text("{\n" + ",\n".join(rows) + "\n}\n", encoding="utf-8")

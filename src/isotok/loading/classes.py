@@ -1,0 +1,89 @@
+"""Which class `AutoTokenizer` chooses for a model."""
+
+import json
+from fnmatch import fnmatchcase
+from functools import cache
+from importlib.resources import files as package_files
+from typing import Any, NamedTuple
+
+from isotok.loading import files
+from isotok.loading.config import Configs
+
+GENERIC = "TokenizersBackend"  # the class that runs the file
+
+
+class Choice(NamedTuple):
+    """A class, and the place that decided on it."""
+
+    name: str
+    file: str = files.CONFIG
+    pointer: str = "/tokenizer_class"
+    remote: bool = False  # it is code in the model's repository
+
+
+@cache
+def registry() -> dict[str, Any]:
+    """Tables of the pinned `transformers`, written by `scripts/probe_transformers.py`."""
+    tables: dict[str, Any] = json.loads(
+        (package_files("isotok.loading") / "registry.json").read_bytes()
+    )
+    return tables
+
+
+def choose_class(configs: Configs, trust_remote_code: bool = False) -> Choice:
+    stated_type = configs.model.get("model_type")
+    model_type = registry()["model_types"].get(stated_type, stated_type)
+    registered = (registry()["registered"].get(model_type) or "").removesuffix("Fast")
+    by_type = Choice(_resolved(registered), files.MODEL_CONFIG, "/model_type")
+    if stated_type not in registry()["model_types"]:
+        fallback = Choice(GENERIC)  # with no config class, the registered one is never looked up
+    else:
+        fallback = by_type
+
+    declared = configs.tokenizer.get("tokenizer_class")
+    file = files.CONFIG if declared else files.MODEL_CONFIG
+    declared = (declared or configs.model.get("tokenizer_class", "")).removesuffix("Fast")
+    by_name = Choice(_resolved(declared), file)
+    distrusted = registry()["distrusted_types"]
+
+    if remote_class := _remote_class(configs):
+        has_local_code = (registered and fallback is by_type) or (
+            file == files.CONFIG and declared in registry()["classes"]
+        )
+        if trust_remote_code or not (has_local_code or model_type in distrusted):
+            return Choice(remote_class, pointer="/auto_map", remote=True)
+        return by_name if declared else fallback
+
+    if _is_known_by_name(configs):
+        return Choice(GENERIC)
+    is_distrusted = model_type in distrusted or configs.model.get("model_name") in distrusted
+    if declared == "LlamaTokenizer" and not is_distrusted and _mentions_byte_level(configs):
+        return Choice(GENERIC)
+    if declared and registered and declared != registered:
+        return by_type if is_distrusted or by_type.name == GENERIC else by_name
+    return by_name if declared else fallback
+
+
+def _resolved(name: str) -> str:
+    """The class that goes by `name`; an unknown name gives the generic one."""
+    found: str = registry()["classes"].get(name, GENERIC)
+    return GENERIC if found == "PythonBackend" else found
+
+
+def _remote_class(configs: Configs) -> str | None:
+    """The class that the config asks for among the repository's own code."""
+    auto_map = configs.tokenizer.get("auto_map")
+    names = auto_map.get("AutoTokenizer") if isinstance(auto_map, dict) else auto_map
+    if isinstance(names, list):
+        return next(filter(None, reversed(names)), None)
+    return names
+
+
+def _is_known_by_name(configs: Configs) -> bool:
+    has_config_class = configs.model.get("model_type") in registry()["model_types"]
+    name = configs.source.repository if has_config_class else configs.model.get("_name_or_path", "")
+    return any(fnmatchcase(name.lower(), pattern) for pattern in registry()["generic_names"])
+
+
+def _mentions_byte_level(configs: Configs) -> bool:
+    return b'"ByteLevel"' in configs.source.files.get(files.TOKENIZER, b"")

@@ -1,0 +1,129 @@
+"""Read and check the small files beside the vocabulary, and the caller's overrides."""
+
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Any, TypeAlias
+
+from isotok.errors import SpecError
+from isotok.loading import files
+from isotok.loading.source import Source
+from isotok.spec import schema
+from isotok.spec.documents import parse_json
+from isotok.spec.problems import below, shown
+
+Document: TypeAlias = dict[str, Any]
+
+SCHEMA = "tokenizer_config"
+OVERRIDES = "overrides"  # stands for the file's name in messages
+# These choose the class, and `transformers` reads them from the file alone.
+_FILE_ONLY = {"tokenizer_class", "auto_map"}
+
+
+@dataclass(frozen=True)
+class Configs:
+    """Each document is empty where there is no such file."""
+
+    source: Source
+    tokenizer: Document
+    model: Document
+    special_tokens: Document
+    added_tokens: dict[str, int]
+    chat_templates: dict[str, str]
+
+
+def read_configs(source: Source) -> Configs:
+    return Configs(
+        source,
+        tokenizer=_checked(_parsed(source, files.CONFIG), source.path(files.CONFIG), source),
+        model=_model_config(source),
+        special_tokens=_checked(
+            _parsed(source, files.SPECIAL_TOKENS), source.path(files.SPECIAL_TOKENS), source
+        ),
+        added_tokens=_added_tokens(source),
+        chat_templates=_chat_templates(source),
+    )
+
+
+def check_overrides(overrides: Document, configs: Configs) -> None:
+    """An override is a key that the schema names, or one that the model's own config has."""
+    known = {*schema.load(SCHEMA)["properties"], *configs.tokenizer, *configs.special_tokens}
+    known -= _FILE_ONLY
+    for key in overrides.keys() - known:
+        if key in _FILE_ONLY:
+            hint = "; edit the config, or pass as_written=True to run the file's own pipeline"
+        elif close := get_close_matches(key, known, n=1, cutoff=0.8):
+            hint = f"; did you mean {close[0]!r}?"
+        elif key.endswith("_token"):
+            hint = f"; a new role is given as extra_special_tokens={{{key!r}: ...}}"
+        else:
+            hint = f"; overrides are keys of {files.CONFIG}"
+        raise TypeError(f"unexpected keyword argument {key!r}{hint}")
+    schema.check(overrides, SCHEMA, OVERRIDES)
+
+
+def keys_of_kind(*definitions: str) -> set[str]:
+    """The config keys that the schema describes by one of these `$defs`."""
+    references = [f"#/$defs/{name}" for name in definitions]
+    rules = schema.load(SCHEMA)["properties"]
+    return {key for key, rule in rules.items() if rule.get("$ref") in references}
+
+
+def _parsed(source: Source, file: str) -> Document:
+    if file not in source.files:
+        return {}
+    document = parse_json(source.files[file], source.path(file))
+    if not isinstance(document, dict):
+        raise SpecError(source.path(file), "", f"found {shown(document)}; expected a JSON object")
+    return document
+
+
+def _checked(document: Document, path: str, source: Source) -> Document:
+    if source.as_written:  # these keys have `transformers` run something other than the file
+        replacing = keys_of_kind("unimplemented")
+        document = {key: value for key, value in document.items() if key not in replacing}
+    listed = document.get("added_tokens_decoder")
+    if isinstance(listed, dict):
+        schema.check(document | {"added_tokens_decoder": _one_of_each_shape(listed)}, SCHEMA, path)
+    else:
+        schema.check(document, SCHEMA, path)
+    return document
+
+
+def _one_of_each_shape(tokens: Document) -> Document:
+    """The schema asks only for types here, and would take a second over thousands of tokens."""
+    by_shape: dict[object, str] = {}
+    for key, token in tokens.items():
+        fields = (*token, *map(type, token.values())) if isinstance(token, dict) else None
+        by_shape.setdefault((key.isascii() and key.isdigit(), len(key), fields), key)
+    return {key: tokens[key] for key in by_shape.values()}
+
+
+def _model_config(source: Source) -> Document:
+    """The few strings of `config.json` that bear on the tokenizer."""
+    document = _parsed(source, files.MODEL_CONFIG)
+    keys = ("model_type", "model_name", "tokenizer_class", "transformers_version", "_name_or_path")
+    return {key: document[key] for key in keys if isinstance(document.get(key), str)}
+
+
+def _added_tokens(source: Source) -> dict[str, int]:
+    document = _parsed(source, files.ADDED_TOKENS)
+    for content, token_id in document.items():
+        if type(token_id) is not int:
+            problem = f"found {shown(token_id)}; expected the token's id"
+            raise SpecError(source.path(files.ADDED_TOKENS), below("", content), problem)
+    return document
+
+
+def _chat_templates(source: Source) -> dict[str, str]:
+    templates = {}
+    for file, data in source.files.items():
+        if file.endswith(".jinja"):
+            name = file.removeprefix(f"{files.NAMED_TEMPLATES}/").removesuffix(".jinja")
+            try:
+                text = data.decode("utf-8-sig")
+            except UnicodeDecodeError as error:
+                problem = f"byte {error.start} is not UTF-8; save the file as UTF-8"
+                raise SpecError(source.path(file), "", problem) from None
+            text = text.replace("\r\n", "\n").replace("\r", "\n")
+            templates["default" if file == files.CHAT_TEMPLATE else name] = text
+    return templates

@@ -1,0 +1,126 @@
+"""Merge class defaults, config files and overrides into what a class's constructor is given."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from isotok.errors import SpecError
+from isotok.loading import files
+from isotok.loading.config import OVERRIDES, Configs, Document
+from isotok.loading.tokens import ROLES, Stated, as_stated, content, is_token
+from isotok.spec.read import TokenizerFile
+
+EXTRAS = "extra_special_tokens"
+OLD_EXTRAS = "additional_special_tokens"
+OTHER_ROLES = "model_specific_special_tokens"
+
+
+@dataclass(frozen=True)
+class Options:
+    configs: Configs
+    overrides: Document
+    values: Document
+    roles: dict[str, Stated]  # only those that are set, in the order in which they are added
+    listed: list[Stated]  # the added tokens, in order of their stated ids
+
+    def __getitem__(self, key: str) -> Any:
+        return self.values.get(key)
+
+    def token(self, role: str) -> str:
+        """The content of a token that the class cannot do without."""
+        if role not in self.roles:
+            raise self.refusal(role, "found null, but this tokenizer class needs a token here")
+        return content(self.roles[role])
+
+    def refusal(self, key: str, problem: str) -> SpecError:
+        file = OVERRIDES if key in self.overrides else self.configs.source.path(files.CONFIG)
+        return SpecError(file, f"/{key}", problem)
+
+
+def gather(
+    configs: Configs, file: TokenizerFile, defaults: Mapping[str, Any], overrides: Document
+) -> Options:
+    stated = dict(configs.tokenizer)
+    for key in ("add_bos_token", "add_eos_token"):  # the file's post-processor has settled these
+        stated.pop(key, None)
+    if templates := configs.chat_templates:
+        stated["chat_template"] = templates["default"] if [*templates] == ["default"] else templates
+    stated |= overrides
+    if OLD_EXTRAS in stated and not stated.get(EXTRAS):
+        stated[EXTRAS] = stated.pop(OLD_EXTRAS)
+    _set_other_roles_apart(stated)
+
+    if "added_tokens_decoder" in stated:
+        by_id = {int(key): token for key, token in stated["added_tokens_decoder"].items()}
+    else:
+        _apply_special_tokens_map(stated, configs.special_tokens, overrides)
+        by_id = _from_added_tokens_file(configs.added_tokens, stated)
+        by_id |= {token.id: as_stated(token) for token in file.stated_added_tokens}
+
+    by_content = {content(token): token for token in by_id.values()}
+    for role in ROLES:
+        if stated.get(role) is not None:
+            stated[role] = by_content.get(content(stated[role]), stated[role])
+    values = _stored_defaults(file) | dict(defaults) | stated
+    listed = [by_id[token_id] for token_id in sorted(by_id)]
+    return Options(configs, overrides, values, _roles(values), listed)
+
+
+def _is_other_role(key: str, value: object) -> bool:
+    return key.endswith("_token") and key not in ROLES and is_token(value)
+
+
+def _set_other_roles_apart(stated: Document) -> None:
+    """Roles given as plain strings are added after those given as objects."""
+    keys = [key for key, value in stated.items() if _is_other_role(key, value)]
+    roles = {key: stated.pop(key) for key in keys if isinstance(stated[key], str)}
+    if isinstance(stated.get(EXTRAS), dict):
+        roles |= stated.pop(EXTRAS)
+    if roles:
+        stated[OTHER_ROLES] = roles
+
+
+def _apply_special_tokens_map(stated: Document, tokens: Document, overrides: Document) -> None:
+    for key, value in tokens.items():
+        if overrides.get(key):
+            continue
+        if key == EXTRAS and isinstance(value, dict):
+            stated.pop(EXTRAS, None)
+            stated[OTHER_ROLES] = (stated.get(OTHER_ROLES) or {}) | value
+        elif key in (EXTRAS, OLD_EXTRAS) and isinstance(value, list):
+            earlier = (stated.get(EXTRAS) or []) if key == EXTRAS else []
+            stated[key] = earlier + [t for t in map(_made_special, value) if t not in earlier]
+        else:
+            stated[key] = _made_special(value)
+
+
+def _made_special(value: Any) -> Any:
+    is_object = isinstance(value, dict) and "content" in value
+    return value | {"__type": "AddedToken", "special": True} if is_object else value
+
+
+def _from_added_tokens_file(ids: Mapping[str, int], stated: Document) -> dict[int, Stated]:
+    named = [stated[role] for role in ROLES if stated.get(role)]
+    special = set(map(content, named + (stated.get(EXTRAS) or [])))
+    return {
+        token_id: {"content": text, "normalized": text not in special, "special": text in special}
+        for text, token_id in ids.items()
+    }
+
+
+def _stored_defaults(file: TokenizerFile) -> Document:
+    """Stored truncation and padding never apply, but they do supply three defaults."""
+    defaults = {}
+    if file.truncation:
+        defaults["truncation_side"] = file.truncation.get("direction", "Right").lower()
+    if file.padding:
+        defaults["padding_side"] = file.padding["direction"].lower()
+        defaults["pad_token"] = file.padding["pad_token"]
+    return defaults
+
+
+def _roles(values: Document) -> dict[str, Stated]:
+    roles = {role: values.get(role) for role in ROLES}
+    roles |= {key: value for key, value in values.items() if _is_other_role(key, value)}
+    roles |= values.get(OTHER_ROLES) or {}
+    return {role: token for role, token in roles.items() if token is not None}

@@ -1,0 +1,130 @@
+"""Write a folder that gives the same ids here and in `transformers`.
+
+The file holds the pipeline as it runs. The config names the original class if that class would
+build the same pipeline again, and the generic class otherwise.
+"""
+
+import json
+import os
+import warnings
+from dataclasses import replace
+from pathlib import Path
+
+from isotok.loading import files
+from isotok.loading.classes import GENERIC, choose_class
+from isotok.loading.config import Document, keys_of_kind, read_configs
+from isotok.loading.options import EXTRAS, OLD_EXTRAS, OTHER_ROLES
+from isotok.loading.rules import Loaded, load
+from isotok.loading.source import Source
+from isotok.loading.tokens import ROLES, as_stated
+from isotok.spec import Spec
+from isotok.spec.models import Unigram
+from isotok.spec.scores import read_scores
+from isotok.spec.write import write_tokenizer
+
+# Keys that are written into the file itself, restated in another form, or about one loading.
+_LEFT_OUT = {
+    *("add_bos_token", "add_eos_token", "fix_mistral_regex", "auto_map", "chat_template"),
+    *(OLD_EXTRAS, OTHER_ROLES, "max_len", "use_fast", "trust_remote_code", "is_local"),
+    *("name_or_path", "special_tokens_map_file", "tokenizer_file", "vocab_file", "merges_file"),
+}
+_SETTINGS = (
+    *("model_max_length", "model_input_names", "padding_side", "truncation_side"),
+    *("split_special_tokens", "clean_up_tokenization_spaces"),
+)
+
+
+def save(source: Source, folder: str) -> list[str]:
+    loaded = load(source)
+    class_name = GENERIC if source.as_written else loaded.settings["tokenizer_class"]
+    contents = None if class_name == GENERIC else _as_class(loaded, class_name, folder)
+    contents = (contents or _as_generic(loaded, folder)) | _chat_templates(loaded)
+    paths = []
+    for name, data in contents.items():
+        path = Path(folder, name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        # A rename leaves no half-written file, and does not write through a link to the hub's cache.
+        draft = path.with_name(f".{path.name}.{os.getpid()}")
+        draft.write_bytes(data)
+        paths.append(str(draft.replace(path)))
+    return paths
+
+
+def _as_class(loaded: Loaded, class_name: str, folder: str) -> dict[str, bytes] | None:
+    spec = loaded.spec
+    if isinstance(spec.model, Unigram) and spec.model.literals:
+        # The class reads the scores' digits in its own way, so the digits have to stay.
+        spec = replace(spec, model=replace(spec.model, scores=read_scores(spec.model.literals)))
+    contents = _contents(spec, _config(loaded, class_name))
+    reloaded = load(_as_found_in(folder, contents)).spec
+    return contents if _in_id_order(reloaded) == _in_id_order(loaded.spec) else None
+
+
+def _as_generic(loaded: Loaded, folder: str) -> dict[str, bytes]:
+    contents = _contents(loaded.spec, _config(loaded, GENERIC))
+    choice = choose_class(read_configs(_as_found_in(folder, contents)))
+    if choice.name != GENERIC:
+        raise ValueError(
+            f"{os.path.join(folder, choice.file)} has transformers use {choice.name}, which may "
+            "give other ids than this tokenizer; save it to another folder"
+        )
+    return contents
+
+
+def _in_id_order(spec: Spec) -> Spec:
+    return replace(spec, added_tokens=tuple(sorted(spec.added_tokens, key=lambda token: token.id)))
+
+
+def _as_found_in(folder: str, contents: dict[str, bytes]) -> Source:
+    """A `config.json` that is already in the folder has a say in the choice of class."""
+    paths = {name: path for name, path in files.find(folder).items() if name == files.MODEL_CONFIG}
+    present = {name: files.read(path) for name, path in paths.items()}
+    return Source(folder, present | contents, paths, as_written=False)
+
+
+def _contents(spec: Spec, config: Document) -> dict[str, bytes]:
+    text = json.dumps(config, indent=2, ensure_ascii=False) + "\n"
+    return {files.CONFIG: text.encode(), files.TOKENIZER: write_tokenizer(spec)}
+
+
+def _config(loaded: Loaded, class_name: str) -> Document:
+    settings, options = loaded.settings, loaded.options
+    left_out = {*_LEFT_OUT, *options.roles, *keys_of_kind("unimplemented")}
+    stated = options.configs.tokenizer | options.overrides
+    roles = {role: t for role, t in settings["special_tokens"].items() if _can_name(loaded, t)}
+    return {
+        **{key: value for key, value in stated.items() if key not in left_out},
+        **{key: value for key, value in settings.items() if key in _SETTINGS},
+        **dict.fromkeys(ROLES),
+        **roles,
+        EXTRAS: [token for token in settings["extra_special_tokens"] if _can_name(loaded, token)],
+        "tokenizer_class": class_name,
+        # With this key, `transformers` passes over older token files that the folder may have.
+        "added_tokens_decoder": {token.id: as_stated(token) for token in loaded.spec.added_tokens},
+    }
+
+
+def _can_name(loaded: Loaded, token: str) -> bool:
+    """On loading, a special token becomes an added token; as written, it need not be one."""
+    if not loaded.options.configs.source.as_written:
+        return True
+    if any(token == added.content for added in loaded.spec.added_tokens):
+        return True
+    warnings.warn(
+        f"{token!r} is not saved as a special token, since it is no added token and ids would "
+        f"change; to keep it, save the result of with_tokens([{token!r}], special=True)",
+        stacklevel=2,
+    )
+    return False
+
+
+def _chat_templates(loaded: Loaded) -> dict[str, bytes]:
+    stated = loaded.settings["chat_template"]
+    templates = {"default": stated} if isinstance(stated, str) else stated or {}
+    contents = {}
+    for name, template in templates.items():
+        if Path(name).name != name:
+            raise ValueError(f"the chat template {name!r} cannot be saved under that name")
+        file = files.CHAT_TEMPLATE if name == "default" else f"{files.NAMED_TEMPLATES}/{name}.jinja"
+        contents[file] = template.encode()
+    return contents

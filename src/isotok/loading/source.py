@@ -1,0 +1,160 @@
+"""What a tokenizer is made from: the bytes of its files, and the caller's options.
+
+A warm start only takes the digest, so everything heavy is imported inside `load` and `save`.
+"""
+
+from __future__ import annotations
+
+import os
+
+from isotok.loading import files
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Mapping
+    from typing import Any, TypeAlias
+
+    from isotok.loading.settings import Settings
+    from isotok.spec import Spec
+
+    Path: TypeAlias = str | os.PathLike[str]
+
+
+class Source:
+    """Never changed once made. Options are held as JSON text, which no caller can alter later.
+
+    `edits` has one object for each call that gave overrides or tokens, in the order of the calls:
+    `{"overrides": {...}}` or `{"tokens": [...], "special": ...}`.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        contents: Mapping[str, bytes],
+        paths: Mapping[str, str],
+        as_written: bool,
+        edits: tuple[str, ...] = (),
+    ) -> None:
+        self.name, self.files, self.as_written, self.edits = name, contents, as_written, edits
+        self._paths = paths
+
+    @classmethod
+    def pretrained(
+        cls,
+        name_or_folder: Path,
+        *,
+        revision: str | None = None,
+        subfolder: str | None = None,
+        token: str | bool | None = None,
+        cache_dir: Path | None = None,
+        local_files_only: bool = False,
+        as_written: bool = False,
+        overrides: Mapping[str, Any] = {},
+    ) -> Source:
+        name = root = os.fspath(name_or_folder)
+        if os.path.isfile(name):
+            raise NotADirectoryError(f"{name!r} is a file; pass its folder, or use from_file")
+        if not os.path.isdir(name):
+            if not files.can_be_hub_name(name):
+                raise FileNotFoundError(f"there is no folder {name!r}; check the path")
+            from isotok.loading import hub
+
+            root = hub.download(
+                name,
+                revision=revision,
+                subfolder=subfolder or "",
+                token=token,
+                cache_dir=cache_dir,
+                local_files_only=local_files_only,
+            )
+        paths = files.find(os.path.join(root, subfolder or ""))
+        if files.TOKENIZER not in paths:
+            raise FileNotFoundError(
+                f"{name!r} has no {os.path.join(subfolder or '', files.TOKENIZER)}; name the "
+                "subfolder= that holds it, or the model whose tokenizer this one uses"
+            )
+        contents = {file: files.read(path) for file, path in paths.items()}
+        return cls(name, contents, paths, as_written).replace(overrides)
+
+    @classmethod
+    def file(cls, path: Path, config: Path | Mapping[str, Any] | None = None) -> Source:
+        """One file as written. `config` is a `tokenizer_config.json`: its path or its content."""
+        paths = {files.TOKENIZER: os.fspath(path)}
+        if isinstance(config, str | os.PathLike):
+            paths[files.CONFIG], config = os.fspath(config), None
+        contents = {file: files.read(path) for file, path in paths.items()}
+        return cls(paths[files.TOKENIZER], contents | _config_file(config), paths, as_written=True)
+
+    @classmethod
+    def of_spec(cls, spec: Spec, config: Mapping[str, Any] = {}) -> Source:
+        from isotok.spec.write import write_tokenizer
+
+        contents = {files.TOKENIZER: write_tokenizer(spec), **_config_file(config)}
+        return cls("", contents, {}, as_written=True)
+
+    def replace(self, overrides: Mapping[str, Any]) -> Source:
+        """As if loaded with these overrides too. Tokens from `with_tokens` keep their ids."""
+        return self._edited({"overrides": dict(overrides)}) if overrides else self
+
+    def with_tokens(self, tokens: str | Iterable[Any], special: bool) -> Source:
+        """As after `add_tokens` in `transformers`."""
+        alone = isinstance(tokens, str) or hasattr(tokens, "content")
+        listed = [tokens] if alone else list(tokens)
+        for token in listed:
+            if not isinstance(token, str) and not hasattr(token, "content"):
+                raise TypeError(f"a token is a str or an AddedToken, not {token!r}")
+        return self._edited({"tokens": listed, "special": bool(special)})
+
+    def _edited(self, edit: Mapping[str, Any]) -> Source:
+        edits = (*self.edits, _as_json(edit))
+        return Source(self.name, self.files, self._paths, self.as_written, edits)
+
+    def path(self, file: str) -> str:
+        """Where `file` came from, for messages."""
+        return self._paths.get(file, file)
+
+    @property
+    def repository(self) -> str:
+        """The name, if it can be a hub name: `transformers` knows a few models by it."""
+        return self.name if files.can_be_hub_name(self.name) and not self.as_written else ""
+
+    def digest(self) -> str:
+        """Equal digests mean equal results of `load`, within one version of isotok."""
+        from hashlib import sha256
+
+        sizes = [(file, len(data)) for file, data in self.files.items()]
+        digest = sha256(ascii((self.repository, self.as_written, self.edits, sizes)).encode())
+        for data in self.files.values():
+            digest.update(data)
+        return digest.hexdigest()
+
+    def load(self) -> tuple[Spec, Settings]:
+        from isotok.loading.rules import load
+
+        loaded = load(self)
+        return loaded.spec, loaded.settings
+
+    def save(self, folder: Path) -> list[str]:
+        """Write files that give the same ids here and in `transformers`; return their paths."""
+        from isotok.loading.save import save
+
+        return save(self, os.fspath(folder))
+
+
+def _config_file(config: Mapping[str, Any] | None) -> dict[str, bytes]:
+    return {files.CONFIG: _as_json(dict(config)).encode()} if config else {}
+
+
+def _as_json(value: object) -> str:
+    import json
+
+    return json.dumps(value, default=_token_object)
+
+
+def _token_object(token: Any) -> dict[str, Any]:
+    """Any object with the fields of an added token, as `tokenizer_config.json` spells one."""
+    from isotok.loading.tokens import FLAGS
+
+    if not hasattr(token, "content"):
+        raise TypeError(f"{token!r} is neither JSON data nor an AddedToken")
+    return {"__type": "AddedToken", **{key: getattr(token, key) for key in ("content", *FLAGS)}}

@@ -1,0 +1,65 @@
+"""Work out the settings: what a Tokenizer knows besides its pipeline."""
+
+from typing import Any, cast
+
+from isotok.loading.options import Options
+from isotok.loading.profiles.profile import Built, Profile
+from isotok.loading.settings import AddedTokenFields, Settings
+from isotok.loading.tokens import as_stated, content
+from isotok.spec import Spec
+from isotok.spec.models import BPE, Unigram
+
+NO_LIMIT = int(1e30)
+_CLEAN_UP_BPE = "clean_up_tokenization_spaces_for_bpe_even_though_it_will_corrupt_output"
+
+
+def summarize(class_name: str, profile: Profile, built: Built) -> Settings:
+    spec, options = built.spec, built.options
+    roles = {role: content(token) for role, token in options.roles.items()}
+    extras = [content(token) for token in profile.extras(options)]
+    extras += [token for token in profile.late_extras if token not in extras]
+    found = {token: built.find(token) for token in (*roles.values(), *extras)}
+    ids = {token: token_id for token, token_id in found.items() if token_id is not None}
+    names = options["model_input_names"]
+    return Settings(
+        tokenizer_class=class_name,
+        model_type=type(spec.model).__name__,
+        vocab_size=_vocab_size(spec),
+        length=length(spec),
+        added_tokens=[
+            cast(AddedTokenFields, {"id": token.id, **as_stated(token)})
+            for token in sorted(spec.added_tokens, key=lambda token: token.id)
+        ],
+        special_tokens={role: token for role, token in roles.items() if token in ids},
+        extra_special_tokens=[token for token in extras if token in ids],
+        special_ids=ids,
+        model_max_length=_model_max_length(options),
+        model_input_names=list(profile.model_input_names if names is None else names),
+        padding_side=options["padding_side"] or profile.padding_side,
+        truncation_side=options["truncation_side"] or "right",
+        split_special_tokens=bool(options["split_special_tokens"]),
+        clean_up_tokenization_spaces=bool(options["clean_up_tokenization_spaces"]),
+        clean_up_applies=not isinstance(spec.model, BPE) or bool(options[_CLEAN_UP_BPE]),
+        text_fixes=list(profile.text_fixes),
+        chat_template=_chat_template(options["chat_template"]),
+    )
+
+
+def length(spec: Spec) -> int:
+    vocab = spec.model.vocab
+    return _vocab_size(spec) + sum(token.content not in vocab for token in spec.added_tokens)
+
+
+def _vocab_size(spec: Spec) -> int:
+    return len(spec.model.pieces if isinstance(spec.model, Unigram) else spec.model.vocab)
+
+
+def _model_max_length(options: Options) -> int:
+    limit = options.values.get("model_max_length", options["max_len"])
+    return NO_LIMIT if limit in (None, float("inf")) else int(limit)
+
+
+def _chat_template(stated: Any) -> str | dict[str, str] | None:
+    if isinstance(stated, list):
+        return {entry["name"]: entry["template"] for entry in stated}
+    return cast(str | dict[str, str] | None, stated)

@@ -1,0 +1,75 @@
+"""Special and added tokens, as `transformers` gathers them from all the config files."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any, TypeAlias
+
+from isotok.spec.added_tokens import AddedToken, numbered
+from isotok.spec.models import Model
+
+# A token as a config gives it: its content alone, or an object with `content` and some flags.
+Stated: TypeAlias = str | Mapping[str, Any]
+
+FLAGS = ("single_word", "lstrip", "rstrip", "normalized", "special")
+ROLES = ("bos_token", "eos_token", "unk_token", "sep_token", "pad_token", "cls_token", "mask_token")
+
+
+def content(token: Stated) -> str:
+    text: str = token if isinstance(token, str) else token["content"]
+    return text
+
+
+def as_added(token: Stated, special: bool) -> AddedToken:
+    """`special=True` makes it special whatever it states. Its id is yet to be given."""
+    flags = {} if isinstance(token, str) else token
+    special = special or flags.get("special", False)
+    return AddedToken(
+        id=0,
+        content=content(token),
+        single_word=flags.get("single_word", False),
+        lstrip=flags.get("lstrip", False),
+        rstrip=flags.get("rstrip", False),
+        normalized=flags.get("normalized", not special),
+        special=special,
+    )
+
+
+def as_stated(token: AddedToken) -> dict[str, Any]:
+    return {"content": token.content, **{flag: getattr(token, flag) for flag in FLAGS}}
+
+
+def is_token(value: object) -> bool:
+    """Whether the value of a key that is no standard role counts as a token."""
+    return isinstance(value, str) or (
+        isinstance(value, dict) and value.get("__type") == "AddedToken" and "content" in value
+    )
+
+
+def tokens_to_add(
+    present: Iterable[AddedToken],
+    listed: Iterable[Stated],
+    roles: Mapping[str, Stated],
+    extras: Iterable[Stated],
+) -> list[AddedToken]:
+    """The listed tokens, then each special token that is neither listed nor present."""
+    listed = list(listed)
+    known = {token.content for token in present} | set(map(content, listed))
+    with_role = set(map(content, roles.values()))
+    missing: dict[object, Stated] = {}
+    for token in (*roles.values(), *extras):
+        if content(token) not in known:
+            missing.setdefault(token if isinstance(token, str) else as_added(token, False), token)
+    return [
+        as_added(token, special=isinstance(token, str) or content(token) in with_role)
+        for token in (*listed, *missing.values())
+    ]
+
+
+def added_in_order(tokens: Iterable[AddedToken], model: Model) -> tuple[AddedToken, ...]:
+    """A token that is added again takes the new flags, but goes on being treated as special."""
+    tokens = list(tokens)
+    special = {token.content for token in tokens if token.special}
+    return tuple(
+        replace(token, special=True) if token.content in special and not token.special else token
+        for token in numbered(tokens, model)
+    )
