@@ -12,4 +12,6 @@ class SpecError(ValueError):
         self.file, self.pointer, self.problem = file, pointer, problem
 
     def __str__(self) -> str:
-        return ": ".join(part for part in (self.file, self.pointer, self.problem) if part)
+        # A pointer is made of the file's keys, which may hold control characters.
+        pointer = self.pointer if self.pointer.isprintable() else repr(self.pointer)
+        return ": ".join(part for part in (self.file, pointer, self.problem) if part)

@@ -4,13 +4,15 @@ import gc
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeAlias
 
 from isotok import limits
 from isotok.errors import SpecError
 from isotok.spec.problems import below, past_limit, shown
+
+Path: TypeAlias = tuple[str | int, ...]
 
 _IMPOSTORS = {
     r"\Z": "is empty",
@@ -28,9 +30,12 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 def parse_json(data: bytes, file: str) -> Any:
     """The document as Python reads it: of a repeated key, the last value counts."""
     document = _parse(data, file)
-    for pointer, depth, _ in walk(document):
-        if depth > limits.NESTING:
-            raise SpecError(file, pointer, _TOO_DEEP)
+    level = [document]
+    for _ in range(limits.NESTING + 1):
+        level = [item for value in level for item in _items(value)]
+    if level:
+        too_deep = next(path for path, _ in walk(document) if len(path) > limits.NESTING)
+        raise SpecError(file, below("", *too_deep), _TOO_DEEP)
     return document
 
 
@@ -55,38 +60,40 @@ def parse_json_literally(data: bytes, file: str) -> Any:
         parse_constant=str.encode,
         object_pairs_hook=build_object,
     )
-    for pointer, _, value in walk(document) if repeats else ():
+    for path, value in walk(document) if repeats else ():
         if id(value) in repeats:
             key, _ = repeats[id(value)]
             problem = f"found the key {shown(key)} more than once; remove all but one"
-            raise SpecError(file, below(pointer, key), problem)
+            raise SpecError(file, below("", *path, key), problem)
     return document
 
 
-def with_floats(value: Any, file: str, pointer: str = "") -> Any:
+def with_floats(value: Any, file: str, path: Path = ()) -> Any:
     """A copy of a small part of what `parse_json_literally` gave, with ordinary numbers."""
-    if pointer.count("/") > limits.NESTING:
-        raise SpecError(file, pointer, _TOO_DEEP)
+    if len(path) > limits.NESTING:
+        raise SpecError(file, below("", *path), _TOO_DEEP)
     if isinstance(value, dict):
-        return {key: with_floats(item, file, below(pointer, key)) for key, item in value.items()}
+        return {key: with_floats(item, file, (*path, key)) for key, item in value.items()}
     if isinstance(value, list):
-        return [with_floats(item, file, below(pointer, at)) for at, item in enumerate(value)]
-    if value == b"NaN":  # it would pass every bound in a schema
-        raise SpecError(file, pointer, "found NaN, which JSON does not allow")
-    return float(value) if isinstance(value, bytes) else value
+        return [with_floats(item, file, (*path, at)) for at, item in enumerate(value)]
+    if isinstance(value, bytes):
+        if value == b"NaN":  # it would pass every bound in a schema
+            raise SpecError(file, below("", *path), "found NaN, which JSON does not allow")
+        return float(value)
+    return value
 
 
-def walk(document: Any) -> Iterator[tuple[str, int, Any]]:
-    """Every value with its pointer and depth, in the file's order."""
-    yield "", 0, document
-    open_containers = [("", _entries(document))]
+def walk(document: Any) -> Iterator[tuple[Path, Any]]:
+    """Every value with the keys and indices that lead to it, in the file's order."""
+    yield (), document
+    open_containers: list[tuple[Path, Iterator[tuple[Any, Any]]]] = [((), _entries(document))]
     while open_containers:
         parent, entries = open_containers[-1]
         for key, value in entries:
-            pointer = below(parent, key)
-            yield pointer, len(open_containers), value
+            path = (*parent, key)
+            yield path, value
             if isinstance(value, dict | list):
-                open_containers.append((pointer, _entries(value)))
+                open_containers.append((path, _entries(value)))
                 break
         else:
             open_containers.pop()
@@ -104,10 +111,12 @@ def gc_paused() -> Iterator[None]:
             gc.enable()
 
 
+def _items(value: Any) -> Iterable[Any]:
+    return value.values() if type(value) is dict else value if type(value) is list else ()
+
+
 def _entries(value: Any) -> Iterator[tuple[Any, Any]]:
-    if isinstance(value, dict):
-        return iter(value.items())
-    return enumerate(value if isinstance(value, list) else ())
+    return iter(value.items()) if type(value) is dict else enumerate(_items(value))
 
 
 def _parse(data: bytes, file: str, **hooks: Any) -> Any:
@@ -158,9 +167,9 @@ def _why_not_json(error: json.JSONDecodeError) -> str:
 
 
 def _refuse_surrogates(document: Any, file: str) -> None:
-    for pointer, _, value in walk(document):
+    for path, value in walk(document):
         for text in value if isinstance(value, dict) else [value]:
             if isinstance(text, str) and _SURROGATE.search(text):
-                place = pointer if text is value else below(pointer, text)
+                place = below("", *path) if text is value else below("", *path, text)
                 problem = f"found {shown(text)}, which has a lone surrogate; text must be Unicode"
                 raise SpecError(file, place, problem)

@@ -1,7 +1,7 @@
 """Read a tokenizer.json into a Spec, or refuse it and name the place.
 
-The schema comes first. Each top-level part that fits it is then built, with the checks that a
-schema cannot state, so one pass finds the problems of all parts.
+The schema comes first. Each component that fits it is then built, with the checks that a schema
+cannot state, so one pass finds the problems of all components.
 """
 
 from collections.abc import Iterator
@@ -34,7 +34,7 @@ class TokenizerFile:
 
 
 def read_tokenizer(data: bytes, file: str) -> TokenizerFile:
-    """Raises `SpecError` for the first of `all_problems`."""
+    """Raises `SpecError` for one of `all_problems`."""
     report = Report(file)
     with gc_paused():
         result = _read(data, report)
@@ -50,7 +50,7 @@ def all_problems(data: bytes, file: str) -> list[SpecError]:
         with gc_paused():
             _read(data, report)
     except SpecError as fatal:
-        return [fatal]
+        return [*report.problems, fatal]
     return report.problems
 
 
@@ -62,37 +62,39 @@ def _read(data: bytes, report: Report) -> TokenizerFile | None:
     report.extend(schema.misfits(skeleton, schema_name))
     if len(report.problems) == limits.PROBLEMS:
         return None
-    faulty = {problem.pointer.split("/")[1] for problem in report.problems}
-    sound = {key: part for key, part in skeleton.items() if key not in faulty and part is not None}
+    misfits = [problem.pointer for problem in report.problems]
 
-    entries = document["added_tokens"] if "added_tokens" in sound else []
-    stated = _added_tokens(entries, schema_name, report)
+    stated = _added_tokens(document.get("added_tokens"), schema_name, report)
     stages = {
-        role: stage_reader(role, report).stage(sound[role], f"/{role}")
+        role: stage_reader(role, misfits, report).stage(skeleton[role], f"/{role}")
         for role in ROLES
-        if role in sound
+        if skeleton.get(role) is not None
     }
     model = None
-    if "model" in sound:
-        model = read_model(sound["model"] | _tables(document["model"]), report)
+    if "/model" not in misfits:
+        model = read_model(skeleton["model"] | _tables(document["model"]), misfits, report)
     if model is None or report.problems:
         return None
     spec = Spec(model, numbered(stated, model), **stages)
     report.extend(_id_clashes(spec.added_tokens, stated))
     if version == "2.0":
-        spec = with_version2_parts(spec, sound, report)
+        spec = with_version2_parts(spec, skeleton, report)
     if report.problems:
         return None
-    return TokenizerFile(spec, stated, sound.get("truncation"), sound.get("padding"))
+    return TokenizerFile(spec, stated, skeleton.get("truncation"), skeleton.get("padding"))
 
 
 def _version(document: Any, file: str) -> str:
+    """Checked before all else: with another version, or another kind of file, the rest is noise."""
     if not isinstance(document, dict):
         raise SpecError(file, "", f"found {shown(document)}; a tokenizer.json holds an object")
     version = document.get("version", "1.0")
     if not isinstance(version, str) or version not in _VERSIONS:
         supported = " or ".join(map(shown, _VERSIONS))
         raise SpecError(file, "/version", f"found {shown(version)}; expected {supported}")
+    if "model" not in document:
+        found = f"found only the keys {shown(list(islice(document, 7)))}"
+        raise SpecError(file, "/model", f"{found}; a tokenizer.json has a 'model'")
     return version
 
 
@@ -108,22 +110,26 @@ def _skeleton(document: dict[str, Any], file: str) -> dict[str, Any]:
         skeleton["model"] = model | {key: type(table)() for key, table in _tables(model).items()}
     if isinstance(document.get("added_tokens"), list):
         skeleton["added_tokens"] = []
-    for pointer, _, _ in islice(walk(skeleton), limits.PIPELINE_VALUES, None):
+    for path, _ in islice(walk(skeleton), limits.PIPELINE_VALUES, None):
         problem = f"a pipeline of more than {limits.PIPELINE_VALUES:,} values is not supported"
-        raise SpecError(file, pointer, problem)
+        raise SpecError(file, below("", *path), problem)
     return dict(with_floats(skeleton, file))
 
 
-def _added_tokens(entries: list[Any], schema_name: str, report: Report) -> tuple[AddedToken, ...]:
+def _added_tokens(entries: Any, schema_name: str, report: Report) -> tuple[AddedToken, ...]:
+    if not isinstance(entries, list):
+        return ()
     if len(entries) > limits.ADDED_TOKENS:
         report.add("/added_tokens", past_limit(len(entries), "entries", limits.ADDED_TOKENS))
     else:
-        report.extend(_added_token_faults(entries, schema_name))
+        report.extend(_added_token_faults(entries, schema_name, report.file))
     values = itemgetter(*(field.name for field in fields(AddedToken)))
     return () if report.problems else tuple(AddedToken(*values(entry)) for entry in entries)
 
 
-def _added_token_faults(entries: list[Any], schema_name: str) -> Iterator[tuple[str, str]]:
+def _added_token_faults(
+    entries: list[Any], schema_name: str, file: str
+) -> Iterator[tuple[str, str]]:
     """The schema is slow, so it sees an entry only if none of the same shape has passed."""
     passed = set()
     for index, entry in enumerate(entries):
@@ -135,7 +141,8 @@ def _added_token_faults(entries: list[Any], schema_name: str) -> Iterator[tuple[
         ):
             continue
         pointer = below("/added_tokens", index)
-        if faults := list(schema.misfits(entry, schema_name, "added_token", pointer)):
+        plain = with_floats(entry, file, ("added_tokens", index))
+        if faults := list(schema.misfits(plain, schema_name, "added_token", pointer)):
             yield from faults
         else:
             passed.add(shape)

@@ -8,7 +8,7 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import fields
 from itertools import repeat
-from operator import contains, itemgetter
+from operator import contains
 from typing import Any
 
 from isotok import limits
@@ -21,8 +21,11 @@ _NO_LIMIT = 2**31 - 1  # on the length of a word
 _COMMENT = "#version"  # the first line of merges.txt, which `tokenizers` skips wherever it is
 
 
-def read_model(node: Mapping[str, Any], report: Report) -> Model | None:
-    """The model of a node that fits the schema; None if there is too little to go on with."""
+def read_model(node: Mapping[str, Any], misfits: list[str], report: Report) -> Model | None:
+    """The model, less the options that do not fit the schema; None if that leaves too little."""
+    if {"/model/type", _VOCAB, _MERGES}.intersection(misfits):
+        return None
+    node = {key: value for key, value in node.items() if below("/model", key) not in misfits}
     vocab = node["vocab"]
     for key, limit in (("vocab", limits.VOCABULARY), ("merges", limits.MERGES)):
         if len(node.get(key, ())) > limit:
@@ -35,6 +38,8 @@ def read_model(node: Mapping[str, Any], report: Report) -> Model | None:
         vocab = dict.fromkeys(vocab, 0)  # enough to check the merges
     if "merges" in node:
         return _bpe(node, vocab, report)
+    if report.problems:
+        return None
     if "max_input_chars_per_word" not in node:
         return WordLevel(vocab, node["unk_token"])
     longest = node["max_input_chars_per_word"]
@@ -74,7 +79,7 @@ def _vocabulary_faults(vocab: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
 
 def _bpe(node: Mapping[str, Any], vocab: Mapping[str, int], report: Report) -> BPE:
     stated = (field.name for field in fields(BPE) if node.get(field.name) is not None)
-    options = {key: node[key] for key in stated} | {"vocab": vocab}
+    options: dict[str, Any] = {key: node[key] for key in stated} | {"vocab": vocab}
     entries = options.pop("merges")
     try:
         model = BPE(merges=_columns(entries), **options)
@@ -91,9 +96,9 @@ def _bpe(node: Mapping[str, Any], vocab: Mapping[str, int], report: Report) -> B
 def _columns(entries: list[Any]) -> Merges:
     """Raises `TypeError` or `ValueError` unless all entries are pairs, spelled in one way."""
     if not entries or isinstance(entries[0], list):
-        if not set(map(list.__len__, entries)) <= {2}:
-            raise ValueError("not all pairs")
-        return Merges(list(map(itemgetter(0), entries)), list(map(itemgetter(1), entries)))
+        if not set(map(type, entries)) <= {list}:
+            raise TypeError("not all lists")
+        return Merges([left for left, _ in entries], [right for _, right in entries])
     text = " ".join(entries)
     if _COMMENT in text:
         entries = [entry for entry in entries if not entry.startswith(_COMMENT)]
@@ -113,21 +118,30 @@ def _merge_faults(entries: list[Any], model: BPE) -> Iterator[tuple[str, str]]:
             if pair.startswith(_COMMENT):
                 continue
             pair = pair.split(" ")
-        if len(pair) != 2 or not all(isinstance(half, str) for half in pair):
+        if len(pair) != 2:
             yield below(_MERGES, rank), f"found {shown(entry)}; expected {expected}"
-        elif problem := _pair_fault(pair[0], pair[1], model):
-            yield below(_MERGES, rank), f"found {shown(entry)}, but {problem}"
+        elif fault := _pair_fault(pair[0], pair[1], model):
+            half, problem = fault
+            place = below(_MERGES, rank, half) if spelling is list else below(_MERGES, rank)
+            yield place, f"found {shown(entry)}, but {problem}"
 
 
-def _pair_fault(left: str, right: str, model: BPE) -> str | None:
+def _pair_fault(left: Any, right: Any, model: BPE) -> tuple[int, str] | None:
+    """Which half is at fault, and why. A missing result is laid to the right half."""
+    unknown = "is not in the vocabulary; add it there or remove this merge"
+    for half, token in enumerate((left, right)):
+        if not isinstance(token, str):
+            return half, f"{shown(token)} is not a string"
+        if token not in model.vocab:
+            return half, f"{shown(token)} {unknown}"
     prefix = model.continuing_subword_prefix
     tail = right.encode()[len(prefix.encode()) :].decode(errors="ignore")
     if len(tail.encode()) != len(right.encode()) - len(prefix.encode()):
-        return f"the prefix {shown(prefix)} cannot be taken off {shown(right)}; remove this merge"
-    for token in (left, right, left + tail):
-        if token not in model.vocab:
-            return f"{shown(token)} is not in the vocabulary; add it there or remove this merge"
-    return None
+        return (
+            1,
+            f"the prefix {shown(prefix)} cannot be taken off {shown(right)}; remove this merge",
+        )
+    return None if left + tail in model.vocab else (1, f"its result {shown(left + tail)} {unknown}")
 
 
 def _unigram(node: Mapping[str, Any], report: Report) -> Unigram | None:

@@ -5,6 +5,7 @@ are spelled out here. The schema allows a few more keys, which have no effect in
 """
 
 import base64
+import re
 from collections.abc import Mapping
 from dataclasses import fields
 from typing import Any
@@ -22,6 +23,7 @@ ROLES = {
     "post_processor": processors,
     "decoder": decoders,
 }
+_MEMBER = re.compile(r"/(normalizers|pretokenizers|processors|decoders)/\d")
 _ADDS_TOKENS = (
     processors.TemplateProcessing | processors.BertProcessing | processors.RobertaProcessing
 )
@@ -30,11 +32,18 @@ _ADDS_TOKENS = (
 class StageReader:
     """Reads the component in one role, such as "decoder", with all that is nested in it."""
 
-    def __init__(self, role: str, report: Report) -> None:
-        self.role, self.report = role, report
+    def __init__(self, role: str, misfits: list[str], report: Report) -> None:
+        self.role, self.misfits, self.report = role, misfits, report
         self.token_adder: str | None = None  # the pointer of the post-processor that adds tokens
 
-    def stage(self, node: Mapping[str, Any], pointer: str) -> Any:
+    def stage(self, node: Any, pointer: str) -> Any:
+        """None if the schema found fault with the node itself, as opposed to one of its members."""
+        for misfit in self.misfits:
+            if f"{misfit}/".startswith(f"{pointer}/") and not _MEMBER.match(misfit, len(pointer)):
+                return None
+        return self.build(node, pointer)
+
+    def build(self, node: Mapping[str, Any], pointer: str) -> Any:
         kind = getattr(ROLES[self.role], self.type_of(node))
         stated = [field.name for field in fields(kind) if node.get(field.name) is not None]
         stage = kind(**{key: self.option(node, key, below(pointer, key)) for key in stated})
@@ -74,6 +83,11 @@ class StageReader:
 
     def pattern(self, source: Any, is_regex: bool, pointer: str) -> Pattern:
         pattern = Pattern(source, is_regex)
+        if len(source) > limits.PATTERN_CHARACTERS:
+            self.report.add(
+                pointer, past_limit(len(source), "characters", limits.PATTERN_CHARACTERS)
+            )
+            return pattern
         try:
             _ = pattern.tree
         except PatternError as error:

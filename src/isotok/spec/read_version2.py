@@ -42,9 +42,9 @@ _SHARED_DIALECT = re.compile(
 class Version2StageReader(StageReader):
     """Reads the components that version 2.0 spells in its own way."""
 
-    def stage(self, node: Mapping[str, Any], pointer: str) -> Any:
+    def build(self, node: Mapping[str, Any], pointer: str) -> Any:
         defaults = {"behavior": "Isolated"} if node["type"] == "Split" else {}
-        return super().stage({**defaults, **node}, pointer)
+        return super().build({**defaults, **node}, pointer)
 
     def pattern(self, source: Any, is_regex: bool, pointer: str) -> Pattern:
         if not is_regex:

@@ -107,7 +107,10 @@ def _explain(error: ValidationError, pointer: str) -> Iterator[tuple[str, str]]:
             if key not in found:
                 yield below(pointer, key), f"the required key {shown(key)} is missing"
     elif error.validator == "dependentRequired":
-        yield pointer, error.message
+        for given in filter(found.__contains__, rule):
+            for key in rule[given]:
+                if key not in found:
+                    yield below(pointer, key), f"the key {shown(key)} must come with {shown(given)}"
     else:
         expected = schema.get("description") or _expected(str(error.validator), rule)
         yield (

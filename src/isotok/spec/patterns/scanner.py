@@ -2,7 +2,9 @@
 
 import re
 
-MAX_LENGTH = 100_000
+from isotok import limits
+
+MAX_LENGTH = limits.PATTERN_CHARACTERS
 MAX_DEPTH = 30
 MAX_SIZE = 200_000
 
