@@ -1,4 +1,5 @@
 """Random patterns in Oniguruma's dialect, texts for them, and what the reference finds."""
+# ruff: noqa: SIM905
 
 from tokenizers import Regex, decoders, pre_tokenizers
 
@@ -68,6 +69,34 @@ def random_pattern(rng, alphabet):
         place = rng.randint(0, len(source))
         source = source[:place] + rng.choice(NOISE) + source[place:]
     return source
+
+
+def backtracking_pattern(rng, alphabet):
+    """Few letters and many repeats, where the shortcuts of a regex engine go wrong."""
+    captures = 0
+
+    def item(depth):
+        nonlocal captures
+        kind = rng.random()
+        if kind < 0.08:
+            return rng.choice(["^", "$", r"\z", r"\A", "(?<=a)", "(?<!b)", "(?<=^|a+b)", "(?!a)"])
+        if kind < 0.25 and captures:
+            atom = f"\\{rng.randint(1, captures)}"
+        elif kind < 0.65 or not depth:
+            atom = rng.choice([*alphabet, *alphabet, ".", "[^a]", "[ab]", r"\O"])
+        else:
+            opener = rng.choice(["(", "(", "(", "(?:", "(?:", "(?:", "(?>", "(?=", "(?!"])
+            atom = opener + alternation(depth - 1) + ")"
+            captures += opener == "("
+            if opener in ("(?=", "(?!"):
+                return atom
+        return atom + (rng.choice(QUANTIFIERS) if rng.random() < 0.5 else "")
+
+    def alternation(depth):
+        lengths = rng.choices([1, 1, 2, 2, 3], k=rng.choice([1, 1, 2]))
+        return "|".join("".join(item(depth) for _ in range(length)) for length in lengths)
+
+    return alternation(rng.randint(1, 2)) + item(0)
 
 
 def random_texts(rng, alphabet, count=12):

@@ -33,7 +33,7 @@ _FAN_OUT = 8
 @lru_cache(maxsize=256)
 def matcher(tree: Node) -> Callable[[str], list[Span]]:
     """A function from a text to the spans of all matches, as `tokenizers` finds them."""
-    compiled = regex.compile(_translate(tree), regex.V1, cache_pattern=False)
+    compiled = regex.compile(_source(tree), regex.V1, cache_pattern=False)
     search = _spans_with_empty if can_be_empty(tree) else _spans
 
     def find_all(text: str) -> list[Span]:
@@ -67,25 +67,39 @@ def _spans_with_empty(compiled: regex.Pattern[str], text: str, seconds: float) -
         position, last_end = end + (start == end), end
 
 
-def _translate(node: Node) -> str:
-    match node:
-        case Chars(members):
-            return _set(list(members.ranges())) if members.edges else "(?!)"
-        case Concat(items):
-            return "".join(map(_translate, items))
-        case Alternation(options):
-            return f"(?:{'|'.join(map(_translate, options))})"
-        case Repeat(item, least, most, greedy):
-            bounds = f"{{{least},{'' if most is None else most}}}"
-            return f"(?:{_translate(item)}){bounds}{'' if greedy else '?'}"
-        case Atomic(item):
-            return f"(?>{_translate(item)})"
-        case Look(item, ahead, negated):
-            return f"(?{'' if ahead else '<'}{'!' if negated else '='}{_translate(item)})"
-        case Group(item, number):
-            return f"(?P<g{number}>{_translate(item)})"
-        case Backreference(number):
-            return f"(?P=g{number})"
+def _source(tree: Node) -> str:
+    """`regex` remembers where a loop has failed, which is wrong when a backreference follows.
+
+    It stops doing so for a loop that holds a reference, so each loop gets one that never matches.
+    """
+    plain = _translate(tree, loop_end="")
+    return _translate(tree, loop_end="(?:|(?P=g1)(?!))") if "(?P=" in plain else plain
+
+
+def _translate(tree: Node, loop_end: str) -> str:
+    def text(node: Node) -> str:
+        match node:
+            case Chars(members):
+                return _set(list(members.ranges())) if members.edges else "(?!)"
+            case Concat(items):
+                return "".join(map(text, items))
+            case Alternation(options):
+                return f"(?:{'|'.join(map(text, options))})"
+            case Repeat(item, least, most, greedy):
+                body = text(item) + ("" if isinstance(item, Chars) else loop_end)
+                return (
+                    f"(?:{body}){{{least},{'' if most is None else most}}}{'' if greedy else '?'}"
+                )
+            case Atomic(item):
+                return f"(?>{text(item)})"
+            case Look(item, ahead, negated):
+                return f"(?{'' if ahead else '<'}{'!' if negated else '='}{text(item)})"
+            case Group(item, number):
+                return f"(?P<g{number}>{text(item)})"
+            case Backreference(number):
+                return f"(?P=g{number})"
+
+    return text(tree)
 
 
 def _set(ranges: list[Span]) -> str:

@@ -10,7 +10,7 @@ _BYTES = {ord(symbol): byte for byte, symbol in enumerate(SYMBOLS)}
 
 
 def to_symbols(data: bytes) -> str:
-    return codecs.charmap_decode(data, "strict", SYMBOLS)[0]  # type: ignore[arg-type]
+    return codecs.charmap_decode(data, "strict", SYMBOLS)[0]
 
 
 def from_symbols(token: str) -> bytes | None:

@@ -1,5 +1,6 @@
 """Spell out `(?i)` as Oniguruma does, with full case folding: `ss` and `ß` match each other."""
 
+from collections.abc import Iterable
 from functools import cache
 
 from isotok.spec.patterns.tree import Alternation, Chars, Concat, Node
@@ -35,6 +36,17 @@ def folded_units(text: str) -> list[str]:
         units.append(unit)
         start += length
     return units
+
+
+def folds_across(texts: Iterable[str]) -> bool:
+    """Whether one character could match the end of one text and the start of the next."""
+    before = "  "
+    for text in texts:
+        seams = before[-1] + text[0], before[-1] + text[:2], before + text[0]
+        if any(len(folded_units(seam)) == 1 for seam in seams):
+            return True
+        before = (before + text)[-2:]
+    return False
 
 
 def caseless_unit(unit: str) -> Node:

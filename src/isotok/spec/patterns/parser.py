@@ -11,8 +11,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from isotok.spec.patterns.anchors import ANCHORS, ANY, LINE_BREAK, NOT_NEWLINE, anchor
-from isotok.spec.patterns.classes import bracket, class_escape
-from isotok.spec.patterns.folding import caseless_class, caseless_unit, folded_units
+from isotok.spec.patterns.classes import bracket, class_escape, shorthand
+from isotok.spec.patterns.folding import caseless_class, caseless_unit, folded_units, folds_across
+from isotok.spec.patterns.quirks import is_assertion, is_optional, loses_matches
 from isotok.spec.patterns.scanner import PatternError, Scanner
 from isotok.spec.patterns.tree import (
     Alternation,
@@ -45,7 +46,7 @@ _CAPTURE = re.compile(rf"\((?:\?{_NAME}|(?![?*]))", re.ASCII)
 _BACKREFERENCE = re.compile(rf"\\(?:k{_NAME}|(?![1-3][0-7][0-7])([1-9][0-9]{{0,5}}))", re.ASCII)
 _UNSUPPORTED_ESCAPE = re.compile(r"\\[GKXyYgk]")
 _UNSUPPORTED_GROUP = re.compile(r"\(..?", re.DOTALL)
-_FIXED_ATOMS = {r"\N": NOT_NEWLINE, r"\O": ANY, r"\R": LINE_BREAK}
+_FIXED_ATOMS: dict[str, Node] = {r"\N": NOT_NEWLINE, r"\O": ANY, r"\R": LINE_BREAK}
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,22 +67,6 @@ def _joined(kind: type[Concat | Alternation], nodes: list[Node]) -> Node:
     return nodes[0] if len(nodes) == 1 else kind(tuple(nodes))
 
 
-def _is_assertion(node: Node) -> bool:
-    if isinstance(node, Alternation) and any(map(_is_assertion, node.options)):
-        return True
-    return isinstance(node, Look) or (can_be_empty(node) and node in map(anchor, ANCHORS))
-
-
-def _is_optional(node: Node) -> bool:
-    """Such a lookbehind says nothing, and Oniguruma fails to compile some of them."""
-    match node:
-        case Concat(items):
-            return all(map(_is_optional, items))
-        case Alternation(options):
-            return any(map(_is_optional, options))
-    return isinstance(node, Repeat) and node.least == 0
-
-
 class _Parser(Scanner):
     def __init__(self, source: str) -> None:
         super().__init__(source)
@@ -99,6 +84,8 @@ class _Parser(Scanner):
             raise self.error(
                 "a numbered backreference beside named groups", self.numbered_reference
             )
+        if loses_matches(tree):
+            raise self.unsupported("opening `.*` after an assertion or in an atomic group in", 0)
         return tree
 
     def alternation(self, context: _Context) -> Node:
@@ -145,8 +132,7 @@ class _Parser(Scanner):
 
     def check_folds(self, node: Node, start: int) -> None:
         """Oniguruma joins the text on both sides of some groups before it folds, but not of all."""
-        texts = list(self.texts_in(node)) if self.caseless_texts else []
-        if folded_units("".join(texts)) != [unit for text in texts for unit in folded_units(text)]:
+        if self.caseless_texts and folds_across(self.texts_in(node)):
             raise self.unsupported("case folding across the edge of a group", start)
 
     def texts_in(self, node: Node) -> Iterator[str]:
@@ -173,6 +159,8 @@ class _Parser(Scanner):
             self.take(token)
             if context.behind and token in (r"\z", r"\Z", r"\R"):
                 raise self.unsupported("escape in a lookbehind", start)
+            if token in (r"\b", r"\B"):
+                self.grow(2 * len(shorthand("w").edges))
             return _FIXED_ATOMS.get(token) or anchor(token)
         if (members := class_escape(self, in_brackets=False)) is not None:
             return Chars(members)
@@ -236,7 +224,7 @@ class _Parser(Scanner):
         item = self.body(start, replace(context, in_look=True, behind=behind))
         if behind and negated and len(self.names) > captures:
             raise self.unsupported("capture in a negative lookbehind", start)
-        if behind and _is_optional(item):
+        if behind and is_optional(item):
             raise self.unsupported("lookbehind for something optional", start)
         return Look(item, ahead=not behind, negated=negated)
 
@@ -270,7 +258,7 @@ class _Parser(Scanner):
             if not self.at_quantifier(context):
                 return item
             repeat, possessive = self.quantifier(item)
-            if _is_assertion(item):
+            if is_assertion(item):
                 raise self.unsupported("repeat of an anchor or lookaround", start)
             if repeat.most not in (0, 1) and can_be_empty(item, self.filled_groups):
                 raise self.unsupported("repeat of something that can be empty", start)
