@@ -127,7 +127,7 @@ class _Parser(Scanner):
         if context.behind and any(len(unit) > 1 for unit in units):
             raise self.unsupported("folding to several characters in a lookbehind", start)
         node = Concat(tuple(map(caseless_unit, units)))
-        self.caseless_texts[node] = text
+        self.caseless_texts[node] = "".join(units)
         return [node]
 
     def check_folds(self, node: Node, start: int) -> None:
