@@ -3,7 +3,7 @@
 import base64
 import struct
 
-# One rule of each kind: deletions, expansions, keys of several characters, a key that starts another.
+# Deletions, expansions, keys of several characters, and a key that starts another.
 RULES = {
     "\x01": "",
     "\u200b": "",

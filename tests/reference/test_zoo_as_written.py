@@ -1,0 +1,38 @@
+"""The Python engine equals `tokenizers` on real files, run as they are written."""
+
+import pytest
+from support.data import ZOO_MODELS, model_folder, sample
+from support.engines import COLUMNS, expected_batch
+from support.pipelines import FRAGMENTS
+from tokenizers import Tokenizer
+
+from isotok.reference import ReferenceEngine
+from isotok.request import Request
+from isotok.spec.read import read_tokenizer
+
+# These take seconds each to load, and have the pipelines of smaller ones.
+LARGE = {"deepseek-v3", "gemma3", "gpt4o", "gptoss", "llama3", "mt5", "qwen3", "internlm2"}
+
+
+@pytest.mark.parametrize("name", sorted(set(ZOO_MODELS) - LARGE))
+def test_all_columns_and_decoded_text(name):
+    check_model(model_folder(name) / "tokenizer.json", sample(2, 400))
+
+
+def check_model(path, documents):
+    spec = read_tokenizer(path.read_bytes(), str(path)).spec
+    ours, reference = ReferenceEngine(spec), Tokenizer.from_file(str(path))
+    contents = [token.content for token in spec.added_tokens[:5] + spec.added_tokens[-5:]]
+    oddities = [glue.join(parts) for parts in [*FRAGMENTS, contents] for glue in ("", " a ")]
+    texts = [*documents, *oddities, ""]
+
+    whole = Request(columns=list(COLUMNS))
+    expected = expected_batch(reference, texts, None, whole)
+    assert ours.encode_batch(texts, None, whole) == expected
+    for ids in expected["input_ids"]:
+        for skip in (False, True):
+            assert ours.decode(ids, skip) == reference.decode(ids, skip)
+
+    windows = Request(columns=list(COLUMNS), max_length=64, overflow=True, stride=4, pad=True)
+    call = documents[:2], documents[-2:], windows
+    assert ours.encode_batch(*call) == expected_batch(reference, *call)
