@@ -1,1 +1,6 @@
 """Exactly the token ids of `transformers`, fast."""
+
+from isotok.errors import SpecError
+from isotok.tokenizer import Tokenizer
+
+__all__ = ["SpecError", "Tokenizer"]

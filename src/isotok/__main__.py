@@ -1,0 +1,7 @@
+"""`python -m isotok` is the `isotok` command."""
+
+import sys
+
+from isotok.cli import main
+
+sys.exit(main())

@@ -1,0 +1,94 @@
+"""`apply_chat_template`: render conversations with the model's template, then encode them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+try:
+    import jinja2  # noqa: F401
+except ImportError as error:
+    raise ImportError('chat templates need Jinja: pip install "isotok[chat]"') from error
+
+from isotok.batch_encoding import BatchEncoding
+from isotok.chat import literal as literal_chat
+from isotok.chat import messages
+from isotok.chat.rendering import render
+
+if TYPE_CHECKING:
+    from isotok.tokenizer import Tokenizer
+
+
+def choose_template(own: str | dict[str, str] | None, asked: str | None, has_tools: bool) -> str:
+    """`asked` is a template, or the name of one of the model's `own`."""
+    if isinstance(own, dict):
+        if asked is not None:
+            return own.get(asked, asked)
+        name = "tool_use" if has_tools and "tool_use" in own else "default"
+        if name not in own:
+            raise ValueError(f"there is no default chat template; pass one of {sorted(own)}")
+        return own[name]
+    template = own if asked is None else asked
+    if template is None:
+        raise ValueError("this tokenizer has no chat template; pass one as chat_template=")
+    return template
+
+
+class Chats:
+    """One conversation or a batch of them, rendered."""
+
+    def __init__(
+        self,
+        tok: Tokenizer,
+        conversation: Any,
+        template: str,
+        variables: Mapping[str, Any],
+        continued: bool | str,
+        literal: bool,
+    ) -> None:
+        if continued and variables["add_generation_prompt"]:
+            raise ValueError("continue_final_message and add_generation_prompt exclude each other")
+        self._tok, self._template, self._literal = tok, template, literal
+        chats, self._batched = messages.conversations(conversation)
+        variables = messages.variables({**tok.special_tokens_map, **variables})
+        control = None
+        if literal:
+            control = literal_chat.control_tokens(tok, template)
+            variables = literal_chat.trusting_specials(variables, tok.special_tokens_map)
+            chats = [literal_chat.trusting_roles(chat, control) for chat in chats]
+        field = (continued if isinstance(continued, str) else "content") if continued else None
+        self._rendered = [render(template, chat, variables, field, control) for chat in chats]
+
+    def texts(self) -> str | list[str]:
+        return [chat.text for chat in self._rendered] if self._batched else self._rendered[0].text
+
+    def encode(self, assistant_masks: bool, **options: Any) -> BatchEncoding:
+        """`options` are those of `tok(...)`."""
+        tok, texts = self._tok, [chat.text for chat in self._rendered]
+        if self._literal:
+            tok, texts = literal_chat.prepared(tok, self._template, texts)
+        given = texts if self._batched else texts[0]
+        result = tok(given, add_special_tokens=False, literal=self._literal, **options)
+        if assistant_masks:
+            samples = result.get("overflow_to_sample_mapping")
+            masks = [
+                _mask(
+                    row.offsets,
+                    self._rendered[index if samples is None else samples[index]].generated,
+                )
+                for index, row in enumerate(result[:])
+            ]
+            has_rows = self._batched or options["return_tensors"] or samples is not None
+            result["assistant_masks"] = masks if has_rows else masks[0]
+            result.convert_to_tensors(options["return_tensors"])
+        return result
+
+
+def _mask(offsets: Sequence[tuple[int, int]], spans: Sequence[tuple[int, int]]) -> list[int]:
+    """1 for each token that reaches into one of the `spans`."""
+    mask, passed = [], 0
+    for start, end in offsets:
+        while passed < len(spans) and spans[passed][1] <= start:
+            passed += 1
+        mask.append(int(passed < len(spans) and end > spans[passed][0]))
+    return mask

@@ -1,0 +1,147 @@
+"""Follow which characters of a rendered chat the template wrote itself.
+
+Invariant: a character is marked as the template's own only if it was copied from a constant of the
+template, or computed from such constants alone. The marks lie beside the text, so no content can
+imitate them, and the template computes with the same strings as it would without them.
+Where the origin of a control token cannot be told, rendering fails; it never guesses.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, SupportsIndex
+
+_OWN = b"\x01"
+_PRIVATE_USE = range(0xF0000, 0x10FFFE)
+
+
+class Traced(str):
+    """A text with one byte per character: 1 for the template's own. A plain `str` has none."""
+
+    _marks: bytes
+
+    def __str__(self) -> str:
+        return self
+
+    def __getitem__(self, key: SupportsIndex | slice) -> str:
+        marks = self._marks[key]
+        return _traced(
+            super().__getitem__(key), marks if isinstance(marks, bytes) else bytes([marks])
+        )
+
+
+def own(text: str) -> str:
+    return _traced(text, _OWN * len(text))
+
+
+def own_ranges(text: str) -> list[tuple[int, int]]:
+    return [run.span() for run in re.finditer(_OWN + b"+", _marks(text))]
+
+
+def is_own(text: str) -> bool:
+    return isinstance(text, Traced) and 0 not in text._marks
+
+
+def stripped(text: str) -> str:
+    return text[len(text) - len(text.lstrip()) : len(text.rstrip())]
+
+
+def joined(pieces: Sequence[str]) -> str:
+    text = "".join(pieces)
+    if any(isinstance(piece, Traced) for piece in pieces):
+        return _traced(text, b"".join(map(_marks, pieces)))
+    return text
+
+
+def followed(
+    operation: Callable[..., Any], operands: Sequence[Any], control: re.Pattern[str]
+) -> Any:
+    """`operation(*operands)`, with marks on the control tokens that it took from the template.
+
+    To find those, it runs again with the template's control tokens blotted out: they are where
+    the two results differ. A second operand may be something to search for, as in `split`, so
+    the last resort leaves that one as it is.
+    """
+    result = operation(*operands)
+    texts = _texts(result)
+    if not texts or any(isinstance(text, Traced) for text in texts):
+        return result  # no text at all, or text that was passed through as it was
+    inputs = list(_strings(operands))
+    if inputs and all(_all_own(operand) for operand in operands):
+        return _like(result, [own(text) for text in texts])
+    written = {found[0] for text in inputs for found in _own_tokens(text, control)}
+    if not any(token in text for token in written for text in texts):
+        return result
+
+    used = set().union(*inputs, *texts)
+    blot = next(char for char in map(chr, _PRIVATE_USE) if char not in used)
+    blotted = [_blotted(operand, control, blot) for operand in operands]
+    for attempt in (blotted, [blotted[0], *operands[1:2], *blotted[2:]]):
+        shadows = _texts(operation(*attempt))
+        if len(shadows) == len(texts) and all(map(_agree, texts, shadows, blot * len(texts))):
+            marks = (bytes(char == blot for char in shadow) for shadow in shadows)
+            return _like(result, list(map(_traced, texts, marks)))
+    raise ValueError(
+        f"literal=True cannot tell whether the template or a message wrote {min(written)!r}"
+    )
+
+
+def _traced(text: str, marks: bytes) -> Traced:
+    traced = Traced(str.__str__(text))
+    traced._marks = marks
+    return traced
+
+
+def _marks(text: str) -> bytes:
+    return text._marks if isinstance(text, Traced) else bytes(len(text))
+
+
+def _texts(result: Any) -> list[str]:
+    """The strings that `result` is made of, if it is a string or a list of them."""
+    items = result if type(result) in (list, tuple) else [result]
+    return list(items) if all(type(item) in (str, Traced) for item in items) else []
+
+
+def _like(result: Any, texts: Sequence[str]) -> Any:
+    return texts[0] if isinstance(result, str) else type(result)(texts)
+
+
+def _strings(value: Any) -> Iterable[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list | tuple):
+        for item in value.items() if isinstance(value, dict) else value:
+            yield from _strings(item)
+
+
+def _all_own(value: Any) -> bool:
+    if isinstance(value, str):
+        return is_own(value)
+    if isinstance(value, list | tuple):
+        return all(map(_all_own, value))
+    return value is None or isinstance(value, int)
+
+
+def _own_tokens(text: str, control: re.Pattern[str]) -> Iterable[re.Match[str]]:
+    for start, end in own_ranges(text) if isinstance(text, Traced) else ():
+        yield from control.finditer(text, start, end)
+
+
+def _blotted(value: Any, control: re.Pattern[str], blot: str) -> Any:
+    if isinstance(value, Traced):
+        characters = list(value)
+        for found in _own_tokens(value, control):
+            characters[found.start() : found.end()] = blot * len(found[0])
+        return "".join(characters)
+    if type(value) in (list, tuple):
+        return type(value)(_blotted(item, control, blot) for item in value)
+    if isinstance(value, dict):
+        return {key: _blotted(item, control, blot) for key, item in value.items()}
+    return value
+
+
+def _agree(text: str, shadow: str, blot: str) -> bool:
+    return len(text) == len(shadow) and all(
+        b in (a, blot) for a, b in zip(text, shadow, strict=True)
+    )

@@ -1,0 +1,80 @@
+"""The `isotok` command.
+
+Each command is the module of its name, with `configure(parser)` and `run(options) -> int`.
+Only the one that is asked for is imported.
+"""
+
+import argparse
+import importlib
+import io
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+
+from isotok.cli import streams
+from isotok.errors import SpecError
+
+COMMANDS = {
+    "encode": "print the token ids of a text",
+    "decode": "print the text of token ids",
+    "count": "print the number of tokens in files",
+    "requests": "encode a file of requests to fixed lengths",
+    "check": "say whether a tokenizer is supported, and what is in it",
+}
+
+FINE, FOUND, BAD_INPUT = 0, 1, 2  # FOUND: a difference or an unsupported file
+_INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports these signals
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape", newline="")
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: streams.tell(f"warning: {message}")
+            status = _run(list(sys.argv[1:] if arguments is None else arguments))
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # for the flush at exit
+        return _PIPE_CLOSED
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except (OSError, ValueError, ImportError) as error:
+        streams.tell(_explained(error))
+        return FOUND if isinstance(error, SpecError) else BAD_INPUT
+    return status
+
+
+def _run(arguments: list[str]) -> int:
+    if not arguments or arguments[0] not in COMMANDS:
+        return _overview(arguments)
+    name = arguments[0]
+    command = importlib.import_module(f"isotok.cli.{name}")
+    parser = argparse.ArgumentParser(prog=f"isotok {name}", description=command.__doc__)
+    command.configure(parser)
+    # Intermixed parsing lets flags stand between MODEL and TEXT, but it mistakes what follows "--".
+    parse = parser.parse_args if "--" in arguments else parser.parse_intermixed_args
+    status: int = command.run(parse(arguments[1:]))
+    return status
+
+
+def _overview(arguments: list[str]) -> int:
+    """Print the help, the version or a usage error."""
+    from importlib import metadata
+
+    parser = argparse.ArgumentParser(prog="isotok", description="Tokenize as transformers does.")
+    parser.add_argument("--version", action="store_true", help="print the version and exit")
+    commands = parser.add_subparsers(metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        commands.add_parser(name, help=summary)
+    if parser.parse_args(arguments).version:
+        print(f"isotok {metadata.version('isotok')}")
+        return FINE
+    parser.error(f"name a command: {', '.join(COMMANDS)}")
+
+
+def _explained(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename is not None:
+        return f"{error.filename}: {error.strerror}"
+    return str(error)

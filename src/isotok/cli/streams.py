@@ -1,0 +1,51 @@
+"""Text in and out of a command: UTF-8 whatever the locale, and line ends left as they are."""
+
+import json
+import sys
+from pathlib import Path
+
+STANDARD_INPUT = "-"
+
+_CONTROLS = {
+    code: f"\\x{code:02x}" for code in (*range(0x20), *range(0x7F, 0xA0)) if chr(code) not in "\n\t"
+}
+
+
+def name_of(path: str) -> str:
+    return "standard input" if path == STANDARD_INPUT else path
+
+
+def read_bytes(path: str) -> bytes:
+    return sys.stdin.buffer.read() if path == STANDARD_INPUT else Path(path).read_bytes()
+
+
+def read_text(path: str) -> str:
+    return _decoded(read_bytes(path), name_of(path))
+
+
+def given_text(argument: str | None) -> str:
+    """The TEXT argument, or standard input if there is none."""
+    if argument is None:
+        return read_text(STANDARD_INPUT)
+    return _decoded(argument.encode("utf-8", "surrogateescape"), "TEXT")
+
+
+def _decoded(data: bytes, name: str) -> str:
+    try:
+        return data.decode("utf-8")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise ValueError(f"{name} is not UTF-8: byte {error.start}, in line {line}") from None
+
+
+def harmless(text: str) -> str:
+    """`text` with the control characters that a terminal would obey spelled out."""
+    return text.translate(_CONTROLS)
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value))
+
+
+def tell(message: str) -> None:
+    print(f"isotok: {harmless(message)}", file=sys.stderr)

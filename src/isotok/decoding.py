@@ -1,0 +1,68 @@
+"""`decode` for all but its plainest case: batches, tensors, clean-up, and strict UTF-8."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from isotok import arguments, tensors, text_fixes
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Any
+
+    from isotok.tokenizer import Tokenizer
+
+# Clean-up takes the spaces out of each of these, in this order.
+SPACED = (" .", " ?", " !", " ,", " ' ", " n't", " 'm", " 's", " 've", " 're")
+
+
+def decode(
+    tok: Tokenizer, given: Any, skip_special: bool, clean_up: bool | None, errors: str
+) -> str | list[str]:
+    strict = arguments.choice("errors", errors, ("replace", "strict")) == "strict"
+    cleans = cleans_up(tok, clean_up)
+    fixes = tok._settings["text_fixes"]
+
+    def text_of(ids: list[int]) -> str:
+        text = tok._decode(ids, skip_special)
+        if strict and "\ufffd" in text:  # which valid bytes can spell too
+            tok._token_decoder().check_utf8(tokens_of(tok, ids, skip_special))
+        if cleans:
+            for spaced in SPACED:
+                text = text.replace(spaced, spaced.strip())
+        return text_fixes.apply(fixes, text)
+
+    ids = _listed(given["input_ids"] if isinstance(given, Mapping) else given)
+    if ids and (isinstance(ids[0], list | tuple) or getattr(ids[0], "ndim", 0)):
+        return [text_of(_listed(row)) for row in ids]
+    bounds = tok._settings["prompt_bounds"]
+    if skip_special and bounds and ids[:1] == bounds[:1]:
+        ids = ids[ids.index(bounds[1]) :] if bounds[1] in ids else []
+    return text_of(ids)
+
+
+def cleans_up(tok: Tokenizer, asked: bool | None) -> bool:
+    wanted = tok.clean_up_tokenization_spaces if asked is None else asked
+    return bool(wanted) and tok._settings["clean_up_applies"]
+
+
+def tokens_of(tok: Tokenizer, ids: Iterable[int], skip_special: bool) -> list[str]:
+    """The strings that the decoder receives for `ids`."""
+    return [
+        token
+        for token_id in ids
+        if (token := tok._token(token_id)) is not None
+        and not (skip_special and tok._token_decoder().is_special(token))
+    ]
+
+
+def _listed(ids: Any) -> list[Any]:
+    if isinstance(ids, str | bytes):
+        raise TypeError("decode takes ids, not text; convert_tokens_to_string takes token strings")
+    if hasattr(ids, "tolist"):
+        ids = ids.tolist()
+    if isinstance(ids, int):
+        return [ids]
+    listed = list(ids)
+    return tensors.plain(listed) if listed and getattr(listed[0], "ndim", 1) == 0 else listed

@@ -1,0 +1,234 @@
+"""Each decoder as a stage that is fed a few tokens at a time.
+
+Invariant: what a stage has given out is the start of what the decoder would give for the whole
+list, however that list goes on. Until a decoder fuses the tokens, stages pass on tokens; from there
+on they pass on pieces of the one text. A stage works on a token a bounded number of times.
+"""
+
+import codecs
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import Protocol
+
+from isotok import text_fixes
+from isotok.reference import decoders as reference
+from isotok.spec import decoders
+from isotok.unicode.byte_symbols import from_symbols
+
+
+class Stage(Protocol):
+    def __call__(self, item: str, /) -> list[str]:
+        """Take one token or piece, and give what is settled by it."""
+
+    def end(self) -> list[str]:
+        """Give what was held back."""
+
+
+def feed(stages: Sequence[Stage], items: list[str], last: bool) -> str:
+    for stage in stages:
+        items = [given for item in items for given in stage(item)]
+        if last:
+            items += stage.end()
+    return "".join(items)
+
+
+def of_decoder(steps: Sequence[decoders.Decoder], errors: str) -> list[Stage]:
+    stages: list[Stage] = []
+    for index, step in enumerate(steps):
+        match step:
+            case decoders.ByteLevel():
+                return [*stages, _ByteLevel(errors), *_on_text(steps[index + 1 :])]
+            case decoders.Fuse():
+                return [*stages, *_on_text(steps[index + 1 :])]
+            case decoders.ByteFallback():
+                stages.append(_ByteRuns(errors))
+            case decoders.BPEDecoder():
+                stages.append(_AllButLast(step))
+            case _:
+                stages.append(_TokenByToken(step))
+    return stages
+
+
+def _on_text(steps: Sequence[decoders.Decoder]) -> Iterator[Stage]:
+    for index, step in enumerate(steps):
+        match step:
+            case decoders.Fuse():
+                pass
+            case decoders.Strip(content, start, 0):
+                yield _StrippingStart(content, start)
+            case decoders.Metaspace(mark, scheme):
+                yield Replacing(mark, " " if scheme == "never" else "")
+            case decoders.Replace(pattern, content) if pattern.source and not pattern.is_regex:
+                yield Replacing(pattern.source, content)
+            case _:
+                yield _whole(decoders.Sequence(tuple(steps[index:])))
+                return
+
+
+def _whole(step: decoders.Decoder) -> Stage:
+    return _AtTheEnd(lambda text: reference.decode(step, [text]))
+
+
+def of_fix(name: str) -> list[Stage]:
+    """One of `isotok.text_fixes`."""
+    if name == "word_ends":
+        return [Replacing("</w>", " "), _Trimming()]
+    if name == "timestamps":
+        return [_Timestamps()]
+    return [_AtTheEnd(lambda text: text_fixes.apply([name], text))]
+
+
+class _HoldsNothing:
+    def end(self) -> list[str]:
+        return []
+
+
+class Spacing(_HoldsNothing):
+    """Without a decoder, tokens are joined by spaces."""
+
+    _gap = ""
+
+    def __call__(self, token: str) -> list[str]:
+        gap, self._gap = self._gap, " "
+        return [gap + token]
+
+
+class _TokenByToken(_HoldsNothing):
+    """A decoder that looks at a token, and at most at the one before it."""
+
+    def __init__(self, step: decoders.Decoder) -> None:
+        self._step = step
+        self._before: list[str] = []
+
+    def __call__(self, token: str) -> list[str]:
+        before, self._before = self._before, [token]
+        known = len(reference.run(self._step, before))
+        return reference.run(self._step, [*before, token])[known:]
+
+
+class _AllButLast:
+    """A decoder that treats the last token differently, so that each waits for the next."""
+
+    def __init__(self, step: decoders.Decoder) -> None:
+        self._step = step
+        self._held: list[str] = []
+
+    def __call__(self, token: str) -> list[str]:
+        held, self._held = self._held, [token]
+        return reference.run(self._step, [*held, token])[:-1]
+
+    def end(self) -> list[str]:
+        return reference.run(self._step, self._held)
+
+
+class _ByteRuns:
+    """One bad byte turns a whole run of byte tokens into U+FFFD, so a run waits for its end."""
+
+    def __init__(self, errors: str) -> None:
+        self._errors = errors
+        self._run: list[str] = []
+
+    def __call__(self, token: str) -> list[str]:
+        if reference.byte_of(token) is None:
+            return [*self.end(), token]
+        self._run.append(token)
+        return []
+
+    def end(self) -> list[str]:
+        run, self._run = self._run, []
+        if self._errors == "strict":
+            bytes(reference.byte_of(token) or 0 for token in run).decode()
+        return reference.run(decoders.ByteFallback(), run)
+
+
+class _ByteLevel:
+    def __init__(self, errors: str) -> None:
+        self._utf8 = codecs.getincrementaldecoder("utf-8")(errors)
+
+    def __call__(self, token: str) -> list[str]:
+        return [self._utf8.decode(from_symbols(token) or token.encode())]
+
+    def end(self) -> list[str]:
+        return [self._utf8.decode(b"", final=True)]
+
+
+class Replacing:
+    """`str.replace`, holding back an end that could grow into `old`."""
+
+    def __init__(self, old: str, new: str) -> None:
+        self._old, self._new, self._held = old, new, ""
+
+    def __call__(self, piece: str) -> list[str]:
+        *parts, rest = (self._held + piece).split(self._old)
+        starts = range(max(0, len(rest) - len(self._old) + 1), len(rest) + 1)
+        cut = next(start for start in starts if self._old.startswith(rest[start:]))
+        self._held = rest[cut:]
+        return [self._new.join([*parts, rest[:cut]])]
+
+    def end(self) -> list[str]:
+        return [self._held]
+
+
+class _StrippingStart(_HoldsNothing):
+    def __init__(self, content: str, count: int) -> None:
+        self._content, self._left = content, count
+
+    def __call__(self, piece: str) -> list[str]:
+        cut = min(self._left, len(piece) - len(piece.lstrip(self._content)))
+        self._left = self._left - cut if cut == len(piece) else 0
+        return [piece[cut:]]
+
+
+class _Trimming(_HoldsNothing):
+    """`str.strip`: whitespace waits for something to follow it."""
+
+    def __init__(self) -> None:
+        self._spaces: list[str] | None = None  # None until the text has begun
+
+    def __call__(self, piece: str) -> list[str]:
+        piece = piece.lstrip() if self._spaces is None else piece
+        body = piece.rstrip()
+        if not body:
+            if self._spaces is not None:
+                self._spaces.append(piece)
+            return []
+        spaces, self._spaces = self._spaces or [], [piece[len(body) :]]
+        return [*spaces, body]
+
+
+class _Timestamps:
+    """Hold back an end that could grow into a stamp such as `<|1.20|>`."""
+
+    _UNFINISHED = re.compile(r"<(\|[\d.]*\|?)?\Z")
+
+    def __init__(self) -> None:
+        self._held: list[str] = []
+
+    def __call__(self, piece: str) -> list[str]:
+        if self._held and piece.isdecimal():  # a long number is not searched again and again
+            self._held.append(piece)
+            return []
+        text = "".join([*self._held, piece])
+        unfinished = self._UNFINISHED.search(text)
+        self._held = [unfinished[0]] if unfinished else []
+        return [
+            text_fixes.apply(["timestamps"], text[: unfinished.start() if unfinished else None])
+        ]
+
+    def end(self) -> list[str]:
+        return self._held
+
+
+class _AtTheEnd:
+    """A change that needs the whole text."""
+
+    def __init__(self, change: Callable[[str], str]) -> None:
+        self._change = change
+        self._pieces: list[str] = []
+
+    def __call__(self, piece: str) -> list[str]:
+        self._pieces.append(piece)
+        return []
+
+    def end(self) -> list[str]:
+        return [self._change("".join(self._pieces))]
