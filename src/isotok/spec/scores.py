@@ -76,6 +76,7 @@ def _scaled(size: float, exponent: int) -> float:
 
 def _spellings(score: float) -> Iterator[str]:
     """For each count of digits, the nearest to `score` that convert to each float close by."""
+    yield from (f"{score:.{places}e}" for places in range(16, 20))  # these nearly always do
     magnitude = Decimal(score).adjusted()
     for count in range(20, 0, -1):
         exponent = magnitude + 1 - count
