@@ -22,7 +22,7 @@ def constant(model, name):
 def classes():
     """Each name that `transformers` resolves, with the name of the class that it stands for."""
     names = {*dir(transformers), *auto.TOKENIZER_MAPPING_NAMES.values(), *SLOW_TO_FAST_CONVERTERS}
-    names = {name.removesuffix("Fast") for name in names if name}
+    names = {name.removesuffix("Fast") for name in names if name} | {"BloomTokenizer"}
     names = {name for name in names if name.endswith(("Tokenizer", "Backend"))}
     found = {name: auto.tokenizer_class_from_name(name) for name in sorted(names)}
     return {name: cls.__name__ for name, cls in found.items() if cls is not None}

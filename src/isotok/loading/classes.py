@@ -32,36 +32,34 @@ def registry() -> dict[str, Any]:
 
 def choose_class(configs: Configs, trust_remote_code: bool = False) -> Choice:
     stated_type = configs.model.get("model_type")
+    has_config_class = stated_type in registry()["model_types"]
     model_type = registry()["model_types"].get(stated_type, stated_type)
     registered = (registry()["registered"].get(model_type) or "").removesuffix("Fast")
     by_type = Choice(_resolved(registered), files.MODEL_CONFIG, "/model_type")
-    if stated_type not in registry()["model_types"]:
-        fallback = Choice(GENERIC)  # with no config class, the registered one is never looked up
-    else:
-        fallback = by_type
 
-    declared = configs.tokenizer.get("tokenizer_class")
-    file = files.CONFIG if declared else files.MODEL_CONFIG
-    declared = (declared or configs.model.get("tokenizer_class", "")).removesuffix("Fast")
+    file = files.CONFIG if configs.tokenizer.get("tokenizer_class") else files.MODEL_CONFIG
+    declared = configs.tokenizer.get("tokenizer_class") or configs.model.get("tokenizer_class", "")
+    declared = declared.removesuffix("Fast")
     by_name = Choice(_resolved(declared), file)
+    usual = by_type if has_config_class and not declared else by_name
+
     distrusted = registry()["distrusted_types"]
-
     if remote_class := _remote_class(configs):
-        has_local_code = (registered and fallback is by_type) or (
-            file == files.CONFIG and declared in registry()["classes"]
-        )
-        if trust_remote_code or not (has_local_code or model_type in distrusted):
-            return Choice(remote_class, pointer="/auto_map", remote=True)
-        return by_name if declared else fallback
+        is_known = file == files.CONFIG and declared in registry()["classes"]
+        has_local_code = is_known or (has_config_class and registered) or model_type in distrusted
+        if has_local_code and not trust_remote_code:
+            return usual
+        return Choice(remote_class, pointer="/auto_map", remote=True)
 
-    if _is_known_by_name(configs):
+    name = configs.source.repository if has_config_class else configs.model.get("_name_or_path", "")
+    if any(fnmatchcase(name.lower(), pattern) for pattern in registry()["generic_names"]):
         return Choice(GENERIC)
     is_distrusted = model_type in distrusted or configs.model.get("model_name") in distrusted
     if declared == "LlamaTokenizer" and not is_distrusted and _mentions_byte_level(configs):
         return Choice(GENERIC)
     if declared and registered and declared != registered:
         return by_type if is_distrusted or by_type.name == GENERIC else by_name
-    return by_name if declared else fallback
+    return usual
 
 
 def _resolved(name: str) -> str:
@@ -77,12 +75,6 @@ def _remote_class(configs: Configs) -> str | None:
     if isinstance(names, list):
         return next(filter(None, reversed(names)), None)
     return names
-
-
-def _is_known_by_name(configs: Configs) -> bool:
-    has_config_class = configs.model.get("model_type") in registry()["model_types"]
-    name = configs.source.repository if has_config_class else configs.model.get("_name_or_path", "")
-    return any(fnmatchcase(name.lower(), pattern) for pattern in registry()["generic_names"])
 
 
 def _mentions_byte_level(configs: Configs) -> bool:

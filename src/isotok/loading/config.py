@@ -36,9 +36,7 @@ def read_configs(source: Source) -> Configs:
         source,
         tokenizer=_checked(_parsed(source, files.CONFIG), source.path(files.CONFIG), source),
         model=_model_config(source),
-        special_tokens=_checked(
-            _parsed(source, files.SPECIAL_TOKENS), source.path(files.SPECIAL_TOKENS), source
-        ),
+        special_tokens=_special_tokens(source),
         added_tokens=_added_tokens(source),
         chat_templates=_chat_templates(source),
     )
@@ -96,6 +94,19 @@ def _one_of_each_shape(tokens: Document) -> Document:
         fields = (*token, *map(type, token.values())) if isinstance(token, dict) else None
         by_shape.setdefault((key.isascii() and key.isdigit(), len(key), fields), key)
     return {key: tokens[key] for key in by_shape.values()}
+
+
+def _special_tokens(source: Source) -> Document:
+    """In this file any object with content is a special token, though none says so."""
+
+    def marked(value: Any) -> Any:
+        if isinstance(value, list):
+            return list(map(marked, value))
+        is_token = isinstance(value, dict) and "content" in value
+        return value | {"__type": "AddedToken", "special": True} if is_token else value
+
+    document = {key: marked(value) for key, value in _parsed(source, files.SPECIAL_TOKENS).items()}
+    return _checked(document, source.path(files.SPECIAL_TOKENS), source)
 
 
 def _model_config(source: Source) -> Document:

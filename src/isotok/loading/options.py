@@ -7,7 +7,7 @@ from typing import Any
 from isotok.errors import SpecError
 from isotok.loading import files
 from isotok.loading.config import OVERRIDES, Configs, Document
-from isotok.loading.tokens import ROLES, Stated, as_stated, content, is_token
+from isotok.loading.tokens import ROLES, Stated, as_stated, content, identity, is_token
 from isotok.spec.read import TokenizerFile
 
 EXTRAS = "extra_special_tokens"
@@ -25,6 +25,10 @@ class Options:
 
     def __getitem__(self, key: str) -> Any:
         return self.values.get(key)
+
+    @property
+    def as_written(self) -> bool:
+        return self.configs.source.as_written
 
     def token(self, role: str) -> str:
         """The content of a token that the class cannot do without."""
@@ -87,16 +91,16 @@ def _apply_special_tokens_map(stated: Document, tokens: Document, overrides: Doc
         if key == EXTRAS and isinstance(value, dict):
             stated.pop(EXTRAS, None)
             stated[OTHER_ROLES] = (stated.get(OTHER_ROLES) or {}) | value
-        elif key in (EXTRAS, OLD_EXTRAS) and isinstance(value, list):
-            earlier = (stated.get(EXTRAS) or []) if key == EXTRAS else []
-            stated[key] = earlier + [t for t in map(_made_special, value) if t not in earlier]
+        elif key == EXTRAS and isinstance(value, list):
+            earlier = stated.get(EXTRAS) or []
+            stated[key] = earlier + _new_among(value, earlier)
         else:
-            stated[key] = _made_special(value)
+            stated[key] = value
 
 
-def _made_special(value: Any) -> Any:
-    is_object = isinstance(value, dict) and "content" in value
-    return value | {"__type": "AddedToken", "special": True} if is_object else value
+def _new_among(tokens: list[Stated], earlier: list[Stated]) -> list[Stated]:
+    seen = set(map(identity, earlier))
+    return [token for key, token in {identity(t): t for t in tokens}.items() if key not in seen]
 
 
 def _from_added_tokens_file(ids: Mapping[str, int], stated: Document) -> dict[int, Stated]:

@@ -3,8 +3,10 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 from isotok.errors import SpecError
+from isotok.loading.ambiguity import refuse_ambiguous_tokens
 from isotok.loading.classes import GENERIC, choose_class
 from isotok.loading.config import Configs, Document, check_overrides, keys_of_kind, read_configs
 from isotok.loading.mistral_fix import with_mistral_fix
@@ -14,12 +16,14 @@ from isotok.loading.profiles.profile import Built, Profile
 from isotok.loading.settings import Settings
 from isotok.loading.source import Source
 from isotok.loading.summary import summarize
-from isotok.loading.tokens import Stated, added_in_order, as_added, content, tokens_to_add
+from isotok.loading.tokens import Stated, as_added, content, tokens_to_add
 from isotok.loading.vocabulary import read_vocabulary
 from isotok.spec import Spec
-from isotok.spec.added_tokens import AddedToken
+from isotok.spec.added_tokens import AddedToken, numbered
 from isotok.spec.processors import PostProcessor
 from isotok.spec.read import TokenizerFile
+
+Batch: TypeAlias = list[AddedToken]  # the tokens of one call of `add_tokens`
 
 
 @dataclass(frozen=True)
@@ -41,9 +45,11 @@ def load(source: Source) -> Loaded:
     rules = _Rules(configs, read_vocabulary(source), profile)
     options = rules.options(overrides)
     spec = rules.pipeline(options)
-    added = added_in_order(rules.tokens_through(edits, options), spec.model)
-    built = Built(replace(spec, added_tokens=added), options)
-    spec = replace(built.spec, post_processor=rules.post_processor(built))
+    for batch in rules.batches_through(edits, options):
+        spec = replace(spec, added_tokens=numbered(batch, spec.model, spec.added_tokens))
+    refuse_ambiguous_tokens(spec, rules.file, source)
+    built = Built(spec, options)
+    spec = replace(spec, post_processor=rules.post_processor(built))
     if not source.as_written:
         spec = with_mistral_fix(spec, options)
     return Loaded(spec, summarize(name, profile, built), options)
@@ -52,10 +58,13 @@ def load(source: Source) -> Loaded:
 def _class_and_profile(configs: Configs, overrides: Document) -> tuple[str, Profile]:
     choice = choose_class(configs, bool(overrides.get("trust_remote_code")))
     profile = None if choice.remote else PROFILES.get(choice.name)
+    generic = PROFILES[GENERIC]
     if configs.source.as_written:
         if idle := overrides.keys() & keys_of_kind("pipeline_switch", "pipeline_name"):
             raise ValueError(f"{min(idle)} cannot change a pipeline that runs as written")
-        return choice.name, replace(profile or PROFILES[GENERIC], text_fixes=())
+        return choice.name, replace(
+            profile or generic, text_fixes=(), settings=generic.settings, fixed_roles=()
+        )
     if profile is None:
         reason = (
             "is code in the model's repository, which isotok never runs"
@@ -73,10 +82,6 @@ class _Rules:
     file: TokenizerFile
     profile: Profile
 
-    @property
-    def as_written(self) -> bool:
-        return self.configs.source.as_written
-
     def options(self, overrides: Document) -> Options:
         options = gather(self.configs, self.file, self.profile.defaults, overrides)
         roles = dict(options.roles)
@@ -86,54 +91,54 @@ class _Rules:
         for role, stand_in in self.profile.stand_ins.items():
             if role not in roles and stand_in in roles:
                 roles = {role: roles[stand_in], **roles}
+        for role in self.profile.fixed_roles:
+            if role in roles and content(roles[role]) != (fixed := self.profile.defaults[role]):
+                raise options.refusal(role, f"this tokenizer class only works with {fixed!r}")
         return replace(options, roles=roles)
 
     def pipeline(self, options: Options) -> Spec:
         stored = self.file.spec
-        if self.as_written or self.profile.pipeline is None:
+        if options.as_written or self.profile.pipeline is None:
             return stored
         return replace(self.profile.pipeline(stored, options), post_processor=stored.post_processor)
 
-    def tokens_through(self, edits: Sequence[Document], final: Options) -> list[AddedToken]:
-        """All tokens in the order of adding, so that no later edit moves one that a caller added."""
-        earlier: list[AddedToken] = []
-        callers: list[AddedToken] = []
+    def batches_through(self, edits: Sequence[Document], final: Options) -> list[Batch]:
+        """Tokens in the order of adding, so that no later edit moves one that a caller added."""
+        earlier: list[Batch] = []
+        callers: list[Batch] = []
         overrides: Document = {}
         for edit in edits:
             overrides = overrides | edit.get("overrides", {})
             if "tokens" in edit:
-                new = [as_added(token, edit["special"]) for token in edit["tokens"]]
-                earlier += self.tokens(self.options(overrides)) + new
-                callers += new
-        return earlier + self.tokens(final) + callers
+                callers.append([as_added(token, edit["special"]) for token in edit["tokens"]])
+                earlier += [*self._batches(self.options(overrides)), callers[-1]]
+        return earlier + self._batches(final) + callers
 
-    def tokens(self, options: Options) -> list[AddedToken]:
-        if self.as_written:
-            return self._tokens_as_written(options)
+    def _batches(self, options: Options) -> list[Batch]:
+        if options.as_written:
+            return [self._tokens_as_written(options)]
         present = () if self.profile.pipeline else self.file.spec.added_tokens
         extras = self.profile.extras(options)
-        again: Sequence[Stated] = [*options.roles.values(), *extras]
-        if self.profile.adds_again != "as given":
-            again = [content(token) for token in again] if self.profile.adds_again else ()
-        return [
-            *present,
-            *tokens_to_add(present, options.listed, options.roles, extras),
-            *(as_added(token, special=True) for token in again),
-        ]
+        first = tokens_to_add(present, options.listed, options.roles, extras)
+        if self.profile.adds_again is None:
+            return [first]
+        again: list[Stated] = [*options.roles.values(), *extras]
+        if self.profile.adds_again == "plain":
+            again = [content(token) for token in again]
+        return [first, [as_added(token, special=True) for token in again]]
 
-    def _tokens_as_written(self, options: Options) -> list[AddedToken]:
-        """The file's own, and any new special token that the caller names."""
+    def _tokens_as_written(self, options: Options) -> Batch:
+        """Only a special token that the caller names, and that the file lacks, is added."""
         stored = Built(self.file.spec, options)
         named = [token for role, token in options.roles.items() if role in options.overrides]
         for key in (EXTRAS, OLD_EXTRAS):
             extras = options.overrides.get(key) or ()
             named += extras.values() if isinstance(extras, dict) else extras
-        new = [as_added(token, True) for token in named if stored.find(content(token)) is None]
-        return [*stored.spec.added_tokens, *new]
+        return [as_added(token, True) for token in named if stored.find(content(token)) is None]
 
     def post_processor(self, built: Built) -> PostProcessor | None:
         stored = built.spec.post_processor
-        if self.as_written:
+        if built.options.as_written:
             asked = built.options.overrides.keys() & templates.PLAIN_KEYS
             return templates.plain(built) if asked else stored
         if built.options.values.keys() & templates.PLAIN_KEYS:

@@ -39,15 +39,18 @@ def save(source: Source, folder: str) -> list[str]:
     class_name = GENERIC if source.as_written else loaded.settings["tokenizer_class"]
     contents = None if class_name == GENERIC else _as_class(loaded, class_name, folder)
     contents = (contents or _as_generic(loaded, folder)) | _chat_templates(loaded)
-    paths = []
-    for name, data in contents.items():
-        path = Path(folder, name)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        # A rename leaves no half-written file, and does not write through a link to the hub's cache.
-        draft = path.with_name(f".{path.name}.{os.getpid()}")
-        draft.write_bytes(data)
-        paths.append(str(draft.replace(path)))
-    return paths
+    for name, path in files.find(folder).items():
+        if name.endswith(".jinja") and name not in contents:
+            raise FileExistsError(f"{path} would pass for this tokenizer's template; remove it")
+    return [_write(Path(folder, name), data) for name, data in contents.items()]
+
+
+def _write(path: Path, data: bytes) -> str:
+    """A rename leaves no half file, and never writes through a link into the hub's cache."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    draft.write_bytes(data)
+    return str(draft.replace(path))
 
 
 def _as_class(loaded: Loaded, class_name: str, folder: str) -> dict[str, bytes] | None:
@@ -105,10 +108,8 @@ def _config(loaded: Loaded, class_name: str) -> Document:
 
 
 def _can_name(loaded: Loaded, token: str) -> bool:
-    """On loading, a special token becomes an added token; as written, it need not be one."""
-    if not loaded.options.configs.source.as_written:
-        return True
-    if any(token == added.content for added in loaded.spec.added_tokens):
+    """On loading, a special token becomes an added token; here it need not be one."""
+    if not token or any(token == added.content for added in loaded.spec.added_tokens):
         return True
     warnings.warn(
         f"{token!r} is not saved as a special token, since it is no added token and ids would "

@@ -34,3 +34,9 @@ class Settings(TypedDict):
     clean_up_applies: bool  # False for BPE, unless the config insists
     text_fixes: list[str]  # what the class does to decoded text: names in `isotok.text_fixes`
     chat_template: str | dict[str, str] | None
+    sanitize_control_tokens: bool  # the default of that argument of `apply_chat_template`
+    chat_control_tokens: list[str] | None  # in place of the added tokens that the template spells
+    target_overrides: dict[str, str]  # what `text_target` is encoded with, beyond the source's
+    # Ids that start with the first of these lose all before the second when specials are skipped.
+    prompt_bounds: list[int] | None
+    infilling_marker: str | None  # `transformers` rearranges a single text that holds it

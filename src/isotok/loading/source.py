@@ -98,10 +98,14 @@ class Source:
 
     def with_tokens(self, tokens: str | Iterable[Any], special: bool) -> Source:
         """As after `add_tokens` in `transformers`."""
-        alone = isinstance(tokens, str) or hasattr(tokens, "content")
-        listed = [tokens] if alone else list(tokens)
+        listed = [tokens] if isinstance(tokens, str) else list(tokens)
         for token in listed:
-            if not isinstance(token, str) and not hasattr(token, "content"):
+            text = (
+                token.get("content")
+                if isinstance(token, dict)
+                else getattr(token, "content", token)
+            )
+            if not isinstance(text, str):
                 raise TypeError(f"a token is a str or an AddedToken, not {token!r}")
         return self._edited({"tokens": listed, "special": bool(special)})
 

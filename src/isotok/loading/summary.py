@@ -1,5 +1,6 @@
 """Work out the settings: what a Tokenizer knows besides its pipeline."""
 
+import math
 from typing import Any, cast
 
 from isotok.loading.options import Options
@@ -18,10 +19,9 @@ def summarize(class_name: str, profile: Profile, built: Built) -> Settings:
     roles = {role: content(token) for role, token in options.roles.items()}
     extras = [content(token) for token in profile.extras(options)]
     extras += [token for token in profile.late_extras if token not in extras]
-    found = {token: built.find(token) for token in (*roles.values(), *extras)}
-    ids = {token: token_id for token, token_id in found.items() if token_id is not None}
+    ids = _special_ids(built, [*roles.values(), *extras])
     names = options["model_input_names"]
-    return Settings(
+    settings = Settings(
         tokenizer_class=class_name,
         model_type=type(spec.model).__name__,
         vocab_size=_vocab_size(spec),
@@ -42,7 +42,22 @@ def summarize(class_name: str, profile: Profile, built: Built) -> Settings:
         clean_up_applies=not isinstance(spec.model, BPE) or bool(options[_CLEAN_UP_BPE]),
         text_fixes=list(profile.text_fixes),
         chat_template=_chat_template(options["chat_template"]),
+        sanitize_control_tokens=bool(options["sanitize_control_tokens"]),
+        chat_control_tokens=options["chat_control_tokens"],
+        target_overrides={},
+        prompt_bounds=None,
+        infilling_marker=None,
     )
+    return cast(Settings, {**settings, **profile.settings(built)})
+
+
+def _special_ids(built: Built, tokens: list[str]) -> dict[str, int]:
+    """A token that does not exist, such as "", has the id of unk; as written, it is left out."""
+    unk = built.options.roles.get("unk_token")
+    unk_id = None if unk is None or built.options.as_written else built.find(content(unk))
+    found = {token: built.find(token) for token in tokens}
+    ids = {token: unk_id if token_id is None else token_id for token, token_id in found.items()}
+    return {token: token_id for token, token_id in ids.items() if token_id is not None}
 
 
 def length(spec: Spec) -> int:
@@ -55,8 +70,13 @@ def _vocab_size(spec: Spec) -> int:
 
 
 def _model_max_length(options: Options) -> int:
-    limit = options.values.get("model_max_length", options["max_len"])
-    return NO_LIMIT if limit in (None, float("inf")) else int(limit)
+    key = "model_max_length" if "model_max_length" in options.values else "max_len"
+    limit = options[key]
+    if limit is None or limit == math.inf:
+        return NO_LIMIT
+    if isinstance(limit, float) and not limit.is_integer():
+        raise options.refusal(key, f"found {limit}; expected a whole number")
+    return int(limit)
 
 
 def _chat_template(stated: Any) -> str | dict[str, str] | None:

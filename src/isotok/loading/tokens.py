@@ -1,11 +1,9 @@
 """Special and added tokens, as `transformers` gathers them from all the config files."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from typing import Any, TypeAlias
 
-from isotok.spec.added_tokens import AddedToken, numbered
-from isotok.spec.models import Model
+from isotok.spec.added_tokens import AddedToken
 
 # A token as a config gives it: its content alone, or an object with `content` and some flags.
 Stated: TypeAlias = str | Mapping[str, Any]
@@ -34,6 +32,11 @@ def as_added(token: Stated, special: bool) -> AddedToken:
     )
 
 
+def identity(token: Stated) -> str | AddedToken:
+    """Tokens are equal if their flags are too, and a string never equals an object."""
+    return token if isinstance(token, str) else as_added(token, special=False)
+
+
 def as_stated(token: AddedToken) -> dict[str, Any]:
     return {"content": token.content, **{flag: getattr(token, flag) for flag in FLAGS}}
 
@@ -58,18 +61,8 @@ def tokens_to_add(
     missing: dict[object, Stated] = {}
     for token in (*roles.values(), *extras):
         if content(token) not in known:
-            missing.setdefault(token if isinstance(token, str) else as_added(token, False), token)
+            missing.setdefault(identity(token), token)
     return [
         as_added(token, special=isinstance(token, str) or content(token) in with_role)
         for token in (*listed, *missing.values())
     ]
-
-
-def added_in_order(tokens: Iterable[AddedToken], model: Model) -> tuple[AddedToken, ...]:
-    """A token that is added again takes the new flags, but goes on being treated as special."""
-    tokens = list(tokens)
-    special = {token.content for token in tokens if token.special}
-    return tuple(
-        replace(token, special=True) if token.content in special and not token.special else token
-        for token in numbered(tokens, model)
-    )

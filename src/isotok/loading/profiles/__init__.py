@@ -8,7 +8,7 @@ from typing import Any
 
 from isotok.loading.classes import GENERIC, registry
 from isotok.loading.profiles import bpe_pipelines as bpe
-from isotok.loading.profiles import extras, templates
+from isotok.loading.profiles import calls, extras, templates
 from isotok.loading.profiles import unigram_pipelines as unigram
 from isotok.loading.profiles import word_piece_pipelines as word_piece
 from isotok.loading.profiles.profile import Profile
@@ -63,7 +63,10 @@ PROFILES: dict[str, Profile] = {
         flags=_MASK_TAKES_SPACE,
     ),
     "SplinterTokenizer": Profile(
-        _BRACKETED | _roles(question="[QUESTION]") | _UNCASED, word_piece.bert, templates.splinter
+        _BRACKETED | _roles(question="[QUESTION]") | _UNCASED,
+        word_piece.bert,
+        templates.splinter,
+        fixed_roles=["question_token"],
     ),
     # Byte-level BPE
     "BlenderbotTokenizer": Profile(_FAIRSEQ | _PREFIXED, bpe.gpt2, flags=_MASK_TAKES_SPACE),
@@ -73,7 +76,7 @@ PROFILES: dict[str, Profile] = {
         templates.clip,
         text_fixes=["word_ends"],
     ),
-    "CodeGenTokenizer": replace(_gpt2, template=templates.code_gen),
+    "CodeGenTokenizer": replace(_gpt2, template=templates.code_gen, settings=calls.code_gen),
     "CohereTokenizer": Profile(
         _roles(bos="<BOS_TOKEN>", eos="<|END_OF_TURN_TOKEN|>", unk="<UNK>", sep="<SEP>")
         | _roles(pad="<PAD>", cls="<CLS>", mask="<MASK_TOKEN>"),
@@ -93,12 +96,16 @@ PROFILES: dict[str, Profile] = {
     "Qwen2Tokenizer": Profile(_QWEN, bpe.qwen2, adds_again="plain"),
     "Qwen3_5Tokenizer": Profile(_QWEN, bpe.qwen3_5),
     "RobertaTokenizer": Profile(_FAIRSEQ | {"trim_offsets": True}, bpe.gpt2, templates.roberta),
-    "WhisperTokenizer": Profile(_GPT, bpe.gpt2, templates.whisper, text_fixes=["timestamps"]),
+    "WhisperTokenizer": Profile(
+        _GPT, bpe.gpt2, templates.whisper, text_fixes=["timestamps"], settings=calls.whisper
+    ),
     # Other BPE
     "CodeLlamaTokenizer": Profile(
         _ANGLED | extras.INFILLING | {"add_bos_token": True},
         bpe.code_llama,
         extras=extras.code_llama,
+        fixed_roles=["fill_token"],
+        settings=calls.code_llama,
         padding_side="left",
     ),
     "ErgoTokenizer": Profile(
@@ -116,6 +123,7 @@ PROFILES: dict[str, Profile] = {
         bpe.nllb,
         templates.nllb,
         extras.nllb,
+        settings=calls.translation,
         flags={"mask_token": {"lstrip": True, "normalized": True}},
     ),
     "OpenAIGPTTokenizer": Profile(_roles(unk="<unk>"), bpe.openai_gpt),
@@ -154,7 +162,12 @@ PROFILES: dict[str, Profile] = {
     ),
     "FNetTokenizer": Profile(_ALBERT, model_input_names=("input_ids", "token_type_ids")),
     "MBartTokenizer": Profile(
-        _FAIRSEQ, unigram.mbart, templates.mbart, extras.mbart, flags=_MASK_TAKES_SPACE
+        _FAIRSEQ,
+        unigram.mbart,
+        templates.mbart,
+        extras.mbart,
+        settings=calls.translation,
+        flags=_MASK_TAKES_SPACE,
     ),
     "MBart50Tokenizer": Profile(
         _FAIRSEQ | _roles(bos=None),
@@ -162,6 +175,7 @@ PROFILES: dict[str, Profile] = {
         templates.mbart50,
         extras.after_given(*registry()["mbart50_languages"]),
         flags=_MASK_TAKES_SPACE,
+        settings=calls.translation,
         late_extras=registry()["mbart50_languages"],
     ),
     "PegasusTokenizer": Profile(

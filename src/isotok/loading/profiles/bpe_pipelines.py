@@ -161,4 +161,4 @@ def nllb(file: Spec, options: Options) -> Spec:
 def esmc(file: Spec, options: Options) -> Spec:
     """The class has its own vocabulary of amino acids."""
     vocab = {token: index for index, token in enumerate(registry()["esmc_vocabulary"])}
-    return Spec(BPE(vocab, Merges((), ()), unk_token=options.token("unk_token")))
+    return Spec(BPE(vocab, Merges([], []), unk_token=options.token("unk_token")))

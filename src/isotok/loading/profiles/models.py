@@ -12,7 +12,7 @@ from isotok.spec.models import BPE, Merges, Unigram, WordPiece
 def bpe(file: Spec, options: Options, **fields: Any) -> BPE:
     stored = file.model
     if not isinstance(stored, BPE):
-        return BPE(stored.vocab, Merges((), ()), **fields)
+        return BPE(stored.vocab, Merges([], []), **fields)
     model = BPE(stored.vocab, stored.merges, **fields)
     if not stored.continuing_subword_prefix:
         vars(model)["merge_ids"] = stored.merge_ids  # a cached property, and slow to work out

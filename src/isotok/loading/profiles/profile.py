@@ -28,9 +28,9 @@ class Built:
         return self._added.get(token, self.spec.model.vocab.get(token))
 
     def token(self, token: str) -> TokenAndId:
-        """An unknown token has the id of unk, as with `convert_tokens_to_ids`."""
+        """Unk stands in for an unknown token, as with `convert_tokens_to_ids`."""
         token_id = self.find(token)
-        return token, self.role("unk")[1] if token_id is None else token_id
+        return self.role("unk") if token_id is None else (token, token_id)
 
     def role(self, role: str) -> TokenAndId:
         token = self.options.token(f"{role}_token")
@@ -61,6 +61,8 @@ class Profile:
     flags: Mapping[str, Mapping[str, bool]] = field(default_factory=dict)
     # The role whose token serves for one that is not set.
     stand_ins: Mapping[str, str] = field(default_factory=dict)
+    # Roles that the class sets back to its default, after it has added the token stated for them.
+    fixed_roles: Sequence[str] = ()
     # Special tokens are added a second time: as they were given, or stripped of their flags.
     adds_again: Literal["as given", "plain"] | None = None
     # Special tokens that are only listed, once everything is built.
@@ -68,3 +70,5 @@ class Profile:
     padding_side: Literal["left", "right"] = "right"
     model_input_names: Sequence[str] = ("input_ids", "attention_mask")
     text_fixes: Sequence[str] = ()
+    # The settings that only a few classes have.
+    settings: Callable[[Built], Mapping[str, Any]] = lambda built: {}

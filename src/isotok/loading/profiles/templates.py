@@ -87,7 +87,7 @@ def splinter(built: Built) -> PostProcessor:
         pair = "cls A sep B:1 question dot sep:1"
     else:
         pair = "cls A question dot sep B:1 sep:1"
-    return _filled("cls A sep", pair, built, dot=built.token("."))
+    return _filled("cls A sep", pair, built, dot=(".", built.token(".")[1]))
 
 
 def _with_language(built: Built, default: str, leads: bool) -> PostProcessor:
