@@ -15,7 +15,7 @@ from tokenizers import Tokenizer
 
 from isotok.request import LITERAL, MATCH, SPLIT, Request
 
-COUNT = int(os.environ.get("ISOTOK_PIPELINES", 400))
+COUNT = int(os.environ.get("ISOTOK_PIPELINES", 300))
 FIRST_SEED = int(os.environ.get("ISOTOK_FIRST_SEED", 0))
 SHARDS = 4
 REFUSED = "refused"

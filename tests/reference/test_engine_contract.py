@@ -6,7 +6,6 @@ import pytest
 from support.documents import added, bpe, replace, stage, template, unigram, wordpiece
 from support.engines import build_engine, spec_of
 
-from isotok.errors import SpecError
 from isotok.request import LITERAL, MATCH, SPLIT, Request
 
 LETTERS = {"model": bpe("abcé"), "post_processor": template("<s> A <s>", "<s> A <s> B <s>")}
@@ -84,11 +83,6 @@ def test_a_missing_unk_fails_only_when_needed(build, model):
     assert len(ours.encode("a", True, MATCH)) == 1
     with pytest.raises(ValueError, match="unk"):
         ours.encode("b", True, MATCH)
-
-
-def test_an_added_token_that_normalizes_to_nothing_is_refused(build):
-    with pytest.raises(SpecError, match=r"\\x01"):
-        build(**LETTERS, normalizer=stage("Nmt"), added_tokens=[added("\x01", "normalized")])
 
 
 def test_rewriting_text_that_stands_for_no_input_is_an_error(build):

@@ -1,5 +1,7 @@
 """The Python engine equals `tokenizers` on real files, run as they are written."""
 
+import os
+
 import pytest
 from support.data import ZOO_MODELS, model_folder, sample
 from support.engines import COLUMNS, expected_batch
@@ -10,16 +12,13 @@ from isotok.reference import ReferenceEngine
 from isotok.request import Request
 from isotok.spec.read import read_tokenizer
 
-# These take seconds each to load, and have the pipelines of smaller ones.
-LARGE = {"deepseek-v3", "gemma3", "gpt4o", "gptoss", "llama3", "mt5", "qwen3", "internlm2"}
+# Loading the others takes seconds each; ISOTOK_WHOLE_ZOO=1 adds them.
+SMALL = ["albert", "bpe-suffix", "clip", "llama2", "neox", "nougat", "tortoise", "wordlevel"]
 
 
-@pytest.mark.parametrize("name", sorted(set(ZOO_MODELS) - LARGE))
+@pytest.mark.parametrize("name", ZOO_MODELS if os.environ.get("ISOTOK_WHOLE_ZOO") else SMALL)
 def test_all_columns_and_decoded_text(name):
-    check_model(model_folder(name) / "tokenizer.json", sample(2, 400))
-
-
-def check_model(path, documents):
+    path, documents = model_folder(name) / "tokenizer.json", sample(2, 400)
     spec = read_tokenizer(path.read_bytes(), str(path)).spec
     ours, reference = ReferenceEngine(spec), Tokenizer.from_file(str(path))
     contents = [token.content for token in spec.added_tokens[:5] + spec.added_tokens[-5:]]

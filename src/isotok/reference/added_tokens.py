@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 
-from isotok.errors import SpecError
 from isotok.reference.normalizers import normalize
 from isotok.reference.pieces import Piece, Span, run_length
 from isotok.spec import Spec
@@ -12,21 +11,15 @@ from isotok.unicode import charset_named
 
 
 def spellings(spec: Spec) -> list[tuple[str, AddedToken]]:
-    """Each added token with the string that is sought in the text and given to the decoder."""
+    """Each added token with the string that is sought in the text and given to the decoder.
+
+    Loading refuses a tokenizer in which normalizing makes such a string empty, or two the same.
+    """
     return [(_spelling(token, spec), token) for token in spec.added_tokens]
 
 
 def _spelling(token: AddedToken, spec: Spec) -> str:
-    if not token.normalized:
-        return token.content
-    if spelling := normalize(spec.normalizer, Piece.of(token.content)).text:
-        return spelling
-    raise SpecError(
-        "",
-        "/added_tokens",
-        f"the normalizer deletes all of the added token {token.content!r}, so `tokenizers` would "
-        'cut every text into bytes and panic outside ASCII; remove it or set "normalized" to false',
-    )
+    return normalize(spec.normalizer if token.normalized else None, Piece.of(token.content)).text
 
 
 class Finder:
@@ -35,7 +28,7 @@ class Finder:
     def __init__(self, tokens: Mapping[str, AddedToken]) -> None:
         self._tokens = tokens
         lengths = defaultdict(set)
-        for spelling in tokens:
+        for spelling in filter(None, tokens):
             lengths[spelling[0]].add(len(spelling))
         self._lengths = {first: sorted(found, reverse=True) for first, found in lengths.items()}
 

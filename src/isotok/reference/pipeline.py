@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import accumulate
 from random import Random
 from typing import NamedTuple
@@ -15,6 +15,8 @@ from isotok.reference.pieces import Piece, Span
 from isotok.reference.pre_tokenizers import pre_tokenize
 from isotok.request import LITERAL, MATCH
 from isotok.spec import Spec
+
+_LONGEST_REMEMBERED = 32  # characters; longer pieces seldom come again
 
 
 class Token(NamedTuple):
@@ -30,11 +32,11 @@ class Pipeline:
     def __init__(self, spec: Spec) -> None:
         self.spec = spec
         self.spellings = spellings(spec)
-        # Of two tokens that normalize to one string `tokenizers` takes either; here, the first.
         self._finders = {
-            flag: Finder({text: t for text, t in reversed(self.spellings) if t.normalized == flag})
+            flag: Finder({text: t for text, t in self.spellings if t.normalized == flag})
             for flag in (False, True)
         }
+        self._remembered = lru_cache(maxsize=1 << 14)(_tokenize)
 
     def tokenize(
         self,
@@ -90,10 +92,12 @@ class Pipeline:
         byte_starts = list(accumulate(map(byte_length, text), initial=0))
         tokens: list[Token] = []
         for word, piece in enumerate(pieces):
-            if piece.added_id is None:
+            if piece.added_id is not None:
+                entries = [Entry(piece.added_id, piece.text, 0, byte_length(piece.text))]
+            elif random or len(piece.text) > _LONGEST_REMEMBERED:
                 entries = model.tokenize(piece.text, random)
             else:
-                entries = [Entry(piece.added_id, piece.text, 0, byte_length(piece.text))]
+                entries = self._remembered(model, piece.text)
             tokens += _located(entries, piece, word, byte_starts)
         return tokens
 
@@ -108,6 +112,10 @@ class Pipeline:
         special = {token.id for token in self.spec.added_tokens if token.special}
         hidden = special.intersection(model.vocab.values()) - {models.unk_id(model)}
         return models.build(model, hidden) if hidden else self.model
+
+
+def _tokenize(model: Model, text: str) -> list[Entry]:
+    return model.tokenize(text)
 
 
 def _is_inside(span: Span, ranges: Sequence[Span]) -> bool:

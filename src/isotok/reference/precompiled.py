@@ -1,7 +1,7 @@
 """SentencePiece's character map, applied as `tokenizers` applies it: cluster by cluster."""
 
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 from struct import unpack_from
 
 from isotok.reference.matching import matcher
@@ -25,6 +25,7 @@ def apply_charsmap(charsmap: bytes, piece: Piece) -> Piece:
     return piece.rewritten(edits)
 
 
+@lru_cache(maxsize=4096)
 def lookup(charsmap: bytes, text: str) -> str | None:
     """The replacement of the shortest key that `text` starts with.
 
