@@ -1,5 +1,5 @@
 import pytest
-from support.documents import BASE, added, encoded
+from support.sample_files import BASE, added, encoded
 
 from isotok.errors import SpecError
 from isotok.loading.source import Source

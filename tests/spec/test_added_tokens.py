@@ -1,7 +1,7 @@
 import random
 
 import tokenizers
-from support.documents import encoded
+from support.sample_files import encoded
 
 from isotok.spec.added_tokens import AddedToken, numbered
 from isotok.spec.read import read_tokenizer

@@ -4,7 +4,7 @@ import random
 import pytest
 import tokenizers
 from support.data import FIXTURES, HUB_MODELS, ZOO_MODELS, model_folder, sample
-from support.documents import (
+from support.sample_files import (
     BASE,
     BERT_FLAGS,
     BYTE_LEVEL,

@@ -3,7 +3,7 @@ import json
 import pytest
 import tokenizers
 from support.data import FIXTURES
-from support.documents import changed, encoded
+from support.sample_files import changed, encoded
 
 from isotok.spec.read import all_problems, read_tokenizer
 from isotok.spec.write import write_tokenizer

@@ -4,7 +4,7 @@ from typing import get_args
 import pytest
 from jsonschema import Draft202012Validator
 from support.data import ROOT
-from support.documents import BASE, COMPONENTS, changed
+from support.sample_files import BASE, COMPONENTS, changed
 
 from isotok import limits
 from isotok.errors import SpecError
