@@ -32,7 +32,8 @@ def _numbered(rng, tokens):
     tokens = list(dict.fromkeys(tokens))
     if rng.random() < 0.7:
         rng.shuffle(tokens)
-    return {token: id for id, token in enumerate(tokens)}
+    gap_at = rng.randint(0, len(tokens)) if rng.random() < 0.1 else len(tokens)
+    return {token: id + 1000 * (id >= gap_at) for id, token in enumerate(tokens)}
 
 
 def _parts(rng, words):
