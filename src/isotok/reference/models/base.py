@@ -1,6 +1,6 @@
 """What the models share."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from random import Random
 from typing import NamedTuple, Protocol
 
@@ -14,7 +14,7 @@ class Entry(NamedTuple):
     stop: int
 
 
-class Model(Protocol):
+class Model(Hashable, Protocol):
     def tokenize(self, text: str, random: Random | None = None) -> list[Entry]:
         """`text` is not empty. `random` drives BPE dropout, which is off without it."""
 
