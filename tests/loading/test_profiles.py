@@ -4,6 +4,7 @@ import inspect
 import struct
 
 import pytest
+from support.data import ROOT
 from support.folders import (
     SCORE,
     assert_loads_as_reference,
@@ -182,3 +183,11 @@ def test_code_llama_without_infilling(tmp_path):
     folder = folder_for("CodeLlamaTokenizer", tmp_path, dict.fromkeys(INFILLING))
     assert_loads_as_reference(folder)
     assert Source.pretrained(folder).load()[1]["infilling_marker"] is None
+
+
+def test_the_docs_list_every_profile():
+    page = (ROOT / "docs/loading.md").read_text(encoding="utf-8")
+    table = page.partition("## Classes")[2].partition("Every other class")[0]
+    rows = [line.split("|")[2] for line in table.splitlines() if line.startswith("|")][2:]
+    listed = {f"{name.strip()}Tokenizer" for row in rows for name in row.split(",")}
+    assert listed == PROFILES.keys() - {"TokenizersBackend"}

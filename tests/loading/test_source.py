@@ -13,7 +13,7 @@ from support.folders import (
     small_tokenizer,
     write_folder,
 )
-from tokenizers import AddedToken
+from tokenizers import AddedToken, Tokenizer, models
 
 from isotok import SpecError, limits
 from isotok.loading.source import Source
@@ -124,6 +124,20 @@ def test_with_tokens_is_add_tokens(name, special, tmp_path):
 def test_with_tokens_takes_only_tokens(tmp_path):
     with pytest.raises(TypeError, match="not 7"):
         Source.pretrained(write_folder(tmp_path)).with_tokens(["a", 7], special=False)
+
+
+@pytest.mark.parametrize(
+    ("tokens", "problem"),
+    [
+        (["\ud800"], "lone surrogate"),
+        (["a" * (limits.TOKEN_CHARACTERS + 1)], "at most"),
+        (["b", "c"], "would both get the id 2"),
+    ],
+)
+def test_tokens_that_cannot_be_added(tokens, problem, tmp_path):
+    folder = write_folder(tmp_path, Tokenizer(models.WordLevel({"a": 0, "b": 2}, "a")))
+    with pytest.raises(SpecError, match=problem):
+        Source.pretrained(folder).with_tokens(tokens, special=False).load()
 
 
 def test_replace_is_loading_with_overrides(tmp_path):

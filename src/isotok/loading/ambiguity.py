@@ -11,6 +11,7 @@ from isotok.loading.source import Source
 from isotok.spec import Spec
 from isotok.spec.problems import below, shown
 from isotok.spec.read import TokenizerFile
+from isotok.spec.read_model import length_faults
 
 
 def refuse_ambiguous_tokens(spec: Spec, stored: TokenizerFile, source: Source) -> None:
@@ -30,6 +31,20 @@ def refuse_ambiguous_tokens(spec: Spec, stored: TokenizerFile, source: Source) -
             'definite id; remove it, or give it "normalized": false'
         )
         raise SpecError(*_place(token.content, stored, source), problem)
+
+
+def refuse_unfit_tokens(spec: Spec, stored: TokenizerFile, source: Source) -> None:
+    """What the reader asks of the file's added tokens holds for those from elsewhere too."""
+    owners: dict[int, str] = {}
+    for token in spec.added_tokens:
+        for _, problem in length_faults(token.content, ""):
+            raise SpecError(*_place(token.content, stored, source), problem)
+        if (owner := owners.setdefault(token.id, token.content)) != token.content:
+            problem = (
+                f"{shown(owner)} and {shown(token.content)} would both get the id {token.id}, "
+                "as the vocabulary's ids have gaps; list both in the vocabulary"
+            )
+            raise SpecError(*_place(token.content, stored, source), problem)
 
 
 def _place(content: str, stored: TokenizerFile, source: Source) -> tuple[str, str]:

@@ -1,14 +1,20 @@
 """The loading rules: from a source to the Spec that `transformers` would run, and its settings."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 from isotok.errors import SpecError
-from isotok.loading.ambiguity import refuse_ambiguous_tokens
+from isotok.loading.ambiguity import refuse_ambiguous_tokens, refuse_unfit_tokens
 from isotok.loading.classes import GENERIC, choose_class
-from isotok.loading.config import Configs, Document, check_overrides, keys_of_kind, read_configs
+from isotok.loading.config import (
+    OVERRIDES,
+    Configs,
+    Document,
+    check_overrides,
+    keys_of_kind,
+    read_configs,
+)
 from isotok.loading.mistral_fix import with_mistral_fix
 from isotok.loading.options import EXTRAS, OLD_EXTRAS, Options, gather
 from isotok.loading.profiles import PROFILES, templates
@@ -20,6 +26,7 @@ from isotok.loading.tokens import Stated, as_added, content, tokens_to_add
 from isotok.loading.vocabulary import read_vocabulary
 from isotok.spec import Spec
 from isotok.spec.added_tokens import AddedToken, numbered
+from isotok.spec.documents import parse_json
 from isotok.spec.processors import PostProcessor
 from isotok.spec.read import TokenizerFile
 
@@ -35,7 +42,7 @@ class Loaded:
 
 def load(source: Source) -> Loaded:
     configs = read_configs(source)
-    edits = [json.loads(edit) for edit in source.edits]
+    edits = [parse_json(edit.encode(), OVERRIDES) for edit in source.edits]
     overrides: Document = {}
     for edit in edits:
         overrides |= edit.get("overrides", {})
@@ -47,6 +54,7 @@ def load(source: Source) -> Loaded:
     spec = rules.pipeline(options)
     for batch in rules.batches_through(edits, options):
         spec = replace(spec, added_tokens=numbered(batch, spec.model, spec.added_tokens))
+    refuse_unfit_tokens(spec, rules.file, source)
     refuse_ambiguous_tokens(spec, rules.file, source)
     built = Built(spec, options)
     spec = replace(spec, post_processor=rules.post_processor(built))
