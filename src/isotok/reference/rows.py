@@ -87,7 +87,7 @@ def _array(values: list[list[Any]], name: str) -> Any:
 def _trimmed(span: Span, token: str, trim: Trim, is_first: bool) -> Span:
     """Move the ends inward by the spaces in the token's string, never past each other."""
     start, stop = span
-    leading, trailing = run_length(token, _spaces()), run_length(reversed(token), _spaces())
+    leading, trailing = run_length(token, blanks()), run_length(reversed(token), blanks())
     spared = (trim.spare_first and is_first) or (trim.spare_at_zero and start == 0)
     if not (spared and leading == 1):
         start = min(start + leading, stop)
@@ -97,5 +97,5 @@ def _trimmed(span: Span, token: str, trim: Trim, is_first: bool) -> Span:
 
 
 @cache
-def _spaces() -> CharSet:
+def blanks() -> CharSet:
     return charset_named("whitespace") | CharSet.of(to_symbols(b" "))
