@@ -31,7 +31,8 @@ The keeper counted 1,204 steps in 2019 and 1,205 steps in 2020 (nobody knows why
 A tokenizer turns text into tokens, and tokens into numbers. The numbers go into the model.
 def count(words):\n    return len(words) + 1  # the user asked, the assistant answered
 Der Fährmann grüßt. Le café près du phare est fermé. El niño mira el mar. Маяк светит ночью.
-灯台の光は海を照らす。渡船七点出发。 🌊 ⛵ "quoted" {braces} [brackets] <angles> a/b a_b a-b | = : % &
+灯台の光は海を照らす。渡船七点出发。 🌊 ⛵ "quoted" {braces}
+[brackets] <angles> a/b a_b a-b | = : % &
 the quick brown fox jumps over the lazy dog THE QUICK BROWN FOX JUMPS OVER THE LAZY DOG 3456789
 """
 TEXTS = [

@@ -34,7 +34,7 @@ def decode(
         return text_fixes.apply(fixes, text)
 
     ids = _listed(given["input_ids"] if isinstance(given, Mapping) else given)
-    if ids and (isinstance(ids[0], list | tuple) or getattr(ids[0], "ndim", 0)):
+    if ids and hasattr(ids[0], "__len__"):
         return [text_of(_listed(row)) for row in ids]
     bounds = tok._settings["prompt_bounds"]
     if skip_special and bounds and ids[:1] == bounds[:1]:

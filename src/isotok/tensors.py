@@ -41,12 +41,9 @@ def _array(column: Any) -> Any:
 
     if isinstance(column, np.ndarray):
         return column
-    if isinstance(column, list | tuple) and column and isinstance(column[0], list | tuple):
-        if len(set(map(len, column))) > 1:
-            rows = np.empty(len(column), dtype=object)
-            for index, row in enumerate(column):
-                rows[index] = _array(row)
-            return rows
+    nested = isinstance(column, list | tuple) and column and isinstance(column[0], list | tuple)
+    if nested and len(set(map(len, column))) > 1:
+        return np.fromiter(map(_array, column), dtype=object)
     array = np.asarray(column)
     return array if array.size else array.astype(np.int64)
 

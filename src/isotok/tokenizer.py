@@ -44,7 +44,7 @@ class Tokenizer(Vocabulary):
     _loaded_decoder: TokenDecoder | None = None
     _loaded_target: Tokenizer | None = None
 
-    def __init__(self) -> None:
+    def __init__(self, *_: object, **__: object) -> None:
         raise TypeError(
             "use Tokenizer.from_pretrained(name_or_folder) or Tokenizer.from_file(path)"
         )
@@ -134,6 +134,15 @@ class Tokenizer(Vocabulary):
             f"cannot change {name}: a Tokenizer is immutable. "
             f"tok.replace({name}=...) and tok.with_tokens([...]) give a changed copy"
         )
+
+    @property
+    def add_tokens(self) -> NoReturn:
+        raise AttributeError(
+            "a Tokenizer is immutable; tok.with_tokens([...], special=...) and "
+            "tok.replace(pad_token=...) give a copy with more tokens"
+        )
+
+    add_special_tokens = add_tokens
 
     def __delattr__(self, name: str) -> NoReturn:
         self.__setattr__(name, None)
@@ -232,7 +241,7 @@ class Tokenizer(Vocabulary):
         """The "input_ids" of `tok(text, text_pair, ...)`, which documents `options`."""
         if type(text) is self._plain_type and text_pair is None and not options:
             specials = LITERAL if literal else self._default_specials
-            return self._encode(text, add_special_tokens, specials)
+            return self._encode(text, bool(add_special_tokens), specials)
         options.setdefault("return_attention_mask", False)
         options.setdefault("return_token_type_ids", False)
         ids: list[int] = self(
@@ -392,7 +401,7 @@ class Tokenizer(Vocabulary):
             and clean_up_tokenization_spaces in self._unedited
             and errors == "replace"
         ):
-            return self._decode(token_ids, skip_special_tokens)
+            return self._decode(token_ids, bool(skip_special_tokens))
         from isotok import decoding
 
         return decoding.decode(

@@ -49,7 +49,7 @@ def trusting_roles(messages: Sequence[Message], control: re.Pattern[str]) -> lis
 
 def prepared(tok: Tokenizer, template: str, texts: Sequence[str]) -> tuple[Tokenizer, list[str]]:
     """The traced texts with their trusted ranges, and a tokenizer to encode them literally."""
-    marked = [PartlyTrusted(str.__str__(text)) for text in texts]
+    marked = [PartlyTrusted(tracing.untraced(text)) for text in texts]
     for text, traced in zip(marked, texts, strict=True):
         text.trusted = tracing.own_ranges(traced)
     ids = {token["id"] for token in _unflagged(tok, template)}

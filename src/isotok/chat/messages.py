@@ -11,6 +11,7 @@ Message = dict[str, Any]
 
 # Models disagree on the name of this field, so a message gets the other spellings too.
 REASONING_FIELDS = ("reasoning_content", "thinking", "reasoning")
+_SCALARS: dict[type, Any] = {str: str.__str__, int: int.__int__, float: float.__float__}
 
 
 def conversations(given: Any) -> tuple[list[list[Message]], bool]:
@@ -58,9 +59,9 @@ def _tool(index: int, tool: Any) -> dict[str, Any]:
 def _plain(value: Any) -> Any:
     if value is None or type(value) in (str, int, float, bool):
         return value
-    for base, unwrap in ((str, str.__str__), (int, int.__int__), (float, float.__float__)):
+    for base, unwrap in _SCALARS.items():
         if isinstance(value, base):
-            return unwrap(value)  # type: ignore[operator]
+            return unwrap(value)
     if isinstance(value, Mapping):
         return {_plain(key): _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

@@ -75,7 +75,7 @@ def _compiled(template: str, traced: bool) -> jinja2.Template:
 
 
 class _Hooks(NodeTransformer):
-    """Send what the sandbox does not see by itself through filters of ours."""
+    """Send what the sandbox does not see through filters that a template has no way to name."""
 
     def __init__(self, traced: bool) -> None:
         self.traced = traced
@@ -87,7 +87,15 @@ class _Hooks(NodeTransformer):
 
     def visit_Concat(self, node: nodes.Concat) -> nodes.Node:
         self.generic_visit(node)
-        return _through("<concat>", nodes.List(node.nodes))
+        return _through("<concat>", nodes.List(self._printed(node.nodes)))
+
+    def visit_Output(self, node: nodes.Output) -> nodes.Node:
+        self.generic_visit(node)
+        node.nodes = self._printed(node.nodes)
+        return node
+
+    def _printed(self, parts: list[nodes.Expr]) -> list[nodes.Expr]:
+        return [_through("<printed>", part) for part in parts] if self.traced else parts
 
     def visit_Const(self, node: nodes.Const) -> nodes.Node:
         return _through("<own>", node) if self.traced and isinstance(node.value, str) else node
@@ -96,8 +104,8 @@ class _Hooks(NodeTransformer):
         return _through("<own>", nodes.Const(node.data)) if self.traced else node
 
 
-def _through(name: str, node: nodes.Node) -> nodes.Node:
-    return nodes.Filter(node, name, [], [], None, None).set_lineno(node.lineno or 1)
+def _through(name: str, node: nodes.Node) -> nodes.Expr:
+    return nodes.Filter(node, name, [], [], None, None, lineno=node.lineno or 1)
 
 
 class _Generation(Extension):
@@ -150,14 +158,20 @@ def _timed(items: Iterable[Any]) -> Iterator[Any]:
 
 class _Sandbox(ImmutableSandboxedEnvironment):
     intercepted_binops = frozenset(["+", "*", "**", "%"])
-    concat = staticmethod(_concat)  # type: ignore[assignment]
+    concat = staticmethod(_concat)
+
+    def call_filter(self, name: str, *args: Any, **kwargs: Any) -> Any:
+        """`map` takes the name of a filter as a string, which could spell one of the hooks."""
+        if str(name).startswith("<"):
+            raise jinja2.exceptions.SecurityError(f"there is no filter named {name!r}")
+        return super().call_filter(name, *args, **kwargs)
 
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
         if operator == "+" and {type(left), type(right)} <= {str, tracing.Traced}:
             return _concat((left, right))
         return _apply(operator, self.binop_table[operator], left, right)
 
-    def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:  # type: ignore[override]
+    def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         checked_call = super().call
         method = getattr(function, "__wrapped__", function)  # the sandbox wraps `str.format`
         subject, name = getattr(method, "__self__", None), getattr(method, "__name__", "")
@@ -168,7 +182,8 @@ class _Sandbox(ImmutableSandboxedEnvironment):
             return checked_call(context, function, *args, **kwargs)
 
         def on_text(text: str, *args: Any, **kwargs: Any) -> Any:
-            return checked_call(context, self.getattr(text, name), *args, **kwargs)
+            bound = self.getattr(tracing.untraced(text), name)
+            return checked_call(context, bound, *args, **kwargs)
 
         named = {key: value for key, value in kwargs.items() if not key.startswith("_")}
         return _apply(name, on_text, subject, *args, **named)
@@ -223,8 +238,8 @@ def _environment() -> _Sandbox:
     sandbox = _Sandbox(trim_blocks=True, lstrip_blocks=True, extensions=[_Generation, loopcontrols])
     filters: dict[str, Any] = {**sandbox.filters, "tojson": _tojson}
     sandbox.filters = {name: _watched(name, function) for name, function in filters.items()}
-    hooks = {"<timed>": _timed, "<concat>": _concat, "<own>": tracing.own}  # no filter syntax fits
-    sandbox.filters.update({name: _hook(hook) for name, hook in hooks.items()})
+    hooks = {"timed": _timed, "concat": _concat, "own": tracing.own, "printed": tracing.printed}
+    sandbox.filters.update({f"<{name}>": _hook(hook) for name, hook in hooks.items()})
     sandbox.globals.update(
         raise_exception=_raise_exception,
         strftime_now=lambda format: datetime.now().strftime(format),

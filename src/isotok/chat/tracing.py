@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from itertools import repeat
 from typing import Any, SupportsIndex
 
 _OWN = b"\x01"
@@ -54,41 +55,63 @@ def joined(pieces: Sequence[str]) -> str:
     return text
 
 
+def untraced(text: str) -> str:
+    return str.__str__(text) if isinstance(text, Traced) else text
+
+
+def printed(value: Any) -> Any:
+    """A number is no text of a message: templates count their way to `<|image_1|>`."""
+    return own(str(value)) if type(value) is int else value
+
+
 def followed(
     operation: Callable[..., Any], operands: Sequence[Any], control: re.Pattern[str]
 ) -> Any:
     """`operation(*operands)`, with marks on the control tokens that it took from the template.
 
-    To find those, it runs again with the template's control tokens blotted out: they are where
-    the two results differ. A second operand may be something to search for, as in `split`, so
-    the last resort leaves that one as it is.
+    To find those, it runs again with some characters blotted out, and the results are compared.
     """
     result = operation(*operands)
     texts = _texts(result)
     if not texts or any(isinstance(text, Traced) for text in texts):
         return result  # no text at all, or text that was passed through as it was
-    inputs = list(_strings(operands))
-    if inputs and all(_all_own(operand) for operand in operands):
+    if operands and all(map(_all_own, operands)):
         return _like(result, [own(text) for text in texts])
-    written = {found[0] for text in inputs for found in _own_tokens(text, control)}
-    if not any(token in text for token in written for text in texts):
+    inputs = list(_strings(operands))
+    if not any(isinstance(text, Traced) for text in inputs) or not any(map(control.search, texts)):
         return result
 
     used = set().union(*inputs, *texts)
     blot = next(char for char in map(chr, _PRIVATE_USE) if char not in used)
-    blotted = [_blotted(operand, control, blot) for operand in operands]
-    for attempt in (blotted, [blotted[0], *operands[1:2], *blotted[2:]]):
-        shadows = _texts(operation(*attempt))
-        if len(shadows) == len(texts) and all(map(_agree, texts, shadows, blot * len(texts))):
-            marks = (bytes(char == blot for char in shadow) for shadow in shadows)
-            return _like(result, list(map(_traced, texts, marks)))
+
+    def rerun(blotted: Sequence[Any], blots_are_own: bool) -> Any:
+        try:
+            shadows = _texts(operation(*blotted))
+        except (LookupError, TypeError, ValueError):  # the blots hid what it was to parse
+            return None
+        if len(shadows) != len(texts) or not all(map(_agree, texts, shadows, repeat(blot))):
+            return None
+        marks = (bytes((char == blot) == blots_are_own for char in shadow) for shadow in shadows)
+        return _like(result, list(map(_traced, texts, marks)))
+
+    # What is left without any of the content is the template's. This serves `join` and `format`.
+    if _is_transparent(operands) and (found := rerun(_hiding_content(operands, blot), False)):
+        return found
+    # `strip` and `split` must see the content, so blot the template's control tokens instead.
+    # The second operand may be one to search for, so the last resort leaves that as it is.
+    written = {found[0] for text in inputs for found in _own_tokens(text, control)}
+    if not any(token in text for token in written for text in texts):
+        return result
+    hidden = _hiding_tokens(operands, control, blot)
+    if found := rerun(hidden, True) or rerun([hidden[0], *operands[1:2], *hidden[2:]], True):
+        return found
     raise ValueError(
         f"literal=True cannot tell whether the template or a message wrote {min(written)!r}"
     )
 
 
 def _traced(text: str, marks: bytes) -> Traced:
-    traced = Traced(str.__str__(text))
+    traced = Traced(untraced(text))
     traced._marks = marks
     return traced
 
@@ -128,16 +151,32 @@ def _own_tokens(text: str, control: re.Pattern[str]) -> Iterable[re.Match[str]]:
         yield from control.finditer(text, start, end)
 
 
-def _blotted(value: Any, control: re.Pattern[str], blot: str) -> Any:
+def _is_transparent(value: Any) -> bool:
+    """Whether all the text in `value` lies where `_hiding_content` finds it."""
+    if type(value) in (list, tuple):
+        return all(map(_is_transparent, value))
+    return value is None or isinstance(value, str | int)
+
+
+def _hiding_content(value: Any, blot: str) -> Any:
+    if isinstance(value, str):
+        marked = zip(value, _marks(value), strict=True)
+        return "".join(char if mark else blot for char, mark in marked)
+    if type(value) in (list, tuple):
+        return type(value)(_hiding_content(item, blot) for item in value)
+    return value
+
+
+def _hiding_tokens(value: Any, control: re.Pattern[str], blot: str) -> Any:
     if isinstance(value, Traced):
         characters = list(value)
         for found in _own_tokens(value, control):
             characters[found.start() : found.end()] = blot * len(found[0])
         return "".join(characters)
     if type(value) in (list, tuple):
-        return type(value)(_blotted(item, control, blot) for item in value)
+        return type(value)(_hiding_tokens(item, control, blot) for item in value)
     if isinstance(value, dict):
-        return {key: _blotted(item, control, blot) for key, item in value.items()}
+        return {key: _hiding_tokens(item, control, blot) for key, item in value.items()}
     return value
 
 

@@ -68,10 +68,10 @@ def _overview(arguments: list[str]) -> int:
     commands = parser.add_subparsers(metavar="COMMAND")
     for name, summary in COMMANDS.items():
         commands.add_parser(name, help=summary)
-    if parser.parse_args(arguments).version:
-        print(f"isotok {metadata.version('isotok')}")
-        return FINE
-    parser.error(f"name a command: {', '.join(COMMANDS)}")
+    if not parser.parse_args(arguments).version:
+        parser.error(f"name a command: {', '.join(COMMANDS)}")
+    print(f"isotok {metadata.version('isotok')}")
+    return FINE
 
 
 def _explained(error: Exception) -> str:

@@ -57,6 +57,10 @@ class DecodeStream:
     Text that a later id could still change is held back, so a piece is never half a character.
     """
 
+    _stages: list[stages.Stage]
+    _prompt_bounds: list[int] | None  # until it is known that no prompt is being skipped
+    _in_prompt: bool
+
     def __init__(self, tok: "Tokenizer", skip_special: bool, clean_up: bool | None) -> None:
         self._tok, self._skip_special = tok, skip_special
         self._cleans = decoding.cleans_up(tok, clean_up)

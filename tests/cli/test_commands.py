@@ -1,0 +1,190 @@
+"""The commands as a user runs them: output, exit status and messages."""
+
+import io
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+from support.data import FIXTURES
+from support.fixtures import theirs
+
+from isotok.cli import COMMANDS, main
+
+CHAT, EMBEDDING = FIXTURES / "chat-bpe", FIXTURES / "embedding-bpe"
+FILES = [EMBEDDING / "tokenizer.json", EMBEDDING / "tokenizer_config.json"]
+TEXT = "\ufeff Größe\r\n灯台\x1b[0m\r<|end|>\n"
+ASCII_LOCALE = {**os.environ, "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+
+
+@pytest.fixture
+def isotok(monkeypatch, capsysbinary):
+    def run(*arguments, stdin=b""):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
+        try:
+            status = main(list(map(str, arguments)))
+        except SystemExit as stop:
+            status = stop.code
+        return status, *(output.decode() for output in capsysbinary.readouterr())
+
+    return run
+
+
+def line_of(ids):
+    return " ".join(map(str, ids)) + "\n"
+
+
+def test_encode(isotok, engine):
+    ids = theirs("embedding-bpe").encode("-a [MASK]")
+    plain = theirs("embedding-bpe").encode(
+        "a [MASK]", add_special_tokens=False, split_special_tokens=True
+    )
+    assert isotok("encode", "--engine", engine, EMBEDDING, "--", "-a [MASK]") == (
+        0,
+        line_of(ids),
+        "",
+    )
+    assert json.loads(isotok("encode", FILES[0], "--json", stdin=b"-a [MASK]")[1]) == ids
+    assert isotok("encode", EMBEDDING, "--no-special-tokens", "--literal", "a [MASK]")[
+        1
+    ] == line_of(plain)
+    assert isotok("encode", CHAT, "", stdin=b"unread")[1] == "\n"
+
+
+def test_as_written_runs_the_file(isotok):
+    folder = FIXTURES / "byte-fallback"
+    written = isotok("encode", folder / "tokenizer.json", " a")
+    assert (
+        isotok("encode", folder, "--as-written", " a") == written != isotok("encode", folder, " a")
+    )
+
+
+@pytest.mark.parametrize(
+    "spell", [line_of, json.dumps, lambda ids: "\ufeff" + "\r\n".join(map(str, ids))]
+)
+def test_decode_gives_the_text_and_nothing_more(isotok, spell):
+    ids = theirs("chat-bpe").encode(TEXT)
+    assert isotok("decode", CHAT, stdin=spell(ids).encode()) == (0, TEXT, "")
+
+
+def test_decode_options(isotok):
+    ids = theirs("chat-bpe").encode(TEXT)
+    output = isotok("decode", CHAT, "--json", *ids, "--skip-special-tokens")[1]
+    assert json.loads(output) == TEXT.replace("<|end|>", "")
+
+
+def test_a_terminal_gets_no_control_characters(isotok, monkeypatch):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    assert isotok("decode", CHAT, *theirs("chat-bpe").encode("a\x1b[2J"))[1] == "a\\x1b[2J\n"
+
+
+def test_count(isotok, tmp_path):
+    file, count = tmp_path / "a.txt", len(theirs("chat-bpe").encode(TEXT))
+    file.write_bytes(TEXT.encode())
+    assert isotok("count", CHAT, file)[1] == f"{count}\n"
+    assert isotok("count", CHAT, "--limit", 3, stdin=TEXT.encode())[1] == "3\n"
+    assert (
+        isotok("count", CHAT, file, "-", stdin=b"a")[1]
+        == f"{count}\t{file}\n1\t-\n{count + 1}\ttotal\n"
+    )
+    assert json.loads(isotok("count", CHAT, file, "--json")[1]) == [
+        {"file": str(file), "tokens": count}
+    ]
+
+
+@pytest.mark.parametrize(
+    "saved", [bytes, lambda data: b"\xef\xbb\xbf" + data.replace(b"\n", b"\r\n")]
+)
+def test_requests(isotok, saved, engine):
+    requests = saved((EMBEDDING / "requests.json").read_bytes())
+    expected = (EMBEDDING / "answers.json").read_text()
+    assert isotok("requests", *FILES, "-", "--engine", engine, stdin=requests) == (0, expected, "")
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"sequence_length": 1}, "/1: sequence_length is 1, but the template alone has 2"),
+        ({"sequence_length": -4}, "/1/sequence_length"),
+        ({"sequence_length": "8"}, "/1/sequence_length"),
+        ({"sequence_length": 10**12}, "/1/sequence_length"),
+        ({"text": None}, "/1/text"),
+    ],
+)
+def test_a_bad_request_is_named_and_nothing_is_printed(isotok, change, words):
+    good = {"id": "good", "text": "a", "sequence_length": 4}
+    requests = json.dumps([good, good | {"id": "second"} | change]).encode()
+    status, output, message = isotok("requests", *FILES, "-", stdin=requests)
+    assert (status, output) == (2, "")
+    assert words in message
+    assert "request 'second'" in message
+
+
+def test_check_describes_a_supported_tokenizer(isotok, engine):
+    status, output, _ = isotok("check", EMBEDDING, "--json", "--engine", engine)
+    report = json.loads(output)
+    assert (status, report["supported"], report["problems"]) == (0, True, [])
+    assert (report["pre_tokenizer"], report["model"]) == (["Split", "ByteLevel"], "BPE")
+    assert (report["tokens"], report["engine"]) == (len(theirs("embedding-bpe")), engine)
+    assert isotok("check", EMBEDDING)[1].startswith(f"{EMBEDDING}: supported\n")
+
+
+def test_check_lists_every_problem_and_other_commands_the_first(isotok, tmp_path):
+    document = json.loads(FILES[0].read_bytes())
+    document |= {"normalizer": {"type": "Rot13"}, "decoder": {"type": "Guess"}}
+    (tmp_path / "tokenizer.json").write_text(json.dumps(document))
+    for model in (tmp_path, tmp_path / "tokenizer.json"):
+        status, output, _ = isotok("check", model, "--json")
+        pointers = {problem["pointer"] for problem in json.loads(output)["problems"]}
+        assert (status, pointers) == (1, {"/normalizer/type", "/decoder/type"})
+    status, output, message = isotok("encode", tmp_path, "a")
+    assert (status, output, message.count("\n")) == (1, "", 1)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "stdin", "words"),
+    [
+        ([], b"", "name a command"),
+        (["encod"], b"", "invalid choice"),
+        (["encode"], b"", "MODEL"),
+        (["encode", FIXTURES / "missing", "a"], b"", "missing"),
+        (["encode", FIXTURES, "a"], b"", "tokenizer.json"),
+        (["encode", CHAT], b"a\nb\xff", "standard input is not UTF-8: byte 3, in line 2"),
+        (["encode", CHAT, "a\udcff"], b"", "TEXT is not UTF-8"),
+        (["decode", CHAT, "5", "x"], b"", "item 2, 'x'"),
+        (["decode", CHAT, "-1"], b"", "item 1, '-1'"),
+        (["decode", CHAT, "99999"], b"", "not the id of a token"),
+        (["count", CHAT, FIXTURES / "missing"], b"", "missing: No such file"),
+        (["count", CHAT, "--limit", "x"], b"", "whole number"),
+        (["requests", *FILES, "-"], b'[{"id": 1', "standard input"),
+        (["requests", *FILES, "-"], b'{"0": 1}', "a list of"),
+    ],
+)
+def test_a_mistake_gets_a_message_and_status_2(isotok, arguments, stdin, words):
+    status, output, message = isotok(*arguments, stdin=stdin)
+    assert (status, output) == (2, "")
+    assert words in message
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help(isotok, command):
+    assert command in isotok("--help")[1]
+    assert isotok(command, "--help")[1].startswith(f"usage: isotok {command}")
+
+
+def test_text_survives_a_locale_that_is_not_utf8():
+    def run(*arguments, stdin=b""):
+        command = [sys.executable, "-m", "isotok", *arguments]
+        return subprocess.run(command, input=stdin, capture_output=True, env=ASCII_LOCALE).stdout
+
+    assert run("decode", CHAT, stdin=run("encode", CHAT, TEXT)) == TEXT.encode()
+
+
+def test_a_closed_pipe_ends_the_command_quietly():
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "isotok", "encode", "--engine", "python", CHAT, "a"]
+    done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (141, b"")

@@ -1,0 +1,105 @@
+"""Every zoo and hub model against the reference, on corpus samples and generated texts."""
+
+import importlib.util
+
+import pytest
+import tokenizers
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support.data import HUB_MODELS, ZOO_MODELS, model_folder, sample
+from transformers import AutoTokenizer
+
+from isotok import SpecError, Tokenizer
+
+NEED_REMOTE_CODE = ["chatglm3", "internlm2"]
+MODELS = ZOO_MODELS + HUB_MODELS
+# The reference takes longest to load, so one test serves both engines.
+ENGINES = ["python", "native"] if importlib.util.find_spec("isotok._kernel") else ["python"]
+
+FRAGMENTS = [
+    " ", "  ", "\n", "\r\n", "\t", "\xa0", "\u3000", "▁", "Ġ", "'s", "'LL", " n't", " .", "1",
+    "2019", "٣", "the", " The", "HELLO", "é", "e\u0301", "İ", "ß", "ﬁ", "Ａ", "한", "灯台",
+    "👩\u200d👧", "\x00", "\x7f", "\u200b", "\ufeff", "\ufffd", "<0x41>", "##", "</w>", "<|1.20|>",
+]  # fmt: skip
+COLUMNS = {
+    "input_ids": "ids",
+    "token_type_ids": "type_ids",
+    "attention_mask": "attention_mask",
+    "special_tokens_mask": "special_tokens_mask",
+    "offset_mapping": "offsets",
+}
+DETAILS = {"return_special_tokens_mask": True, "return_offsets_mapping": True}
+CHAT = [
+    {"role": "user", "content": " Größe of 灯台?\n"},
+    {"role": "assistant", "content": "Tall. "},
+    {"role": "user", "content": "Thanks <3"},
+]
+
+
+def on_real_and_generated_texts(check, added):
+    """Call `check(text, pair)`."""
+    added = sorted(added)
+    parts = [st.sampled_from(FRAGMENTS), st.characters(codec="utf-8")]
+    parts += [st.sampled_from(added[:8] + added[-8:])] if added else []
+    texts = st.lists(st.one_of(parts), max_size=12).map("".join)
+    for text in sample(2, 600):
+        check(text, None)
+    settings(max_examples=25)(given(texts, st.none() | texts.filter(bool))(check))()
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_as_written(model):
+    folder = model_folder(model)
+    reference = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
+    reference.no_padding(), reference.no_truncation()
+    loaded = [Tokenizer.from_pretrained(folder, as_written=True, engine=name) for name in ENGINES]
+
+    def check(text, pair):
+        expected = reference.encode(text, pair)
+        for tok in loaded:
+            result = tok(
+                text, pair, return_token_type_ids=True, return_attention_mask=True, **DETAILS
+            )
+            assert result == {key: getattr(expected, field) for key, field in COLUMNS.items()}
+            assert tok.encode(text, pair) == expected.ids
+            for skip in (False, True):
+                assert tok.decode(expected.ids, skip, False) == reference.decode(expected.ids, skip)
+
+    on_real_and_generated_texts(check, map(str, reference.get_added_tokens_decoder().values()))
+
+
+@pytest.mark.parametrize("model", [model for model in MODELS if model not in NEED_REMOTE_CODE])
+def test_as_transformers_loads_it(model):
+    folder = model_folder(model)
+    reference = AutoTokenizer.from_pretrained(folder)
+    loaded = [Tokenizer.from_pretrained(folder, engine=name) for name in ENGINES]
+
+    def check(text, pair):
+        expected = reference(text, pair, **DETAILS)
+        for tok in loaded:
+            result = tok(text, pair, **DETAILS)
+            assert (result, result.word_ids()) == (expected, expected.word_ids())
+            assert tok.encode(text, pair) == expected.input_ids
+            for skip in (False, True):
+                assert tok.decode(result.input_ids, skip) == reference.decode(
+                    result.input_ids, skip
+                )
+        stream = tok.decode_stream()
+        pieces = [*map(stream.step, result.input_ids), stream.flush()]
+        assert "".join(pieces) == reference.decode(result.input_ids)
+
+    on_real_and_generated_texts(check, reference.get_added_vocab())
+    if reference.chat_template:
+        expected = reference.apply_chat_template(CHAT, add_generation_prompt=True)
+        for tok in loaded:
+            for literal in (False, True):
+                assert (
+                    tok.apply_chat_template(CHAT, add_generation_prompt=True, literal=literal)
+                    == expected
+                )
+
+
+@pytest.mark.parametrize("model", NEED_REMOTE_CODE)
+def test_a_model_that_needs_its_own_code_is_refused(model):
+    with pytest.raises(SpecError, match="as_written=True"):
+        Tokenizer.from_pretrained(model_folder(model))
