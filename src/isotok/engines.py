@@ -1,17 +1,54 @@
-"""Choose and start the engine for a source."""
+"""Choose and start the engine for a source. With tables on disk, nothing is parsed or compiled."""
 
 from __future__ import annotations
 
+import os
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import TypeAlias
+
     from isotok.engine import Engine
     from isotok.loading.settings import Settings
     from isotok.loading.source import Source
 
+    Started: TypeAlias = tuple[Engine, str, Settings]
 
-def start(source: Source, choice: str, threads: int | None) -> tuple[Engine, str, Settings]:
+_NO_KERNEL = (
+    "isotok was installed without its C++ kernel, so it runs in Python, about a hundred times "
+    "slower. To get the kernel, install GCC or Clang with C++20, then reinstall isotok with pip's "
+    "--force-reinstall --no-cache-dir"
+)
+_warned = False
+
+
+def start(source: Source, choice: str, threads: int | None) -> Started:
     """The engine, what `Tokenizer.engine` calls it, and the settings."""
+    if choice != "python" and _has_kernel(required=choice == "native"):
+        from isotok.native.start import start as start_native
+
+        return start_native(source, threads or _usable_cores())
     from isotok.reference import ReferenceEngine
 
     spec, settings = source.load()
     return ReferenceEngine(spec), "python", settings
+
+
+def _has_kernel(required: bool) -> bool:
+    global _warned
+    try:
+        import isotok._kernel  # noqa: F401
+    except ModuleNotFoundError:
+        import warnings
+
+        if required:
+            raise ImportError(_NO_KERNEL) from None
+        if not _warned:
+            _warned = True
+            warnings.warn(_NO_KERNEL, RuntimeWarning, stacklevel=5)
+        return False
+    return True
+
+
+def _usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,0 +1,74 @@
+"""The compiler: from a Spec to the flat tables that the kernel runs."""
+
+from isotok.compile import bpe, models
+from isotok.compile.cuts import chunks_table
+from isotok.compile.decoding import decoder
+from isotok.compile.layouts import layouts
+from isotok.compile.lowering import Lowering
+from isotok.compile.steps import AddedTokens, SpellBytes, Step
+from isotok.compile.tables import LeftToPython, Table, char_table, members
+from isotok.compile.vocabulary import Vocabulary
+from isotok.reference.rows import blanks
+from isotok.spec import Spec
+from isotok.spec.models import BPE, Unigram, WordLevel, WordPiece
+
+__all__ = ["LeftToPython", "compile_spec"]
+
+_MOST_STEPS = 200
+
+
+def compile_spec(spec: Spec, literal: bool = False) -> tuple[Table, list[str]]:
+    """The tables, and the stages that are left to Python.
+
+    Raises `LeftToPython` if that is all of them. With `literal`, the model gives no special id.
+    """
+    vocabulary, lowering = Vocabulary(spec, literal), Lowering()
+    steps = [
+        *lowering.normalizer(spec.normalizer),
+        *_added_tokens(vocabulary, normalized=True),
+        *lowering.pre_tokenizer(spec.pre_tokenizer),
+    ]
+    if len(steps) > _MOST_STEPS:
+        raise LeftToPython(f"the pipeline has more than {_MOST_STEPS} steps")
+    merging = None
+    match model := spec.model:
+        case BPE():
+            of_bytes = steps[-1:] == [SpellBytes()] and bpe.reads_bytes(model, vocabulary)
+            steps = steps[:-1] if of_bytes else steps
+            merging = bpe.Bpe(model, vocabulary, of_bytes)
+            model_table = merging.table()
+        case WordPiece():
+            model_table = models.wordpiece(model, vocabulary)
+        case WordLevel():
+            model_table = models.wordlevel(model, vocabulary)
+        case Unigram():
+            model_table = models.unigram(model, vocabulary)
+
+    tables = {
+        "steps": [
+            *(step.table() for step in _added_tokens(vocabulary, normalized=False)),
+            chunks_table(steps, merging),
+            *(step.table() for step in steps),
+            model_table,
+        ],
+        "layouts": layouts(spec.post_processor),
+        "spellings": vocabulary.strings.table(),
+        "blanks": char_table(members(blanks())),
+        "vocabulary": vocabulary.table(),
+        "model_has_specials": bool(vocabulary.special),
+    }
+    try:
+        tables["decoder"] = decoder(spec.decoder, vocabulary)
+    except LeftToPython as reason:
+        lowering.python_stages.append(f"the decoder: {reason}")
+    return tables, lowering.python_stages
+
+
+def _added_tokens(vocabulary: Vocabulary, normalized: bool) -> list[Step]:
+    """Of two tokens with one spelling the first counts, as in the reference engine."""
+    tokens = {
+        text: token
+        for text, token in reversed(vocabulary.added)
+        if text and token.normalized == normalized
+    }
+    return [AddedTokens(tokens)] if tokens else []

@@ -1,0 +1,140 @@
+"""The shapes of data that the kernel reads; src/kernel/base has the other half of each.
+
+A table is a dictionary of integers, strings, arrays, tables and lists of tables.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from isotok import _kernel
+from isotok.unicode import charset_named
+from isotok.unicode.byte_symbols import SYMBOLS, to_symbols
+from isotok.unicode.charset import CODE_SPACE, CharSet
+
+Table: TypeAlias = dict[str, Any]
+Array: TypeAlias = NDArray[Any]
+
+NO_ID = 0xFFFFFF
+WHITESPACE, WORD = 1, 2  # the bits of `kinds`
+_BLOCK = 128
+
+
+class LeftToPython(Exception):
+    """The kernel cannot run this exactly. The message says what and why."""
+
+
+def u32(values: ArrayLike) -> Array:
+    return np.ascontiguousarray(values, np.uint32)
+
+
+def members(chars: CharSet) -> Array:
+    """A truth value for every code point."""
+    lengths = np.diff([0, *chars.edges, CODE_SPACE])
+    return np.repeat(np.arange(len(lengths)) % 2 == 1, lengths)
+
+
+def char_table(values: Array) -> Table:
+    """A value for every code point, with equal blocks stored once."""
+    data, size = values.tobytes(), _BLOCK * values.itemsize
+    numbers: dict[bytes, int] = {}
+    blocks = [
+        numbers.setdefault(data[at : at + size], len(numbers)) for at in range(0, len(data), size)
+    ]
+    return {"blocks": np.array(blocks, np.uint16), "values": b"".join(numbers)}
+
+
+def kinds() -> Array:
+    whitespace, word = (
+        members(charset_named(name)).view(np.uint8) for name in ("whitespace", "word")
+    )
+    return whitespace * WHITESPACE | word * WORD
+
+
+@cache
+def kinds_table() -> Table:
+    return char_table(kinds())
+
+
+def code_points(text: str) -> Array:
+    return np.frombuffer(text.encode("utf-32-le"), np.uint32)
+
+
+def join(keys: Array, wanted: Array) -> tuple[Array, Array]:
+    """All index pairs `(i, j)` with `wanted[i] == keys[j]`."""
+    order = np.argsort(keys, kind="stable")
+    first, last = (np.searchsorted(keys[order], wanted, side) for side in ("left", "right"))  # type: ignore[call-overload]
+    asked = np.repeat(np.arange(len(wanted)), last - first)
+    return asked, order[np.arange(len(asked)) + (last - np.cumsum(last - first))[asked]]
+
+
+@dataclass(frozen=True)
+class Strings:
+    """Numbered byte strings, end to end. `data` has 16 spare bytes after the last."""
+
+    data: Array
+    bounds: Array
+
+    @staticmethod
+    def of_buffers(data: bytes, bounds: ArrayLike) -> Strings:
+        return Strings(np.frombuffer(data + bytes(16), np.uint8), u32(bounds))
+
+    @staticmethod
+    def of(texts: Sequence[str]) -> Strings:
+        data = "".join(texts).encode()
+        starts = np.flatnonzero(np.frombuffer(data + b"\0", np.uint8) & 0xC0 != 0x80)
+        return Strings.of_buffers(data, starts[_bounds(texts)])
+
+    @staticmethod
+    def of_symbols(texts: Sequence[str]) -> tuple[Strings, Array]:
+        """The bytes that byte-level tokens stand for, and the numbers of those that are not in
+        symbols at all. These give their own UTF-8."""
+        byte_of = np.full(0x201, -1, np.int16)
+        byte_of[code_points(SYMBOLS)] = np.arange(256)
+        found, bounds = byte_of.take(code_points("".join(texts)), mode="clip"), _bounds(texts)
+        foreign = np.unique(np.searchsorted(bounds, np.flatnonzero(found < 0), "right") - 1)
+        if not len(foreign):
+            return Strings.of_buffers(found.astype(np.uint8).tobytes(), bounds), foreign
+        respelled = list(texts)
+        for number in foreign.tolist():
+            respelled[number] = to_symbols(texts[number].encode())
+        return Strings.of_symbols(respelled)[0], foreign
+
+    def __getitem__(self, number: int) -> bytes:
+        return self.data[self.bounds[number] : self.bounds[number + 1]].tobytes()
+
+    @property
+    def sizes(self) -> Array:
+        return np.diff(self.bounds)
+
+    def character_at(self, places: Array) -> tuple[Array, Array]:
+        """The code point and byte length of the characters that start at `places` in `data`."""
+        lead = self.data[places].astype(np.int64)
+        size = 1 + (lead >= 0xC0).astype(int) + (lead >= 0xE0) + (lead >= 0xF0)
+        value = np.where(size == 1, lead, lead & 0x7F >> size)
+        for index in (1, 2, 3):
+            value = np.where(index < size, value << 6 | self.data[places + index] & 0x3F, value)
+        return value, size
+
+    def table(self) -> Table:
+        return {"bytes": self.data, "bounds": self.bounds}
+
+    def trie(self, chosen: ArrayLike) -> Table:
+        """From each of the `chosen` strings, which must differ, to its number."""
+        return {"nodes": _kernel.build_trie(self.table(), u32(chosen))}
+
+    def lexicon(self, chosen: ArrayLike) -> Table:
+        """Like `trie`, but for whole words only."""
+        longest = int(self.sizes[u32(chosen)].max(initial=0))
+        built = _kernel.build_lexicon(self.table(), u32(chosen))
+        return {**built, "words": self.table(), "longest": longest}
+
+
+def _bounds(texts: Sequence[str]) -> Array:
+    return np.cumsum(np.append(0, np.fromiter(map(len, texts), np.int64, len(texts))))

@@ -1,0 +1,120 @@
+"""The engine that runs compiled tables in the kernel."""
+
+from __future__ import annotations
+
+import json
+from itertools import compress, pairwise
+
+from isotok._kernel import Machine
+from isotok.request import LITERAL, MATCH
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Sequence
+    from typing import Any
+
+    import numpy as np
+    from numpy.typing import NDArray
+
+    from isotok.compile.tables import Table
+    from isotok.request import Request
+    from isotok.spec import Spec
+
+
+class NativeEngine:
+    """`literal_tables` gives the tables of the model without its special entries, when needed."""
+
+    def __init__(self, tables: Table, literal_tables: Callable[[], Table], threads: int) -> None:
+        self.python_stages: Sequence[str] = ()
+        self._tables, self._literal_tables, self._threads = tables, literal_tables, threads
+        self._machine = Machine(tables, threads)
+        self._literal_machine = None if tables["model_has_specials"] else self._machine
+        self._finish = tables.get("decoder", {}).get("finish", [])
+        self._decode: Callable[[Iterable[int], bool], str] = self._machine.decode
+
+    @staticmethod
+    def of_spec(spec: Spec, threads: int = 1) -> NativeEngine:
+        """Compile now. Raises `LeftToPython` if the kernel cannot take this Spec at all."""
+        from isotok.compile import compile_spec
+
+        tables, python_stages = compile_spec(spec)
+        engine = NativeEngine(tables, lambda: compile_spec(spec, literal=True)[0], threads)
+        engine.leave_to_python(spec, python_stages)
+        return engine
+
+    def leave_to_python(self, spec: Spec, stages: Sequence[str]) -> None:
+        self.python_stages = stages
+        if "decoder" not in self._tables:
+            from isotok.reference import ReferenceEngine
+
+            self._decode = ReferenceEngine(spec).decode
+
+    def encode(self, text: str | bytes, add_special_tokens: bool, specials: int) -> list[int]:
+        if specials == MATCH:
+            return self._machine.encode(text, add_special_tokens, True)
+        return self._machine_for(specials).encode(text, add_special_tokens, False)
+
+    def encode_flat(
+        self, texts: Any, add_special_tokens: bool, specials: int
+    ) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
+        machine = self._machine_for(specials)
+        return machine.encode_flat(*_borrowed(texts), add_special_tokens, specials == MATCH)
+
+    def count(
+        self, texts: Any, add_special_tokens: bool, specials: int, limit: int | None
+    ) -> list[int]:
+        machine, limit = self._machine_for(specials), limit and min(limit, 2**48)
+        return machine.count(*_borrowed(texts), add_special_tokens, specials == MATCH, limit)
+
+    def encode_batch(
+        self, texts: list[Any], pairs: list[Any] | None, request: Request
+    ) -> dict[str, Any]:
+        return self._machine_for(request.specials).encode_batch(texts, pairs, request)
+
+    def decode(self, ids: Iterable[int], skip_special_tokens: bool) -> str:
+        text = self._decode(ids, skip_special_tokens)
+        for edit in self._finish:
+            old = edit["old"]
+            text = text.removeprefix(old) if edit["joins"] else text.replace(old, edit["new"])
+        return text
+
+    def tokens(self) -> Sequence[str | None]:
+        tokens = {id: token for token, id in self._entries()} | dict(self._added()["spellings"])
+        return [tokens.get(id) for id in range(max(tokens, default=-1) + 1)]
+
+    def vocab(self) -> dict[str, int]:
+        return {**dict(self._entries()), **self._added()["contents"]}
+
+    def _entries(self) -> Iterable[tuple[str, int]]:
+        data = bytes(self._tables["spellings"]["bytes"])
+        bounds = memoryview(self._tables["spellings"]["bounds"]).cast("B").cast("I")
+        entries = ((data[a:b].decode(), id) for id, (a, b) in enumerate(pairwise(bounds)))
+        return compress(entries, bytes(self._tables["vocabulary"]["in_model"]))
+
+    def _added(self) -> Any:
+        return json.loads(bytes(self._tables["vocabulary"]["added"]))
+
+    def _machine_for(self, specials: int) -> Machine:
+        if specials != LITERAL:
+            return self._machine
+        if self._literal_machine is None:  # two threads may both make one, which is harmless
+            self._literal_machine = Machine(self._literal_tables(), self._threads)
+        return self._literal_machine
+
+
+def _borrowed(texts: Any) -> tuple[Sequence[Any], bool]:
+    """The texts for the kernel, and whether they are Arrow's buffers."""
+    if not hasattr(texts, "to_pylist"):
+        return texts, False
+    import pyarrow as pa
+
+    if texts.null_count or not (
+        texts.type in (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
+    ):
+        return texts.to_pylist(), False  # the kernel names any item that is no text
+    chunks = [chunk.cast(pa.large_binary()) for chunk in getattr(texts, "chunks", [texts])]
+    return [
+        (chunk.buffers()[1].slice(8 * chunk.offset, 8 * len(chunk) + 8), chunk.buffers()[2] or b"")
+        for chunk in chunks
+        if len(chunk)
+    ], True

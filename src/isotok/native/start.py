@@ -1,0 +1,57 @@
+"""Start the kernel on a source: from tables on disk if they are there, else by compiling."""
+
+from __future__ import annotations
+
+import json
+
+from isotok._kernel import BadTable
+from isotok.native import NativeEngine, disk_cache
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from isotok.compile.tables import Table
+    from isotok.engines import Started
+    from isotok.loading.source import Source
+
+
+def start(source: Source, threads: int) -> Started:
+    key = source.digest()
+
+    def literal_tables() -> Table:
+        return disk_cache.read(f"literal-{key}") or _compile_literal(source, f"literal-{key}")
+
+    if tables := disk_cache.read(key):
+        try:
+            engine = NativeEngine(tables, literal_tables, threads)
+            return engine, "native", json.loads(bytes(tables["settings"]))
+        except BadTable:
+            pass
+
+    from isotok.compile import LeftToPython, compile_spec
+    from isotok.reference import ReferenceEngine
+
+    spec, settings = source.load()
+    try:
+        tables, python_stages = compile_spec(spec)
+    except LeftToPython as reason:
+        reference = ReferenceEngine(spec)
+        reference.python_stages = [f"everything: {reason}"]
+        return reference, "python", settings
+    if not python_stages:
+        tables = _stored(key, {**tables, "settings": json.dumps(settings).encode()})
+    engine = NativeEngine(tables, literal_tables, threads)
+    engine.leave_to_python(spec, python_stages)
+    return engine, "mixed" if python_stages else "native", settings
+
+
+def _compile_literal(source: Source, key: str) -> Table:
+    from isotok.compile import compile_spec
+
+    tables, python_stages = compile_spec(source.load()[0], literal=True)
+    return tables if python_stages else _stored(key, tables)
+
+
+def _stored(key: str, tables: Table) -> Table:
+    """The mapped copy is shared between processes, so it takes the place of this one."""
+    disk_cache.write(key, tables)
+    return disk_cache.read(key) or tables

@@ -1,0 +1,101 @@
+// A growable array for hot loops.
+//
+// Invariant: `kSlack` bytes past the capacity may be read and written. Vector loads and
+// fixed-width stores rely on that, so all text in the kernel lives in a Buffer.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <cstdlib>
+#include <cstring>
+#include <new>
+#include <span>
+#include <string_view>
+#include <utility>
+
+#ifdef __linux__
+#include <sys/mman.h>
+#endif
+
+namespace isotok {
+
+using Id = uint32_t;
+constexpr Id kNoId = 0xFFFFFF;  // ids take 24 bits
+constexpr size_t kSlack = 128;
+constexpr size_t kHugePage = 2 << 20;
+
+template <class T>
+T load(const void* from) {
+  T value;
+  std::memcpy(&value, from, sizeof value);
+  return value;
+}
+
+// Saves page faults and TLB misses. It must come before the memory is first touched.
+inline void prefer_huge_pages([[maybe_unused]] void* memory, [[maybe_unused]] size_t bytes) {
+#ifdef __linux__
+  if (bytes < kHugePage) return;
+  size_t into_page = reinterpret_cast<uintptr_t>(memory) % 4096;
+  madvise(static_cast<char*>(memory) - into_page, bytes + into_page, MADV_HUGEPAGE);
+#endif
+}
+
+template <class T>
+class Buffer {
+ public:
+  Buffer() { reallocate(0); }
+  Buffer(Buffer&& other) noexcept { swap(other); }
+  Buffer& operator=(Buffer&& other) noexcept { return swap(other), *this; }
+  ~Buffer() { std::free(data_); }
+
+  T* data() const { return data_; }
+  T* begin() const { return data_; }
+  T* end() const { return data_ + size_; }
+  size_t size() const { return size_; }
+  bool empty() const { return size_ == 0; }
+  T& operator[](size_t index) const { return data_[index]; }
+  T& back() const { return data_[size_ - 1]; }
+  std::string_view view() const { return {data_, size_}; }
+
+  // Write up to `count` items at the result, then say where they stop with `end_at`.
+  T* room(size_t count) {
+    if (size_ + count > capacity_) [[unlikely]]
+      reallocate(std::max(size_ + count, capacity_ * 2));
+    return end();
+  }
+  void end_at(const T* end) { size_ = end - data_; }
+
+  void clear() { size_ = 0; }
+  void resize(size_t size) { clear(), room(size), size_ = size; }
+  void push(T item) { *room(1) = item, ++size_; }
+  void append(const T* items, size_t count) { end_at(std::copy_n(items, count, room(count))); }
+  void append(std::string_view text) { append(text.data(), text.size()); }
+  void repeat(T item, size_t count) { end_at(std::fill_n(room(count), count, item)); }
+
+  // Hands the memory to the caller, who frees it.
+  T* release() {
+    reallocate(size_);
+    size_ = capacity_ = 0;
+    return std::exchange(data_, nullptr);
+  }
+
+ private:
+  void swap(Buffer& other) {
+    std::swap(data_, other.data_), std::swap(size_, other.size_);
+    std::swap(capacity_, other.capacity_);
+  }
+
+  [[gnu::noinline]] void reallocate(size_t capacity) {
+    if (capacity > (SIZE_MAX - kSlack) / 2 / sizeof(T)) throw std::bad_alloc();
+    size_t bytes = capacity * sizeof(T) + kSlack;
+    void* memory = std::realloc(data_, bytes);
+    if (!memory) throw std::bad_alloc();
+    prefer_huge_pages(memory, bytes);
+    data_ = static_cast<T*>(memory), capacity_ = capacity;
+  }
+
+  T* data_ = nullptr;
+  size_t size_ = 0, capacity_ = 0;
+};
+
+}  // namespace isotok

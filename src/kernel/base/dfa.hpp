@@ -1,0 +1,48 @@
+// Runs a compiled pattern.
+//
+// A transition is `row << 1 | flag`. The flag says that a match ended *before* the character just
+// read, which is how a pattern looks one character ahead. Row 0 is the dead state, and the last
+// class stands for the edge of the text.
+#pragma once
+
+#include "base/table.hpp"
+
+namespace isotok {
+
+class Dfa {
+ public:
+  Dfa() = default;
+  explicit Dfa(const Table& table)
+      : classes_(table.child("classes")),
+        next_(table.array<uint32_t>("next")),
+        starts_(table.array<uint32_t>("starts")),
+        looks_behind_(table.flag("looks_behind")) {
+    require(!starts_.empty() && next_.size() >= starts_.size(), "next");
+    size_t rows = next_.size() - edge();
+    require(all_below(classes_.values(), edge()), "classes");
+    require(all_below(next_, rows << 1) && all_below(starts_, rows), "next");
+  }
+
+  // The end of the match that starts at `at` in `text`, or null.
+  [[gnu::always_inline]] const char* match(std::string_view text, const char* at) const {
+    const char *end = text.data() + text.size(), *matched = nullptr;
+    bool has_past = looks_behind_ && at > text.data();
+    uint32_t row = starts_[has_past ? classes_[utf8::at(utf8::previous(at))] : edge()];
+    while (at < end) {
+      const char* before = at;
+      uint32_t step = next_[row + classes_.next(at)];
+      if (step & 1) matched = before;
+      if (!(row = step >> 1)) return matched;
+    }
+    return next_[row + edge()] & 1 ? end : matched;
+  }
+
+ private:
+  size_t edge() const { return starts_.size() - 1; }
+
+  CharTable<uint16_t> classes_;
+  std::span<const uint32_t> next_, starts_;  // a start row for each class of the previous character
+  bool looks_behind_ = false;
+};
+
+}  // namespace isotok

@@ -1,0 +1,58 @@
+// A map from whole words to ids. A word of up to 12 bytes is found in one cache line.
+#pragma once
+
+#include "base/hash.hpp"
+
+namespace isotok {
+
+class Lexicon {
+ public:
+  struct Slot {
+    char head[12];
+    uint32_t id : 24, size : 8;  // the size stops at 255
+  };
+
+  // `words` holds the word of each id.
+  explicit Lexicon(const Table& table)
+      : words_(table.child("words")),
+        slots_(table.array<Slot>("slots")),
+        index_(table.array<uint16_t>("pilots"), slots_.size()),
+        seed_(table.number("seed")),
+        longest_(table.number("longest")) {}
+
+  static HashedSlots<Slot> build(const Strings& words, std::span<const Id> ids) {
+    require(all_below(ids, words.size()), "ids");
+    std::vector<Slot> entries;
+    for (Id id : ids) entries.push_back(slot_of(words[id], id));
+    return {entries, Slot{.head = {}, .id = kNoId, .size = 0},
+            [&](size_t i, uint64_t seed) { return hash(words[ids[i]], seed); }};
+  }
+
+  Id find(std::string_view word) const {
+    if (word.size() > longest_) return kNoId;
+    const Slot& slot = slots_[index_.slot(hash(word, seed_))];
+    Slot wanted = slot_of(word, slot.id);
+    if (load<Block>(&slot) != load<Block>(&wanted)) return kNoId;
+    if (word.size() <= sizeof slot.head) return slot.id;
+    return slot.id < words_.size() && words_[slot.id] == word ? slot.id : kNoId;
+  }
+
+ private:
+  static uint64_t hash(std::string_view word, uint64_t seed) {
+    return hash_bytes(word, {(seed + 1) * kOdd, ~kOdd + seed}) * kOdd;
+  }
+
+  static Slot slot_of(std::string_view word, Id id) {
+    Block block = Block::of(word.data(), std::min(word.size(), sizeof(Slot::head)));
+    block.high |= uint64_t{id} << 32 | uint64_t{std::min<size_t>(word.size(), 255)} << 56;
+    return load<Slot>(&block);
+  }
+
+  Strings words_;
+  std::span<const Slot> slots_;
+  PerfectHash index_;
+  uint64_t seed_;
+  size_t longest_;
+};
+
+}  // namespace isotok

@@ -1,0 +1,75 @@
+// UTF-8. Text is validated once, on its way in; everything else here trusts it.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "base/buffer.hpp"
+
+namespace isotok::utf8 {
+
+inline bool is_continuation(char byte) { return (byte & 0xC0) == 0x80; }
+
+// Reads one character and steps past it.
+[[gnu::always_inline]] inline char32_t next(const char*& at) {
+  auto byte = [&](int index) -> char32_t { return static_cast<uint8_t>(at[index]); };
+  char32_t c = byte(0);
+  if (c < 0x80) return at += 1, c;
+  c = c << 6 ^ byte(1);
+  if (byte(0) < 0xE0) return at += 2, c ^ 0x3080;
+  c = c << 6 ^ byte(2);
+  if (byte(0) < 0xF0) return at += 3, c ^ 0xE2080;
+  c = c << 6 ^ byte(3);
+  return at += 4, c ^ 0x3C82080;
+}
+
+inline char32_t at(const char* start) { return next(start); }
+
+inline const char* previous(const char* end) {
+  do --end;
+  while (is_continuation(*end));
+  return end;
+}
+
+inline size_t count(std::string_view text) {
+  return std::ranges::count_if(text, [](char byte) { return !is_continuation(byte); });
+}
+
+[[gnu::always_inline]] inline char* write(char32_t c, char* out) {
+  auto tail = [&](int shift) { *out++ = 0x80 | (c >> shift & 0x3F); };
+  if (c < 0x80) {
+    *out++ = c;
+  } else if (c < 0x800) {
+    *out++ = 0xC0 | c >> 6, tail(0);
+  } else if (c < 0x10000) {
+    *out++ = 0xE0 | c >> 12, tail(6), tail(0);
+  } else {
+    *out++ = 0xF0 | c >> 18, tail(12), tail(6), tail(0);
+  }
+  return out;
+}
+
+inline bool is_surrogate(char32_t c) { return (c & ~0x7FFu) == 0xD800; }
+
+// The length of the longest prefix that is well-formed.
+inline size_t valid_length(std::string_view text) {
+  constexpr char32_t kLeast[] = {0, 0, 0x80, 0x800, 0x10000};
+  const char *at = text.data(), *end = at + text.size();
+  while (at < end) {
+    if (end - at >= 8 && !(load<uint64_t>(at) & 0x8080808080808080)) {
+      at += 8;
+      continue;
+    }
+    uint8_t lead = *at;
+    int length = lead < 0x80 ? 1 : lead < 0xC0 ? 0 : lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
+    if (!length || end - at < length || !std::all_of(at + 1, at + length, is_continuation)) break;
+    char32_t c = utf8::at(at);
+    if (c < kLeast[length] || c > 0x10FFFF || is_surrogate(c)) break;
+    at += length;
+  }
+  return at - text.data();
+}
+
+inline bool is_valid(std::string_view text) { return valid_length(text) == text.size(); }
+
+}  // namespace isotok::utf8

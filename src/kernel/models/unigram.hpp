@@ -1,0 +1,87 @@
+// Unigram: the pieces with the best sum of scores.
+//
+// Rounding decides real ties, so the sums run left to right over the whole piece, in doubles, and a
+// path gives way only to a strictly better one.
+#pragma once
+
+#include <cmath>
+
+#include "base/trie.hpp"
+#include "models/model.hpp"
+
+namespace isotok {
+
+class Unigram final : public Model {
+ public:
+  explicit Unigram(const Table& table)
+      : Model(table),
+        scores_(table.array<double>("scores")),
+        pieces_(table.child("pieces"), scores_.size()),
+        unk_score_(table.array<double>("unk_score", 1)[0]),
+        bytes_(table.array<Id>("bytes", 256)) {
+    require(all_below(bytes_, kNoId + 1), "bytes");
+  }
+
+ private:
+  // The best path to a place, by its last token. Size 0 means that there is none yet.
+  struct Path {
+    double score;
+    Id id;
+    uint32_t size;
+  };
+
+  void encode(const Piece& piece, Work& work) const override {
+    size_t size = piece.text.size();
+    work.scratch.resize(2 * (size + 1));
+    Path* paths = new (work.scratch.data()) Path[size + 1]{};
+    find_paths(piece, paths, work);
+
+    Buffer<uint32_t>& ends = work.symbols;
+    ends.clear();
+    for (size_t end = size; end; end -= paths[end].size) ends.push(end);
+    const char* start = piece.begin();
+    for (size_t i = ends.size(); i--;) {
+      Id id = paths[ends[i]].id;
+      if (is_unk(id) && i && is_unk(paths[ends[i - 1]].id)) continue;  // unks fuse
+      const char* end = piece.begin() + ends[i];
+      is_unk(id) ? emit_unknown(piece, start, end, work) : work.emit(id, piece, start, end);
+      start = end;
+    }
+  }
+
+  void find_paths(const Piece& piece, Path* paths, Work& work) const {
+    for (const char* at = piece.begin(); at < piece.end();) {
+      const char* start = at;
+      utf8::next(at);
+      Path* here = paths + (start - piece.begin());
+      const double so_far = here->score;
+      bool covered = false;
+      pieces_.each_prefix(start, piece.end(), [&](Id id, const char* end) {
+        if (id == kNoId) return;
+        uint32_t size = end - start;
+        double score = scores_[id] + so_far;
+        if (!here[size].size || score > here[size].score) here[size] = {score, id, size};
+        covered |= end == at;
+      });
+      uint32_t size = at - start;
+      if (!covered && (!here[size].size || unk_score_ + so_far > here[size].score))
+        here[size] = {unk_score_ + so_far, unk(), size};
+      work.count_work(8);
+    }
+  }
+
+  void emit_unknown(const Piece& piece, const char* start, const char* end, Work& work) const {
+    if (auto whole = pieces_.longest(start, end); whole.end == end)
+      return work.emit(whole.value, piece, start, end);
+    if (std::any_of(start, end, [&](uint8_t byte) { return bytes_[byte] == kNoId; }))
+      return work.emit_verbatim(unk(), piece, start, end);
+    for (uint8_t byte : std::span(start, end)) work.emit(bytes_[byte], piece, start, end);
+  }
+
+  std::span<const double> scores_;
+  Trie pieces_;
+  double unk_score_;
+  std::span<const Id> bytes_;  // the fallback token of each byte
+};
+
+}  // namespace isotok

@@ -1,0 +1,109 @@
+// The steps that act on the matches of a pattern.
+#pragma once
+
+#include "base/dfa.hpp"
+#include "steps/step.hpp"
+
+namespace isotok {
+
+// A DFA or, for a pattern that has none, a function that lists the matches.
+class Matcher {
+ public:
+  explicit Matcher(const Table& table) {
+    if (table.callbacks.contains("matches"))
+      matches_ = table.callbacks.at("matches");
+    else
+      dfa_ = Dfa(table);
+  }
+
+  // Calls `found(start, end)` for each match, for as long as it returns true.
+  [[gnu::always_inline]] void each(const Piece& piece, Work& work, auto found) const {
+    if (matches_) [[unlikely]] {
+      std::vector<uint32_t> bounds = matches_(piece.text);
+      for (size_t i = 0; i < bounds.size(); i += 2)
+        if (!found(piece.begin() + bounds[i], piece.begin() + bounds[i + 1])) return;
+      return;
+    }
+    const char* last_end = nullptr;
+    for (const char* at = piece.begin();;) {
+      const char* end = dfa_.match(piece.text, at);
+      work.count_work(16);
+      if (end && end != last_end) {  // an empty match just after another does not count
+        if (!found(at, end)) return;
+        last_end = end;
+      }
+      if (end == piece.end() || at == piece.end()) return;
+      if (end && end > at)
+        at = end;
+      else
+        utf8::next(at);
+    }
+  }
+
+ private:
+  Dfa dfa_;
+  Callback matches_;
+};
+
+// The compiler sends no pattern here that can match the empty string.
+class Replace final : public Step {
+ public:
+  explicit Replace(const Table& table)
+      : matcher_(table.child("pattern")), content_(table.text("content")) {}
+
+  void run(const Piece& piece, Work& work) const override {
+    Draft& draft = draft_for(piece, work);
+    const char* done = piece.begin();
+    matcher_.each(piece, work, [&](const char* start, const char* end) {
+      draft.copy(piece, done, start);
+      if (start < end) draft.put(content_, piece.span_at(end - 1));
+      done = end;
+      return true;
+    });
+    draft.copy(piece, done, piece.end());
+    pass(draft.piece(piece), work);
+  }
+
+ private:
+  Matcher matcher_;
+  std::string_view content_;
+};
+
+// Sees the text as a row of segments, each a match or a gap. Bit `2 * left + right` of `joins` says
+// that two neighbours stay one piece, and bit `label` of `drops` that such a segment is dropped.
+class Split final : public Step {
+ public:
+  explicit Split(const Table& table)
+      : matcher_(table.child("pattern")),
+        joins_(table.number("joins")),
+        drops_(table.number("drops")) {}
+
+  void run(const Piece& piece, Work& work) const override {
+    const char *from = piece.begin(), *done = from;
+    int previous = kNothing;
+    auto flush = [&] {
+      if (!(drops_ >> previous & 1)) pass(piece.slice(from, done, kStart | kEnd), work);
+      from = done;
+    };
+    auto take = [&](int label, const char* end) {
+      if (!(joins_ >> (2 * previous + label) & 1)) flush();
+      previous = label, done = end;
+    };
+    matcher_.each(piece, work, [&](const char* start, const char* end) {
+      if (done < start) take(kGap, start);
+      take(kMatch, end);
+      return !work.has_enough();
+    });
+    if (work.has_enough()) return;
+    if (done < piece.end()) take(kGap, piece.end());
+    if (!work.has_enough()) flush();
+  }
+
+ private:
+  enum { kGap, kMatch, kNothing };
+
+  Matcher matcher_;
+  uint32_t joins_, drops_;
+};
+
+}  // namespace isotok

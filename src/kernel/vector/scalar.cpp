@@ -1,0 +1,63 @@
+// The scalar twins, and the one place that chooses between them and vector code.
+#include "base/utf8.hpp"
+#include "vector/routines.hpp"
+
+namespace isotok::vector {
+namespace {
+
+const char* find(const ByteSet& set, const char* at, const char* end) {
+  return std::find_if(at, end, [&](uint8_t byte) { return set.contains(byte); });
+}
+
+size_t classify(const CutRules& rules, const char* text, size_t size, uint8_t* classes,
+                uint32_t* wide) {
+  size_t count = 0;
+  for (size_t i = 0; i < size; ++i) {
+    uint8_t byte = text[i];
+    classes[i] = byte < 0x80 ? rules.ascii_classes[byte] : 0;
+    wide[count] = i, count += byte >= 0xC0;
+  }
+  return count;
+}
+
+size_t list_cuts(const CutRules& rules, const char* text, const uint8_t* classes, size_t size,
+                 uint32_t base, uint32_t* cuts) {
+  size_t count = 0;
+  for (size_t i = 0; i < size; ++i) {
+    uint8_t left = (classes + i)[-1] & 15;
+    cuts[count] = base + i;
+    count += rules.pairs.holds(left, classes[i] >> 4) |
+             ((text[i] == ' ') & rules.around_space.holds(left, classes[i + 1] >> 4));
+  }
+  return count;
+}
+
+char* to_utf8(const uint16_t* chars, size_t size, char* out) {
+  for (char32_t c : std::span(chars, size)) {
+    if (utf8::is_surrogate(c)) return nullptr;
+    out = utf8::write(c, out);
+  }
+  return out;
+}
+
+}  // namespace
+
+const Routines kScalar = {"scalar", find, classify, list_cuts, to_utf8};
+extern const Routines kAvx2, kNeon;
+
+const Routines& best() {
+#if defined(__x86_64__)
+  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") ? kAvx2 : kScalar;
+#elif defined(__aarch64__)
+  return kNeon;
+#else
+  return kScalar;
+#endif
+}
+
+const Routines& chosen() {
+  const char* setting = std::getenv("ISOTOK_VECTOR");
+  return setting && setting == std::string_view("0") ? kScalar : best();
+}
+
+}  // namespace isotok::vector
