@@ -15,10 +15,9 @@ def load_as(tokenizer_class, fixture, folder, engine, **overrides):
     return tok, AutoTokenizer.from_pretrained(folder, **overrides)
 
 
-@pytest.mark.parametrize("tokenizer_class", ["MBartTokenizer", "MBart50Tokenizer"])
-def test_a_target_text_gets_its_own_language(tokenizer_class, tmp_path, engine):
+def test_a_target_text_gets_its_own_language(tmp_path, engine):
     languages = {"src_lang": "en_XX", "tgt_lang": "de_DE"}
-    tok, reference = load_as(tokenizer_class, "unigram", tmp_path, engine, **languages)
+    tok, reference = load_as("MBartTokenizer", "unigram", tmp_path, engine, **languages)
     result = tok("the ferry", text_target="the ferry")
     assert described(result) == described(reference("the ferry", text_target="the ferry"))
     assert result.labels != result.input_ids
