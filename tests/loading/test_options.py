@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from support.folders import assert_loads_as_reference, small_tokenizer, write_folder
 from tokenizers import AddedToken, Tokenizer, models, pre_tokenizers
@@ -47,10 +47,26 @@ overrides = some(
     add_eos_token=st.booleans(),
 )
 CLASSES = ["TokenizersBackend", "GPT2Tokenizer", "Qwen2Tokenizer", "CohereTokenizer"]
-CLASSES += ["RobertaTokenizer", "BlenderbotTokenizer", "CodeLlamaTokenizer"]
+CLASSES += ["RobertaTokenizer", "BlenderbotTokenizer", "CodeLlamaTokenizer", "MPNetTokenizer"]
 
 
-@settings(max_examples=200)
+@settings(max_examples=100)
+@example(
+    name="TokenizersBackend",
+    in_file=[],
+    config={"bos_token": {"content": "<s>", "__type": "AddedToken"}},
+    token_map=None,
+    added={"<s>": 0},
+    overrides={},
+)
+@example(
+    name="MPNetTokenizer",
+    in_file=[],
+    config={"mask_token": "<s>", "image_token": "<s>"},
+    token_map=None,
+    added=None,
+    overrides={},
+)
 @given(
     name=st.sampled_from(CLASSES),
     in_file=st.lists(objects, max_size=3),

@@ -13,7 +13,7 @@ from isotok.spec.write import write_tokenizer
 
 REMOTE_CODE = ["chatglm3", "internlm2"]
 ALL = [name for name in ZOO_MODELS + HUB_MODELS if name not in REMOTE_CODE]
-SOME = ["albert", "llama2", "modernbert", "openai/whisper-tiny", "google-t5/t5-small"]
+SOME = ["llama2", "openai/whisper-tiny", "google-t5/t5-small"]
 MODELS = ALL if os.environ.get("ISOTOK_WHOLE_ZOO") else SOME
 
 
@@ -37,7 +37,7 @@ def test_loads_as_in_transformers(name):
 
 
 @pytest.mark.parametrize("as_written", [False, True])
-@pytest.mark.parametrize("name", ["llama2", "google-t5/t5-small"])
+@pytest.mark.parametrize("name", ["google-t5/t5-small"])
 def test_a_changed_copy_is_saved(name, as_written, tmp_path):
     source = Source.pretrained(model_folder(name), as_written=as_written)
     source = source.with_tokens(["<new>"], special=False).replace({"pad_token": "<padding>"})

@@ -58,7 +58,7 @@ def gather(
         by_id = {int(key): token for key, token in stated["added_tokens_decoder"].items()}
     else:
         _apply_special_tokens_map(stated, configs.special_tokens, overrides)
-        by_id = _from_added_tokens_file(configs.added_tokens, stated)
+        by_id = _from_added_tokens_file(configs, stated)
         by_id |= {token.id: as_stated(token) for token in file.stated_added_tokens}
 
     by_content = {content(token): token for token in by_id.values()}
@@ -99,17 +99,25 @@ def _apply_special_tokens_map(stated: Document, tokens: Document, overrides: Doc
 
 
 def _new_among(tokens: list[Stated], earlier: list[Stated]) -> list[Stated]:
-    seen = set(map(identity, earlier))
+    seen = {token for token in earlier if isinstance(token, str)}
     return [token for key, token in {identity(t): t for t in tokens}.items() if key not in seen]
 
 
-def _from_added_tokens_file(ids: Mapping[str, int], stated: Document) -> dict[int, Stated]:
-    named = [stated[role] for role in ROLES if stated.get(role)]
-    special = set(map(content, named + (stated.get(EXTRAS) or [])))
+def _from_added_tokens_file(configs: Configs, stated: Document) -> dict[int, Stated]:
+    """`transformers` has not yet read the config's token objects here, so those do not count."""
+    unread = {
+        id(token) for token in _named(configs.tokenizer, OLD_EXTRAS) if isinstance(token, dict)
+    }
+    special = {content(token) for token in _named(stated) if id(token) not in unread}
     return {
         token_id: {"content": text, "normalized": text not in special, "special": text in special}
-        for text, token_id in ids.items()
+        for text, token_id in configs.added_tokens.items()
     }
+
+
+def _named(document: Document, *more_lists: str) -> list[Stated]:
+    extras = [token for key in (EXTRAS, *more_lists) for token in document.get(key) or ()]
+    return [document[role] for role in ROLES if document.get(role)] + extras
 
 
 def _stored_defaults(file: TokenizerFile) -> Document:

@@ -34,6 +34,7 @@ _QWEN = _roles(eos=_END, unk=_END, pad=_END)
 _UNCASED = {"do_lower_case": True, "tokenize_chinese_chars": True}
 _PREFIXED = {"add_prefix_space": True}
 _MASK_TAKES_SPACE = {"mask_token": {"lstrip": True}}
+_ALL_AS_OBJECTS: dict[str, dict[str, bool]] = {role: {} for role in _FAIRSEQ} | _MASK_TAKES_SPACE
 _TYPES_SECOND = ("input_ids", "token_type_ids", "attention_mask")
 _TYPES_LAST = ("input_ids", "attention_mask", "token_type_ids")
 
@@ -60,7 +61,7 @@ PROFILES: dict[str, Profile] = {
         _FAIRSEQ | _roles(unk="[UNK]") | _UNCASED,
         word_piece.bert,
         templates.mpnet,
-        flags=_MASK_TAKES_SPACE,
+        flags=_ALL_AS_OBJECTS,
     ),
     "SplinterTokenizer": Profile(
         _BRACKETED | _roles(question="[QUESTION]") | _UNCASED,
@@ -97,7 +98,12 @@ PROFILES: dict[str, Profile] = {
     "Qwen3_5Tokenizer": Profile(_QWEN, bpe.qwen3_5),
     "RobertaTokenizer": Profile(_FAIRSEQ | {"trim_offsets": True}, bpe.gpt2, templates.roberta),
     "WhisperTokenizer": Profile(
-        _GPT, bpe.gpt2, templates.whisper, text_fixes=["timestamps"], settings=calls.whisper
+        _GPT,
+        bpe.gpt2,
+        templates.whisper,
+        flags={role: {"special": True} for role in _GPT},
+        text_fixes=["timestamps"],
+        settings=calls.whisper,
     ),
     # Other BPE
     "CodeLlamaTokenizer": Profile(
@@ -145,7 +151,7 @@ PROFILES: dict[str, Profile] = {
     ),
     "BarthezTokenizer": Profile(_FAIRSEQ | _PREFIXED, unigram.barthez, flags=_MASK_TAKES_SPACE),
     "BigBirdTokenizer": Profile(
-        _ALBERT | _ANGLED | _PREFIXED, unigram.big_bird, templates.bert, flags=_MASK_TAKES_SPACE
+        _ALBERT | _ANGLED | _PREFIXED, unigram.big_bird, templates.bert, flags=_ALL_AS_OBJECTS
     ),
     "CamembertTokenizer": Profile(
         _FAIRSEQ | _PREFIXED,
