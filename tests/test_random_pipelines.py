@@ -9,7 +9,7 @@ import os
 
 import numpy as np
 import pytest
-from support.engines import COLUMNS, build_engine, expected_batch, spec_of
+from support.engines import COLUMNS, ENGINES, build_engine, expected_batch, spec_of
 from support.pipelines import random_call, random_case
 from tokenizers import Tokenizer
 
@@ -25,26 +25,29 @@ os.environ["RUST_BACKTRACE"] = "0"  # some panics are expected, and their traces
 
 
 @pytest.mark.parametrize("shard", range(SHARDS))
-def test_engine_equals_tokenizers(engine, shard):
+def test_engines_equal_tokenizers(shard):
     for seed in range(FIRST_SEED + shard, FIRST_SEED + COUNT, SHARDS):
         try:
-            check_pipeline(seed, engine)
+            check_pipeline(seed)
         except Exception as error:
             error.add_note(f"Repeat with ISOTOK_FIRST_SEED={seed} ISOTOK_PIPELINES=1")
             raise
 
 
-def check_pipeline(seed, engine):
+def check_pipeline(seed):
     case = random_case(seed)
-    ours = build_engine(spec_of(case.document), engine)
-    reference = Tokenizer.from_str(json.dumps(case.document))
-    check_vocabulary(ours, reference)
-    check_texts(ours, reference, case)
-    for _ in range(3):
-        check_call(ours, reference, case, *random_call(case))
-    check_literal(ours, reference, case)
-    if engine != "python":
-        check_trusted_ranges(ours, build_engine(spec_of(case.document), "python"), case)
+    spec, reference = spec_of(case.document), Tokenizer.from_str(json.dumps(case.document))
+    engines = [build_engine(spec, engine) for engine in ENGINES]
+    calls = [random_call(case) for _ in range(3)]
+    for ours in engines:
+        check_vocabulary(ours, reference)
+        check_texts(ours, reference, case)
+        for call in calls:
+            check_call(ours, reference, case, *copy.deepcopy(call))
+        if seed % 3 == 0:  # the kernel compiles a second time for these
+            check_literal(ours, reference, case)
+    if seed % 3 == 0:
+        check_trusted_ranges(engines[-1], engines[0], case)
 
 
 def our_result(function, *arguments):

@@ -1,10 +1,13 @@
 """Build either engine from a Spec or a document, and ask `tokenizers` what it should give."""
 
 import json
+from importlib.util import find_spec
 
 from isotok.reference import ReferenceEngine
 from isotok.request import MATCH
 from isotok.spec.read import read_tokenizer
+
+ENGINES = ["python", "native"] if find_spec("isotok._kernel") else ["python"]
 
 # Each column, and the attribute of `tokenizers.Encoding` that holds it.
 COLUMNS = {
@@ -22,9 +25,13 @@ COLUMNS = {
 def build_engine(spec, engine):
     if engine == "python":
         return ReferenceEngine(spec)
+    from isotok.compile import LeftToPython
     from isotok.native import NativeEngine
 
-    return NativeEngine.of_spec(spec)
+    try:
+        return NativeEngine.of_spec(spec)
+    except LeftToPython:
+        return ReferenceEngine(spec)
 
 
 def spec_of(document):

@@ -19,9 +19,10 @@ from typing import NamedTuple
 import numpy as np
 
 from isotok import _kernel
+from isotok.compile.charmap import CharMap
 from isotok.compile.joints import Joints
 from isotok.compile.models import fallback_ids, unk_fields
-from isotok.compile.tables import NO_ID, Array, LeftToPython, Table, char_table, u32
+from isotok.compile.tables import NO_ID, Array, LeftToPython, Table, u32
 from isotok.compile.vocabulary import Vocabulary
 from isotok.spec.models import BPE
 from isotok.unicode.byte_symbols import SYMBOLS
@@ -74,13 +75,13 @@ class Bpe:
         # If merging reaches every entry, `ignore_merges` changes nothing.
         self._looks_up_more = model.ignore_merges and len(self._reachable) < len(self._ids)
 
-    def solid_characters(self) -> Array | None:
+    def solid_characters(self) -> CharMap | None:
         """The characters between which `joints` alone decides on a cut of the *text*, if any."""
         if self._of_bytes or self._looks_up_more or not self.joints:
             return None
-        solid = np.full(CODE_SPACE, self._is_complete())
-        solid[list(self._characters[0])] = True
-        return solid
+        return (
+            CharMap.of_dict({}, 1) if self._is_complete() else CharMap.of_chars(self._characters[0])
+        )
 
     def table(self) -> Table:
         numbering = self._numbering()
@@ -94,7 +95,7 @@ class Bpe:
         if self.joints:
             table["joints"] = self.joints.table()
         if self.joints and self._of_bytes:
-            table["wholes"] = char_table(self._whole_characters(numbering))
+            table["wholes"] = self._whole_characters(numbering).table(np.uint32)
         return table
 
     def _find_characters(self) -> list[dict[int, int]]:
@@ -156,15 +157,14 @@ class Bpe:
 
     def _merging_tables(self, numbering: _Numbering) -> Table:
         def symbols(ids: list[int]) -> Array:
-            return numbering.symbol_of.take(ids, mode="clip")
+            return numbering.symbol_of.take(np.array(ids, int), mode="clip")
 
         def by_character(found: dict[int, int]) -> Table:
-            values = np.zeros(CODE_SPACE, np.uint32)
-            values[list(found)] = symbols(list(found.values())) if found else 0
-            return char_table(values)
+            values = dict(zip(found, symbols(list(found.values())).tolist(), strict=True))
+            return CharMap.of_dict(values).table(np.uint32)
 
-        distinct = {id(found): found for found in self._characters}
-        tables = {key: by_character(found) for key, found in distinct.items()}
+        different = {id(found): found for found in self._characters}
+        tables = {key: by_character(found) for key, found in different.items()}
         alphabet = {
             "bytes": u32(symbols(self._bytes.tolist())),
             "byte_widths": bytes(len(symbol.encode()) for symbol in SYMBOLS),
@@ -176,7 +176,7 @@ class Bpe:
         }
         return {"alphabet": alphabet, "merges": numbering.table()}
 
-    def _whole_characters(self, numbering: _Numbering) -> Array:
+    def _whole_characters(self, numbering: _Numbering) -> CharMap:
         """The symbol of each character whose bytes may be merged in advance, or 0."""
         left, right, made = numbering.left, numbering.right, numbering.made
         finished = np.arange(len(numbering.ids))
@@ -187,13 +187,14 @@ class Bpe:
         np.minimum.at(first_use, right, made)
 
         ids = self._reachable[self._words.sizes[self._reachable] <= 4]
-        wholes = np.zeros(CODE_SPACE, np.uint32)
-        for id, symbol in zip(ids.tolist(), numbering.symbol_of[ids].tolist(), strict=True):
-            word = self._words[id]
-            char = word.decode(errors="ignore")[:1]
-            if char.encode() == word and finished[symbol] < first_use[symbol]:
-                wholes[ord(char)] = symbol
-        return wholes
+        starts, symbols = self._words.bounds[ids].astype(int), numbering.symbol_of[ids]
+        chars, sizes = self._words.character_at(starts)
+        chosen = (sizes == self._words.sizes[ids]) & (finished[symbols] < first_use[symbols])
+        return CharMap.of_dict({
+            char: symbol
+            for id, char, symbol in np.stack([ids, chars, symbols], 1)[chosen].tolist()
+            if char < CODE_SPACE and chr(char).encode(errors="ignore") == self._words[id]
+        })  # fmt: skip
 
 
 class _Numbering:

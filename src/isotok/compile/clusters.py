@@ -4,13 +4,14 @@ from functools import cache
 
 import numpy as np
 
+from isotok.compile.charmap import CharMap
 from isotok.compile.dfa import DEAD, Dfa
-from isotok.compile.tables import Array, LeftToPython, Strings, Table, char_table, join
+from isotok.compile.tables import Array, LeftToPython, Strings, Table, join
 from isotok.spec.patterns.builtin import grapheme_cluster
 
 _LONGEST_KEY = 5  # bytes: longer clusters go character by character
-_MOST_PATHS = 2**20
-_ALONE, _STARTS_KEY = 1, 2
+_MOST_PATHS = 2**17
+_ALONE, _IS_KEY = 1, 2
 
 
 @cache
@@ -29,22 +30,24 @@ class Clusters:
 
     def table(self) -> Table:
         dfa = cluster_dfa()
-        flags = _loners(dfa).astype(np.uint8)[dfa.class_of] * _ALONE
-        flags[[ord(key) for key in self.images if len(key) == 1]] |= _STARTS_KEY
+        is_key = CharMap.of_chars(ord(key) for key in self.images if len(key) == 1)
+        flags = dfa.class_of.then(_loners() * _ALONE) | is_key.then([0, _IS_KEY])
         return {
             "kind": "clusters",
             "cluster": dfa.table(),
-            "flags": char_table(flags),
+            "flags": flags.table(np.uint8),
             "keys": Strings.of(list(self.images)).trie(np.arange(len(self.images))),
             "images": Strings.of(list(self.images.values())).table(),
         }
 
 
-def _loners(dfa: Dfa) -> Array:
+@cache
+def _loners() -> Array:
     """Many classes, no two of which make a cluster."""
+    dfa = cluster_dfa()
     joined = dfa.next[dfa.next[dfa.starts[-1], :-1], :-1] != DEAD
     chosen = np.zeros(len(joined), bool)
-    for number in np.argsort(-np.bincount(dfa.class_of)):
+    for number in np.argsort(-np.bincount(dfa.class_of.values, dfa.class_of.lengths)):
         chosen[number] = True
         chosen[number] = not joined[np.ix_(chosen, chosen)].any()
     return chosen
@@ -61,7 +64,7 @@ def _entries(charsmap: bytes) -> list[tuple[bytes, bytes]]:
 
     entries, nodes, keys = [], children[:1], np.zeros(1, np.int64)
     for length in range(1, _LONGEST_KEY + 1):
-        if len(nodes) > _MOST_PATHS // 8:
+        if len(nodes) > _MOST_PATHS:
             raise LeftToPython("the Precompiled map has too many short keys")
         paths, found = join(parents, nodes)
         keys, ends = keys[paths] << 8 | labels[found], units[found] & 0x100 != 0

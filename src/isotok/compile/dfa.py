@@ -9,11 +9,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from isotok.compile.tables import Array, LeftToPython, Table, char_table, u32
+from isotok.compile.charmap import CharMap
+from isotok.compile.tables import Array, LeftToPython, Table, u32
 from isotok.spec.patterns import tree
 from isotok.unicode.charset import CODE_SPACE, CharSet
 
@@ -26,12 +28,13 @@ DEAD = 0
 class Dfa:
     """The last column of `next` and `matched` stands for the edge of the text."""
 
-    class_of: Array  # by code point
+    class_of: CharMap
     next: Array  # by state and class
     matched: Array  # by state and class: a match ended before this character
     starts: Array  # by the class of the previous character
 
     @staticmethod
+    @lru_cache(maxsize=32)
     def of(pattern: tree.Node) -> Dfa:
         return _Builder(_Program(pattern)).dfa()
 
@@ -42,7 +45,7 @@ class Dfa:
     def table(self) -> Table:
         width = self.next.shape[1]
         return {
-            "classes": char_table(self.class_of),
+            "classes": self.class_of.table(np.uint16),
             "next": u32(self.next * width << 1 | self.matched),
             "starts": u32(self.starts * width),
             "looks_behind": self.looks_behind,
@@ -146,7 +149,7 @@ def single_character(node: tree.Node) -> CharSet | None:
     return None
 
 
-def _classes(sets: Sequence[CharSet]) -> tuple[Array, list[int]]:
+def _classes(sets: Sequence[CharSet]) -> tuple[CharMap, list[int]]:
     """The class of each code point, and for each class a bit for every set that holds it."""
     flips = {0: 0}
     for number, chars in enumerate(sets):
@@ -159,7 +162,7 @@ def _classes(sets: Sequence[CharSet]) -> tuple[Array, list[int]]:
         classes.append(numbers.setdefault(inside, len(numbers)))
     if len(numbers) >= 2**16:
         raise LeftToPython("it is too large for a DFA")
-    return np.repeat(np.array(classes, np.uint16), np.diff([*edges, CODE_SPACE])), list(numbers)
+    return CharMap(np.array(edges), np.array(classes)), list(numbers)
 
 
 # The threads, and the sets that hold the previous character, as far as anything looks behind.

@@ -6,7 +6,7 @@ has halves that end and start with these two characters, or with parts of them, 
 
 import numpy as np
 
-from isotok.compile.tables import Array, Strings, Table
+from isotok.compile.tables import Array, Strings, Table, distinct
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 _SPLITS_NEXT, _SPLITS_PREVIOUS = 1 << 42, 2 << 42
@@ -45,14 +45,13 @@ class Joints:
         ])  # fmt: skip
 
     def table(self) -> Table:
-        hashes = np.sort(self._keys.astype(np.uint64) * _ODD)
-        distinct = np.count_nonzero(np.diff(hashes))
-        width = max(int(distinct * _BITS_PER_KEY).bit_length() - 1, 12)
+        hashes = distinct(self._keys.astype(np.uint64) * _ODD)
+        width = max((len(hashes) * _BITS_PER_KEY).bit_length() - 1, 12)
         bits = np.zeros(1 << width, bool)
         bits[hashes >> np.uint64(64 - width)] = True
         return {"bits": np.packbits(bits, bitorder="little")}
 
 
 def _with_third_byte(two: Array, third: Array, shift: int) -> Array:
-    unknown = np.unique(two[third < 0])[:, None] | np.arange(0x80, 0x100) << shift
+    unknown = distinct(two[third < 0])[:, None] | np.arange(0x80, 0x100) << shift
     return np.append((two | third << shift)[third >= 0], unknown)

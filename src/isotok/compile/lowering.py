@@ -1,12 +1,14 @@
 """Spell the normalizer and the pre-tokenizer in the kernel's steps."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import assert_never
 
 from isotok.compile import steps
 from isotok.compile.clusters import Clusters
 from isotok.compile.dfa import Dfa, single_character
-from isotok.compile.steps import Matcher, NormalForm, Rewrite, Step
+from isotok.compile.normal_form import normal_form
+from isotok.compile.steps import Matcher, Rewrite, Step
 from isotok.compile.tables import LeftToPython
 from isotok.spec import normalizers, pre_tokenizers
 from isotok.spec.patterns.builtin import BYTE_LEVEL
@@ -26,9 +28,9 @@ class Lowering:
             case None:
                 pass
             case normalizers.NFC() | normalizers.NFKC():
-                yield NormalForm(isinstance(node, normalizers.NFKC), composes=True)
+                yield normal_form(isinstance(node, normalizers.NFKC), composes=True)
             case normalizers.NFD() | normalizers.NFKD():
-                yield NormalForm(isinstance(node, normalizers.NFKD), composes=False)
+                yield normal_form(isinstance(node, normalizers.NFKD), composes=False)
             case normalizers.Lowercase():
                 yield Rewrite().mapping(lowercase())
             case normalizers.Strip(left, right):
@@ -127,16 +129,16 @@ class Lowering:
 
 
 def _bert(node: normalizers.BertNormalizer) -> Iterator[Step]:
-    """Rules that act on different characters, and make none that a later one changes, share a step."""
+    """Rules share a step where none makes a character that a later one changes."""
     rewrite = Rewrite()
     if node.clean_text:
-        rewrite.replacing(charset_named("whitespace"), " ")
-        rewrite.replacing(charset_named("bert_deleted"), "")
+        rewrite = rewrite.replacing(charset_named("whitespace"), " ")
+        rewrite = rewrite.replacing(charset_named("bert_deleted"), "")
     if node.handle_chinese_chars:
-        rewrite.setting_apart(charset_named("bert_chinese"))
+        rewrite = rewrite.setting_apart(charset_named("bert_chinese"))
     if node.lowercase if node.strip_accents is None else node.strip_accents:
         yield rewrite
-        yield NormalForm(compatibility=False, composes=False)
+        yield normal_form(compatibility=False, composes=False)
         rewrite = Rewrite().replacing(charset_named("bert_marks"), "")
     yield rewrite.mapping(lowercase()) if node.lowercase else rewrite
 
@@ -149,6 +151,7 @@ def _run(chars: CharSet) -> Node:
     return Repeat(Chars(chars), 1, None)
 
 
+@cache
 def _script_runs() -> Node:
     neutral = ~CharSet.of_ranges(bounds for script in scripts() for bounds in script.ranges())
     runs = (Concat((Chars(s), Repeat(Chars(s | neutral), 0, None))) for s in scripts())

@@ -5,31 +5,25 @@ Each has a twin of the same name in src/kernel/steps, which reads its `table()`.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from itertools import chain
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, count
 from typing import TypeAlias
 
 import numpy as np
 
-from isotok import unicode
+from isotok.compile.charmap import CharMap, kinds_table
 from isotok.compile.clusters import Clusters
 from isotok.compile.dfa import Dfa
-from isotok.compile.tables import Array, Strings, Table, char_table, kinds_table, members, u32
+from isotok.compile.normal_form import NormalForm
+from isotok.compile.tables import Strings, Table, u32
 from isotok.reference.matching import matcher
 from isotok.spec.added_tokens import AddedToken
 from isotok.spec.patterns.tree import Node
 from isotok.unicode.byte_symbols import SYMBOLS
-from isotok.unicode.charset import CODE_SPACE, CharSet
+from isotok.unicode.charset import CharSet
 
 START, END, TEXT_START = 1, 2, 4  # the kernel's `Edge`
-SYLLABLES = slice(0xAC00, 0xD7A4)
-JAMO_LEADS, JAMO_VOWELS, JAMO_TAILS = (
-    slice(0x1100, 0x1113),
-    slice(0x1161, 0x1176),
-    slice(0x11A8, 0x11C3),
-)
 
 
 @dataclass(frozen=True)
@@ -54,85 +48,38 @@ class AddedTokens:
         }
 
 
+@dataclass(frozen=True)
 class Rewrite:
     """Replaces characters one by one. Of several rules for a character, the last one counts."""
 
     KEEP, SET_APART, FIRST_IMAGE = range(3)
 
-    def __init__(self) -> None:
-        self.actions = np.zeros(CODE_SPACE, np.uint32)
-        self.images: list[str] = []
+    actions: CharMap = field(default_factory=lambda: CharMap.of_dict({}))
+    images: tuple[str, ...] = ()
 
     def replacing(self, chars: CharSet, image: str) -> Rewrite:
-        self.actions[members(chars)] = self.FIRST_IMAGE + len(self.images)
-        self.images.append(image)
-        return self
+        if image == " ":
+            chars -= CharSet.of(" ")  # most chunks hold a space, and need no copy for it
+        return self._with(CharMap.of_set(chars).then([0, self._next_action]), [image])
 
     def mapping(self, images: Mapping[int, str]) -> Rewrite:
-        self.actions[list(images)] = self.FIRST_IMAGE + len(self.images) + np.arange(len(images))
-        self.images += images.values()
-        return self
+        actions = dict(zip(images, count(self._next_action), strict=False))
+        return self._with(CharMap.of_dict(actions), images.values())
 
     def setting_apart(self, chars: CharSet) -> Rewrite:
         """Put a space on each side."""
-        self.actions[members(chars)] = self.SET_APART
-        return self
-
-    def table(self) -> Table:
-        actions = self.actions.copy()
-        if actions[32] >= self.FIRST_IMAGE and self.images[actions[32] - self.FIRST_IMAGE] == " ":
-            actions[32] = self.KEEP  # most chunks hold a space, and need no copy for it
-        images = Strings.of(self.images).table()
-        return {"kind": "rewrite", "actions": char_table(actions), "images": images}
-
-
-@dataclass(frozen=True)
-class NormalForm:
-    compatibility: bool
-    composes: bool
+        return self._with(CharMap.of_set(chars).then([0, self.SET_APART]), [])
 
     @property
-    def decompositions(self) -> dict[int, str]:
-        return unicode.decompositions(self.compatibility)
+    def _next_action(self) -> int:
+        return self.FIRST_IMAGE + len(self.images)
 
-    @cached_property
-    def combining_class(self) -> Array:
-        classes = np.zeros(CODE_SPACE, np.uint32)
-        classes[list(unicode.combining_classes())] = list(unicode.combining_classes().values())
-        return classes
-
-    @cached_property
-    def combines_backward(self) -> Array:
-        flags = np.zeros(CODE_SPACE, bool)
-        if self.composes:
-            flags[[second for _, second in unicode.compositions()]] = True
-            flags[JAMO_VOWELS] = flags[JAMO_TAILS] = True
-        return flags
-
-    @cached_property
-    def may_change(self) -> Array:
-        """Unicode's quick check: where this is false and the marks are in order, text stays."""
-        flags = self.combines_backward.copy()
-        flags[SYLLABLES] = not self.composes
-        flags[list(self.decompositions)] = True
-        if self.composes:
-            canonical = unicode.decompositions(False)
-            composites = unicode.compositions().values()
-            flags[[c for c in composites if self.decompositions[c] == canonical[c]]] = False
-        return flags
+    def _with(self, actions: CharMap, images: Iterable[str]) -> Rewrite:
+        return Rewrite(self.actions.overlaid(actions), (*self.images, *images))
 
     def table(self) -> Table:
-        facts = self.combining_class | u32(self.may_change) << 8
-        facts[list(self.decompositions)] |= u32(1 + np.arange(len(self.decompositions))) << 9
-        pairs = sorted(unicode.compositions().items()) if self.composes else []
-        return {
-            "kind": "normal_form",
-            "facts": char_table(facts),
-            "decompositions": Strings.of(["", *self.decompositions.values()]).table(),
-            "pairs": np.array([first << 32 | second for (first, second), _ in pairs], np.uint64),
-            "composites": u32([composite for _, composite in pairs]),
-            "composes": self.composes,
-        }
+        images = Strings.of(self.images).table()
+        return {"kind": "rewrite", "actions": self.actions.table(np.uint32), "images": images}
 
 
 @dataclass(frozen=True)

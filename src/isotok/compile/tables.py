@@ -7,23 +7,18 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from isotok import _kernel
-from isotok.unicode import charset_named
 from isotok.unicode.byte_symbols import SYMBOLS, to_symbols
-from isotok.unicode.charset import CODE_SPACE, CharSet
 
 Table: TypeAlias = dict[str, Any]
 Array: TypeAlias = NDArray[Any]
 
 NO_ID = 0xFFFFFF
-WHITESPACE, WORD = 1, 2  # the bits of `kinds`
-_BLOCK = 128
 
 
 class LeftToPython(Exception):
@@ -34,44 +29,38 @@ def u32(values: ArrayLike) -> Array:
     return np.ascontiguousarray(values, np.uint32)
 
 
-def members(chars: CharSet) -> Array:
-    """A truth value for every code point."""
-    lengths = np.diff([0, *chars.edges, CODE_SPACE])
-    return np.repeat(np.arange(len(lengths)) % 2 == 1, lengths)
-
-
-def char_table(values: Array) -> Table:
-    """A value for every code point, with equal blocks stored once."""
-    data, size = values.tobytes(), _BLOCK * values.itemsize
-    numbers: dict[bytes, int] = {}
-    blocks = [
-        numbers.setdefault(data[at : at + size], len(numbers)) for at in range(0, len(data), size)
-    ]
-    return {"blocks": np.array(blocks, np.uint16), "values": b"".join(numbers)}
-
-
-def kinds() -> Array:
-    whitespace, word = (
-        members(charset_named(name)).view(np.uint8) for name in ("whitespace", "word")
-    )
-    return whitespace * WHITESPACE | word * WORD
-
-
-@cache
-def kinds_table() -> Table:
-    return char_table(kinds())
-
-
 def code_points(text: str) -> Array:
     return np.frombuffer(text.encode("utf-32-le"), np.uint32)
 
 
+def distinct(values: Array) -> Array:
+    """Sorted, and faster than `np.unique`."""
+    values = np.sort(values)
+    return values[np.append(True, values[1:] != values[:-1])[: len(values)]]
+
+
+def expand(first: Array, stop: Array) -> tuple[Array, Array]:
+    """All pairs `(i, j)` with `first[i] <= j < stop[i]`."""
+    rows = np.repeat(np.arange(len(first)), stop - first)
+    return rows, np.arange(len(rows)) + (stop - np.cumsum(stop - first))[rows]
+
+
 def join(keys: Array, wanted: Array) -> tuple[Array, Array]:
-    """All index pairs `(i, j)` with `wanted[i] == keys[j]`."""
+    """All pairs `(i, j)` with `wanted[i] == keys[j]`."""
     order = np.argsort(keys, kind="stable")
-    first, last = (np.searchsorted(keys[order], wanted, side) for side in ("left", "right"))  # type: ignore[call-overload]
-    asked = np.repeat(np.arange(len(wanted)), last - first)
-    return asked, order[np.arange(len(asked)) + (last - np.cumsum(last - first))[asked]]
+    keys = keys[order]
+    asked, found = expand(np.searchsorted(keys, wanted), np.searchsorted(keys, wanted, "right"))
+    return asked, order[found]
+
+
+def any_by_group(members: Array, rows: Array) -> Array:
+    """The product of two Boolean matrices, the first of them sparse."""
+    groups, chosen = np.nonzero(members)
+    packed = np.packbits(rows, axis=1)
+    result = np.zeros((len(members), packed.shape[1]), np.uint8)
+    starts = np.flatnonzero(np.diff(groups, prepend=-1))
+    result[groups[starts]] = np.bitwise_or.reduceat(packed[chosen], starts)
+    return np.unpackbits(result, axis=1, count=rows.shape[1]).view(bool)
 
 
 @dataclass(frozen=True)
@@ -98,7 +87,7 @@ class Strings:
         byte_of = np.full(0x201, -1, np.int16)
         byte_of[code_points(SYMBOLS)] = np.arange(256)
         found, bounds = byte_of.take(code_points("".join(texts)), mode="clip"), _bounds(texts)
-        foreign = np.unique(np.searchsorted(bounds, np.flatnonzero(found < 0), "right") - 1)
+        foreign = distinct(np.searchsorted(bounds, np.flatnonzero(found < 0), "right") - 1)
         if not len(foreign):
             return Strings.of_buffers(found.astype(np.uint8).tobytes(), bounds), foreign
         respelled = list(texts)

@@ -108,9 +108,8 @@ def _borrowed(texts: Any) -> tuple[Sequence[Any], bool]:
         return texts, False
     import pyarrow as pa
 
-    if texts.null_count or not (
-        texts.type in (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
-    ):
+    text_types = pa.string(), pa.large_string(), pa.binary(), pa.large_binary()
+    if texts.null_count or texts.type not in text_types:
         return texts.to_pylist(), False  # the kernel names any item that is no text
     chunks = [chunk.cast(pa.large_binary()) for chunk in getattr(texts, "chunks", [texts])]
     return [

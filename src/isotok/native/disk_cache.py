@@ -56,7 +56,7 @@ def _path(key: str) -> str:
 
 
 def _evict() -> None:
-    """Remove the least recently used files, past `MOST_BYTES`. A mapped one lives on for its user."""
+    """Remove the least recently used files, past `MOST_BYTES`. A mapped one stays usable."""
     files = [entry for entry in os.scandir(folder()) if entry.name.endswith(_SUFFIX)]
     total = 0
     for entry in sorted(files, key=lambda entry: -entry.stat().st_atime):

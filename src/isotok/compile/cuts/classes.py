@@ -1,13 +1,15 @@
 """Squeeze the proved cuts into 16 classes a side, losing as few useful ones as possible."""
 
 import string
+from functools import cache
 
 import numpy as np
 
+from isotok.compile.charmap import WORD, kinds
 from isotok.compile.cuts.proof import Cuts
 from isotok.compile.cuts.rules import SPACE
 from isotok.compile.cuts.sides import PLANE
-from isotok.compile.tables import WORD, Array, Table, code_points, kinds
+from isotok.compile.tables import Array, Table, code_points
 
 _CLASSES = 16
 # Roughly how often each character occurs. This only steers which cuts are given up.
@@ -25,7 +27,8 @@ def class_tables(cuts: Cuts) -> Table:
     between = cuts.between.copy()
     between[cuts.group_of[SPACE]] = False  # a space stays with its word, which halves the chunks
     layers = np.stack([between, cuts.around_space])
-    weights = np.bincount(cuts.group_of, _frequencies())
+    starts, groups = cuts.group_of.starts, cuts.group_of.values
+    weights = np.bincount(groups, np.add.reduceat(_frequencies(), starts), len(between))
     layer_weights = np.array([1, 0.05])
 
     rows = layers.transpose(1, 0, 2)
@@ -35,13 +38,15 @@ def class_tables(cuts: Cuts) -> Table:
         rows.transpose(2, 1, 0), weights, np.outer(layer_weights, left_weights)
     )
 
-    classes = np.append((left | right << 4)[cuts.group_of], 0).astype(np.uint8)
+    classes = np.append((left | right << 4)[groups], 0).astype(np.uint8)
+    classes = np.repeat(classes, np.diff([*starts, PLANE, PLANE + 1]))
     relations = np.packbits(columns.transpose(1, 0, 2), axis=1, bitorder="little")
     return {"classes": classes, "rules": classes[:128].tobytes() + relations.tobytes()}
 
 
+@cache
 def _frequencies() -> Array:
-    frequencies = np.where(kinds()[:PLANE] & WORD, _OTHER_LETTER, _OTHER_SIGN)
+    frequencies = np.where(kinds()[np.arange(PLANE)] & WORD, _OTHER_LETTER, _OTHER_SIGN)
     for chars, frequency in _FREQUENCIES.items():
         frequencies[code_points(chars)] = frequency
     return frequencies
@@ -58,16 +63,19 @@ def _merged(rows: Array, weights: Array, cell_weights: Array) -> tuple[Array, Ar
     flat = flat[np.unique(class_of, return_index=True)[1]]
     weights = np.bincount(class_of, np.append(0, weights))
     worth = cell_weights.ravel()
-    lost = (flat * worth) @ ~flat.T  # by one row when it is merged with another
+    # Not `@`: starting the threads of BLAS costs far more than these products.
+    lost = np.einsum("ik,jk->ij", flat * worth, 1.0 - flat)  # by row i when it is merged with j
     alive = np.ones(len(flat), bool)
-    while alive.sum() > _CLASSES:
+    barred = np.where(np.tri(len(flat)), np.inf, 0)
+    for _ in range(len(flat) - _CLASSES):
         cost = weights[:, None] * lost
-        cost = np.where(np.triu(np.outer(alive, alive), 1), cost + cost.T, np.inf)
-        kept, gone = np.unravel_index(cost.argmin(), cost.shape)
+        kept, gone = divmod(int((cost + cost.T + barred).argmin()), len(flat))
         flat[kept] &= flat[gone]
         weights[kept] += weights[gone]
         class_of[class_of == gone], alive[gone] = kept, False
-        lost[kept], lost[:, kept] = ~flat @ (flat[kept] * worth), flat @ (~flat[kept] * worth)
+        barred[gone] = barred[:, gone] = np.inf
+        lost[kept] = np.einsum("ik,k->i", ~flat, flat[kept] * worth)
+        lost[:, kept] = np.einsum("ik,k->i", flat, ~flat[kept] * worth)
     merged = np.zeros((_CLASSES, *rows.shape[1:]), bool)
     merged[: alive.sum()] = flat[alive].reshape(-1, *rows.shape[1:])
     return (np.cumsum(alive) - 1)[class_of[1:]], merged

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from isotok.compile.dfa import DEAD, Dfa
-from isotok.compile.tables import Array
+from isotok.compile.tables import Array, any_by_group
 
 
 class Matches:
@@ -61,7 +61,7 @@ class Matches:
 
     def may_follow(self, first_classes: Array) -> Array:
         """The classes that can come later in a match that starts with one of `first_classes`."""
-        states = set(self._next[self._start, first_classes].tolist())
+        states = {DEAD, *self._next[self._start, first_classes].tolist()}
         while more := set(self._next[list(states)].flat) - states:
             states |= more
         return np.asarray((self._next[list(states)] != DEAD).any(axis=0))
@@ -71,4 +71,4 @@ class Matches:
         return np.asarray(self._matched == self._matched_at_end[:, None])
 
     def _in_every_state(self, holds: Array) -> Array:
-        return np.asarray(self._after.astype(np.float32) @ (~holds).astype(np.float32) == 0)
+        return ~any_by_group(self._after, ~holds)

@@ -5,76 +5,82 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from isotok.compile.charmap import CharMap
 from isotok.compile.cuts.rules import SPACE, Rule
 from isotok.compile.cuts.sides import PLANE, Side
-from isotok.compile.tables import Array
+from isotok.compile.tables import Array, any_by_group, distinct, expand
 
-_MOST_GROUPS = 1024
+_MOST_GROUPS = 512
 
 
 @dataclass(frozen=True)
 class Cuts:
-    group_of: Array  # by character
+    group_of: CharMap  # below PLANE
     between: Array  # by the groups on the left and right
     around_space: Array  # before a space, by the groups before and after it
 
 
 def prove(rules: Sequence[Rule]) -> Cuts:
     """Each matrix here has two layers, laid out as `between` and `around_space`."""
-    group_of = _groups(rules)
-    count, space = int(group_of.max()) + 1, group_of[SPACE]
+    group_of = _groups([side for rule in rules for side in (rule.left, rule.right)])
+    count, space = int(group_of.values.max()) + 1, int(group_of[SPACE])
     safe = np.ones((2, count, count), bool)
     apart = np.zeros_like(safe)  # surely in different pieces, so later steps do not matter
     together = np.ones_like(safe)  # surely still in one piece
     edges_made = False
     for rule in rules:
         left, right = (_labels(side, group_of, len(rule.safe)) for side in (rule.left, rule.right))
-
-        def always(holds: Array, left: Array = left, right: Array = right) -> Array:
-            between = left @ _with_unknown(~holds).astype(np.float32) @ right.T == 0
-            return np.stack([between, np.broadcast_to(between[:, [space]], between.shape)])
-
-        allowed = always(rule.safe)
+        allowed = _always(rule.safe, left, right, space)
         if rule.safe_around_space is not None:
             # The step must see the space and the known character after it side by side.
-            follows = safe[0, space] & together[0, space] & (right[:, -1] == 0)
-            allowed[1] |= always(rule.safe_around_space)[0] & follows
+            follows = safe[0, space] & together[0, space] & ~right[:, -1]
+            allowed[1] |= _always(rule.safe_around_space, left, right, space)[0] & follows
         if rule.unless_no_edge and not edges_made:
-            allowed |= together & (left[:, -1:] == 0)  # the left side must not have vanished
+            allowed |= together & ~left[:, -1:]  # the left side must not have vanished
         safe &= apart | allowed
         if rule.apart is not None:
-            apart |= always(rule.apart)
+            apart |= _always(rule.apart, left, right, space)
         if rule.together is not None:
-            together &= always(rule.together)
+            together &= _always(rule.together, left, right, space)
         edges_made |= rule.makes_edges
     return Cuts(group_of, safe[0], safe[1])
 
 
-def _with_unknown(fails: Array) -> Array:
-    """An unknown character fails wherever any character does."""
-    fails = np.vstack([fails, fails.any(axis=0)])
-    return np.hstack([fails, fails.any(axis=1, keepdims=True)])
+def _always(holds: Array, left: Array, right: Array, space: int) -> Array:
+    """From pairs of labels to pairs of groups. An unknown character fails wherever any does."""
+    fails = ~holds
+    for labels in left, right:
+        fails = any_by_group(labels, np.vstack([fails, fails.any(axis=0)])).T
+    return ~np.stack([fails, np.broadcast_to(fails[:, [space]], fails.shape)])
 
 
-def _labels(side: Side, group_of: Array, count: int) -> Array:
+def _labels(side: Side, group_of: CharMap, count: int) -> Array:
     """By group and label: can a member of the group have this label?"""
-    labels = np.zeros((group_of.max() + 1, count + 1), np.float32)
-    labels[group_of[side.raw], side.seen] = 1
+    labels = np.zeros((group_of.values.max() + 1, count + 1), bool)
+    entries, runs = _runs(side, group_of.starts)
+    labels[group_of.values[runs], side.seen[entries]] = True
     return labels
 
 
-def _groups(rules: Sequence[Rule]) -> Array:
-    """Group the characters that all rules treat alike.
+def _runs(side: Side, starts: Array) -> tuple[Array, Array]:
+    return expand(np.searchsorted(starts, side.first), np.searchsorted(starts, side.stop))
+
+
+def _groups(sides: Sequence[Side]) -> CharMap:
+    """Group the characters that all rules treat alike. The space is in a group of its own.
 
     A group gets every label of every member, so lumping unlike ones together only loses cuts.
     """
-    signature = np.zeros(PLANE, np.uint64)
-    for rule in rules:
-        for side in rule.left, rule.right:
-            scrambled = (side.seen + 1).astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
-            labels = np.zeros(PLANE, np.uint64)
-            np.bitwise_or.at(labels, side.raw, scrambled & scrambled << np.uint64(7))
-            signature = signature * np.uint64(0x2545F4914F6CDD1D) + labels
-    group_of = np.unique(signature, return_inverse=True)[1] % (_MOST_GROUPS - 1)
-    group_of[SPACE] = group_of.max() + 1
-    return group_of
+    edges = [[SPACE, SPACE + 1], *(side.first for side in sides), *(side.stop for side in sides)]
+    starts = distinct(np.concatenate(edges))
+    starts = starts[starts < PLANE]
+    signature = np.zeros(len(starts), np.uint64)
+    for side in sides:
+        scrambled = (side.seen + 1).astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+        entries, runs = _runs(side, starts)
+        labels = np.zeros_like(signature)
+        np.bitwise_or.at(labels, runs, (scrambled & scrambled << np.uint64(7))[entries])
+        signature = signature * np.uint64(0x2545F4914F6CDD1D) + labels
+    groups = np.searchsorted(distinct(signature), signature) % (_MOST_GROUPS - 1)
+    groups[starts == SPACE] = groups.max() + 1
+    return CharMap(starts, groups)

@@ -7,20 +7,22 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise, product
-from typing import assert_never
+from functools import cache
+from itertools import count, pairwise, product
+from typing import Any, assert_never
 
 import numpy as np
 
 from isotok import unicode
 from isotok.compile import steps
 from isotok.compile.bpe import Bpe
+from isotok.compile.charmap import WHITESPACE, WORD, CharMap, kinds, named
 from isotok.compile.clusters import Clusters, cluster_dfa
 from isotok.compile.cuts.matches import Matches
-from isotok.compile.cuts.sides import UNKNOWN, Side, end_of
+from isotok.compile.cuts.sides import NEVER, SAME, UNKNOWN, Side, end_of, ends_of
+from isotok.compile.normal_form import LEADING_JAMO, SYLLABLES, NormalForm
 from isotok.compile.steps import Rewrite, Step
-from isotok.compile.tables import WHITESPACE, WORD, Array, code_points, kinds
-from isotok.unicode.charset import CODE_SPACE
+from isotok.compile.tables import Array, code_points
 
 SPACE = ord(" ")
 _MOST_CLASSES = 256
@@ -53,6 +55,11 @@ def rules_of(pipeline: Sequence[Step], model: Bpe | None) -> list[Rule]:
     return walk.rules
 
 
+@cache
+def _decomposed_ends(step: NormalForm, index: int) -> CharMap:
+    return ends_of(step.decompositions, index)
+
+
 class _Walk:
     def __init__(self) -> None:
         self.rules: list[Rule] = []
@@ -63,12 +70,12 @@ class _Walk:
         match step:
             case Rewrite():
                 self._rewrite(step)
-            case steps.NormalForm():
+            case NormalForm():
                 self._normal_form(step)
             case Clusters():
                 self._clusters(step)
             case steps.Strip():  # it must stop before it reaches the cut
-                self._add(kinds() & WHITESPACE, np.array([[True, True], [False, False]]))
+                self._add(named("whitespace"), np.array([[True, True], [False, False]]))
             case steps.Prepend():
                 self._prepend(step)
             case steps.Replace():
@@ -87,74 +94,65 @@ class _Walk:
         solid = model.solid_characters() if model else None
         if solid is None or not model or not model.joints:
             return self.forbid()
-        labels, count = self._coarse_labels(solid)
-        safe = np.ones((count, count), bool)
+        labels, size = self._coarse_labels(solid)
+        safe = np.ones((size, size), bool)
         safe[labels[model.joints.left], labels[model.joints.right]] = False
-        fragile = np.unique(labels[~solid])
-        safe[fragile] = safe[:, fragile] = False
+        fragile = CharMap.combined(lambda label, ok: np.where(ok, -1, label), labels, solid).values
+        safe[fragile[fragile >= 0]] = safe[:, fragile[fragile >= 0]] = False
         return self._add(labels, safe)
 
     def forbid(self) -> None:
         """Only cuts that an earlier step has made into boundaries remain."""
-        self._add(np.zeros(1, int), np.array([[False]]))
+        self._add(CharMap.of_dict({}), np.array([[False]]))
 
-    def _add(self, labels: Array, safe: Array, **more: Array | bool | None) -> None:
-        left, right = (s.becoming(s.look_up(labels, len(safe))) for s in (self._left, self._right))
-        self.rules.append(Rule(left, right, safe, **more))  # type: ignore[arg-type]
+    def _add(self, labels: CharMap, safe: Array, **more: Any) -> None:
+        left, right = (side.through(labels, len(safe)) for side in (self._left, self._right))
+        self.rules.append(Rule(left, right, safe, **more))
 
     def _rewrite(self, step: Rewrite) -> None:
-        def through(side: Side, end: int) -> Side:
-            actions = side.look_up(step.actions, Rewrite.KEEP)
-            ends = np.array([UNKNOWN, SPACE, *(end_of(image, end) for image in step.images)])
-            return side.becoming(np.where(actions == Rewrite.KEEP, side.seen, ends[actions]))
+        def ends(index: int) -> CharMap:
+            return step.actions.then([SAME, SPACE, *(end_of(text, index) for text in step.images)])
 
-        self._left, self._right = through(self._left, -1), through(self._right, 0)
+        self._left, self._right = self._left.through(ends(-1)), self._right.through(ends(0))
         self._space_is_intact &= step.actions[SPACE] == Rewrite.KEEP
 
-    def _normal_form(self, step: steps.NormalForm) -> None:
+    def _normal_form(self, step: NormalForm) -> None:
         """The right side must begin with a starter that joins nothing before it."""
-        firsts = {char: ord(parts[0]) for char, parts in step.decompositions.items()}
-        attaches = (step.combining_class != 0) | step.combines_backward
-        attaches[list(firsts)] = attaches[list(firsts.values())]
-        self._add(attaches, np.array([[True, False], [True, False]]))
-
-        ambiguous = np.zeros(CODE_SPACE, bool)
-        ambiguous[steps.SYLLABLES] = True
+        attaches = CharMap.combined(np.logical_or, step.combining_class, step.combines_backward)
+        firsts = self._right.through(_decomposed_ends(step, 0))
+        left, right = (side.through(attaches, 2) for side in (self._left, firsts))
+        self.rules.append(Rule(left, right, np.array([[True, False], [True, False]])))
         if not step.composes:
-            lasts = {char: ord(parts[-1]) for char, parts in step.decompositions.items()}
-            self._left = self._left.mapped(lasts).unknown_where(
-                ambiguous | (step.combining_class != 0)
-            )
-            self._right = self._right.mapped(firsts).unknown_where(ambiguous)
+            lasts = self._left.through(_decomposed_ends(step, -1))
+            self._left = lasts.unknown_where(SYLLABLES | step.combining_class)
+            self._right = firsts.unknown_where(SYLLABLES)
             return
-        self._left = self._left.unknown_where(step.may_change | (step.combining_class != 0))
-        ambiguous[steps.JAMO_LEADS] = True
-        singles = {c: ord(s) if len(s) == 1 else UNKNOWN for c, s in step.decompositions.items()}
+        self._left = self._left.unknown_where(step.may_change | step.combining_class)
+        # What is not alike at both ends may come together again in many ways.
+        first, last = _decomposed_ends(step, 0), _decomposed_ends(step, -1)
+        singles = CharMap.combined(lambda a, b: np.where(a == b, a, UNKNOWN), first, last)
+        bases = self._right.through(singles).unknown_where(SYLLABLES | LEADING_JAMO)
         canonical = unicode.decompositions(False)
-        composites = [(ord(canonical[char][0]), char) for char in unicode.compositions().values()]
-        bases = self._right.mapped(singles).unknown_where(ambiguous)
-        self._right = bases | bases.through(composites)
+        composites = [(ord(canonical[char][0]), char) for char in step.compositions.values()]
+        self._right = bases | bases.through_pairs(composites)
 
     def _clusters(self, step: Clusters) -> None:
         matches = Matches(cluster_dfa())
         self._add(matches.class_of, matches.separable)
         singles = {ord(key): image for key, image in step.images.items() if len(key) == 1}
         longer = [(ord(key[0]), end_of(image, 0)) for key, image in step.images.items() if key[1:]]
-        # A character that ends a cluster may go with the whole of it.
-        keyed = matches.class_of[[ord(key[0]) for key in step.images]]
-        left = self._left.unknown_where(matches.may_follow(np.unique(keyed))[matches.class_of])
-        self._left = left.mapped({char: end_of(image, -1) for char, image in singles.items()})
-        firsts = {char: end_of(image, 0) for char, image in singles.items()}
-        self._right = self._right.mapped(firsts) | self._right.through(longer)
+        # A character that ends a cluster may be replaced with the whole of it.
+        keyed = matches.class_of[np.array([ord(key[0]) for key in step.images], int)]
+        left = self._left.unknown_where(matches.class_of.then(matches.may_follow(keyed)))
+        self._left = left.through(ends_of(singles, -1))
+        self._right = self._right.through(ends_of(singles, 0)) | self._right.through_pairs(longer)
         self._space_is_intact = False
 
     def _prepend(self, step: steps.Prepend) -> None:
         if step.only_first:
             return  # only the first chunk can be at offset 0
-        is_prefix = np.zeros(CODE_SPACE, bool)
-        is_prefix[code_points(step.prefix)] = step.unless_present
-        safe = np.array([[False, True], [False, True]])
-        self._add(is_prefix, safe, unless_no_edge=True)
+        is_prefix = CharMap.of_chars(map(ord, step.prefix) if step.unless_present else [])
+        self._add(is_prefix, np.array([[False, True], [False, True]]), unless_no_edge=True)
 
     def _matches(self, matcher: steps.Matcher) -> Matches | None:
         matches = Matches(matcher.dfa) if matcher.dfa else None
@@ -166,13 +164,15 @@ class _Walk:
     def _replace(self, step: steps.Replace) -> None:
         if not (matches := self._matches(step.matcher)):
             return
-        classes = matches.class_of
-        self._add(classes, matches.separable)
-        surely = matches.surely_matched[classes]
-        self._left = self._left.replaced(surely, matches.may_end[classes], end_of(step.content, -1))
-        self._right = self._right.replaced(
-            surely, matches.may_start[classes], end_of(step.content, 0)
-        )
+        self._add(matches.class_of, matches.separable)
+
+        def replaced(side: Side, maybe: Array, end: int) -> Side:
+            kept = matches.class_of.then(np.where(matches.surely_matched, NEVER, SAME))
+            new = matches.class_of.then(np.where(maybe, end_of(step.content, end), NEVER))
+            return side.through(kept) | side.through(new)
+
+        self._left = replaced(self._left, matches.may_end, -1)
+        self._right = replaced(self._right, matches.may_start, 0)
         self._space_is_intact = False
 
     def _split(self, step: steps.Split) -> None:
@@ -188,7 +188,7 @@ class _Walk:
                 labels == (False, False) and step.drops is not False
             )
             (apart if one_piece else together)[possible] = False
-        space = matches.class_of[SPACE]
+        space = int(matches.class_of[SPACE])
         self._add(
             matches.class_of,
             matches.separable,
@@ -199,13 +199,11 @@ class _Walk:
         )
 
     def _added_tokens(self, step: steps.AddedTokens) -> None:
-        occurs = np.zeros(CODE_SPACE, bool)
-        occurs[code_points("".join(step.tokens))] = True
-        labels, count = self._coarse_labels(occurs)
-        kind = np.zeros(count, np.uint8)
-        kind[labels] = kinds()
+        labels, size = self._coarse_labels(CharMap.of_chars(map(ord, "".join(step.tokens))))
+        kind = np.zeros(size, np.uint8)
+        kind[labels.values] = kinds()[labels.starts]
         blank, word = kind & WHITESPACE != 0, kind & WORD != 0
-        safe, together = np.ones((2, count, count), bool)
+        safe, together = np.ones((2, size, size), bool)
         for text, token in step.tokens.items():
             spelled = labels[code_points(text)].tolist()
             first, last = spelled[0], spelled[-1]
@@ -220,10 +218,10 @@ class _Walk:
                 safe[last, blank] = safe[np.ix_(blank, blank)] = together[blank] = False
         self._add(labels, safe, together=together)
 
-    def _coarse_labels(self, flag: Array) -> tuple[Array, int]:
+    def _coarse_labels(self, flag: CharMap) -> tuple[CharMap, int]:
         """ASCII, and what a space has become, each get a label. The rest go by kind and `flag`."""
-        spaces = self._right.seen[(self._right.raw == SPACE) & (self._right.seen != UNKNOWN)]
-        own = np.union1d(np.arange(128), spaces)
-        labels = len(own) + (kinds() | flag.view(np.uint8) << 2).astype(np.int16)
-        labels[own] = np.arange(len(own))
-        return labels, len(own) + 8
+        own = sorted({*range(128), *self._right.seen_for(SPACE).tolist()} - {UNKNOWN})
+        labels = kinds() | flag.then([0, 4])
+        return labels.overlaid(CharMap.of_dict(dict(zip(own, count(8), strict=False)))), 8 + len(
+            own
+        )

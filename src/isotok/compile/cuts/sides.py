@@ -6,55 +6,65 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from isotok.compile.tables import Array, join
+from isotok.compile.charmap import CharMap
+from isotok.compile.tables import Array, distinct, expand, join
 from isotok.unicode.charset import CODE_SPACE
 
 PLANE = 0x10000  # cuts are sought only between characters below this
 UNKNOWN = CODE_SPACE  # any character, or none at all
+SAME, NEVER = -1, -2  # in a map: the character stays as it is, or this case is left out
 
 
 @dataclass(frozen=True)
 class Side:
-    """Where the input has `raw[i]` next to the cut, a step may see `seen[i]` there."""
+    """Where the input has a character from `first[i]` up to `stop[i]` next to the cut, a step may
+    see `seen[i]` there. The ranges may overlap."""
 
-    raw: Array
+    first: Array
+    stop: Array
     seen: Array
 
     @staticmethod
     def untouched() -> Side:
-        return Side(np.arange(PLANE), np.arange(PLANE))
+        return Side(np.array([0]), np.array([PLANE]), np.array([SAME]))
 
-    def look_up(self, by_character: Array, if_unknown: int) -> Array:
-        found = by_character.take(self.seen, mode="clip").astype(np.int64)
-        return np.where(self.seen == UNKNOWN, if_unknown, found)
+    def through(self, images: CharMap, unknown: int = UNKNOWN) -> Side:
+        """What becomes of each character, or its label."""
+        same = self.seen == SAME
+        # A range of unchanged characters is cut up along the runs of the map.
+        low, high = (np.where(same, end, self.seen) for end in (self.first, self.stop - 1))
+        low, high = (np.searchsorted(images.starts, end, "right") for end in (low, high))
+        old, run = expand(low - 1, high)
+        first, stop, seen, same = self.first[old], self.stop[old], self.seen[old], same[old]
+        first = np.where(same, np.maximum(first, images.starts[run]), first)
+        stop = np.where(same, np.minimum(stop, np.append(images.starts, CODE_SPACE)[run + 1]), stop)
+        image = np.where(seen == UNKNOWN, unknown, images.values[run])
+        kept = image != NEVER
+        return Side(first[kept], stop[kept], np.where(image == SAME, seen, image)[kept])
 
-    def becoming(self, seen: Array) -> Side:
-        return Side(self.raw, seen)
+    def unknown_where(self, flags: CharMap) -> Side:
+        return self.through(CharMap(flags.starts, np.where(flags.values, UNKNOWN, SAME)))
 
-    def mapped(self, images: dict[int, int]) -> Side:
-        table = np.arange(CODE_SPACE + 1, dtype=np.int32)
-        table[list(images)] = list(images.values())
-        return self.becoming(table[self.seen].astype(np.int64))
-
-    def unknown_where(self, by_character: Array) -> Side:
-        return self.becoming(np.where(self.look_up(by_character, True), UNKNOWN, self.seen))
-
-    def through(self, pairs: list[tuple[int, int]]) -> Side:
-        """Only what is the first of a pair, as the second."""
+    def through_pairs(self, pairs: list[tuple[int, int]]) -> Side:
+        """Only what is the first of a pair, as the second. A first may have several seconds."""
         before, after = np.array(pairs, np.int64).reshape(-1, 2).T
-        ours, theirs = join(before, self.seen)
-        return Side(self.raw[ours], after[theirs])
+        side = self.through(CharMap.of_dict({char: char for char, _ in pairs}, NEVER), NEVER)
+        ours, theirs = join(before, side.seen)
+        return Side(side.first[ours], side.stop[ours], after[theirs])
 
-    def replaced(self, surely: Array, maybe: Array, by: int) -> Side:
-        """Both arrays go by character."""
-        kept, new = self.look_up(surely, False) == 0, self.raw[self.look_up(maybe, False) != 0]
-        return Side(self.raw[kept], self.seen[kept]) | Side(new, np.full(len(new), by))
+    def seen_for(self, char: int) -> Array:
+        seen = self.seen[(self.first <= char) & (char < self.stop)]
+        return np.where(seen == SAME, char, seen)
 
     def __or__(self, other: Side) -> Side:
-        pairs = np.sort(np.append(self.raw << 21 | self.seen, other.raw << 21 | other.seen))
-        pairs = pairs[np.diff(pairs, prepend=-1) != 0]
-        return Side(pairs >> 21, pairs & (1 << 21) - 1)
+        keys = [side.first << 42 | side.stop << 22 | side.seen - SAME for side in (self, other)]
+        key = distinct(np.append(*keys))
+        return Side(key >> 42, key >> 22 & 0xFFFFF, (key & 0x3FFFFF) + SAME)
 
 
 def end_of(text: str, index: int) -> int:
     return ord(text[index]) if text else UNKNOWN
+
+
+def ends_of(images: dict[int, str], index: int) -> CharMap:
+    return CharMap.of_dict({char: end_of(text, index) for char, text in images.items()}, SAME)
