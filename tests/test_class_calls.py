@@ -1,11 +1,11 @@
 """What a few classes of `transformers` do in a call, beyond running their pipeline."""
 
 import pytest
+from support.data import FIXTURES, model_folder
+from support.fixtures import described
 from transformers import AutoTokenizer
 
 from isotok import Tokenizer
-from support.data import FIXTURES, model_folder
-from support.fixtures import described
 
 
 def load_as(tokenizer_class, fixture, folder, engine, **overrides):

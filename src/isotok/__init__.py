@@ -2,5 +2,23 @@
 
 from isotok.errors import SpecError
 from isotok.tokenizer import Tokenizer
+from isotok.train import train
 
-__all__ = ["SpecError", "Tokenizer"]
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from isotok.paragraphs import encode_paragraphs
+
+__all__ = ["SpecError", "Tokenizer", "encode_paragraphs", "train"]
+
+# The module of each name that is imported on first use.
+_LAZY = {
+    "encode_paragraphs": "isotok.paragraphs",
+}
+
+
+def __getattr__(name: str) -> object:
+    from importlib import import_module
+
+    if name not in _LAZY:
+        raise AttributeError(f"module 'isotok' has no attribute {name!r}")
+    return getattr(import_module(_LAZY[name]), name)

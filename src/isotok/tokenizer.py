@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from isotok.batch_encoding import BatchEncoding
+    from isotok.chunking import Chunk
     from isotok.streaming import DecodeStream, TokenDecoder
 
 ENGINES = ("auto", "native", "python")
@@ -240,8 +241,10 @@ class Tokenizer(Vocabulary):
     ) -> list[int]:
         """The "input_ids" of `tok(text, text_pair, ...)`, which documents `options`."""
         if type(text) is self._plain_type and text_pair is None and not options:
-            specials = LITERAL if literal else self._default_specials
-            return self._encode(text, bool(add_special_tokens), specials)
+            # On a short text, a local name and not calling `bool` save a measurable share.
+            encode = self._encode
+            template = True if add_special_tokens else False  # noqa: SIM210
+            return encode(text, template, LITERAL if literal else self._default_specials)
         options.setdefault("return_attention_mask", False)
         options.setdefault("return_token_type_ids", False)
         ids: list[int] = self(
@@ -284,6 +287,23 @@ class Tokenizer(Vocabulary):
         texts = [text_or_texts] if single else _listed(text_or_texts)
         counts = self._engine.count(texts, bool(add_special_tokens), self._specials(literal), limit)
         return counts[0] if single else counts
+
+    def chunk(
+        self,
+        text: str,
+        max_tokens: int,
+        overlap: int = 0,
+        prompt: str = "",
+        *,
+        literal: bool = False,
+    ) -> list[Chunk]:
+        """Cut `text` into pieces of at most `max_tokens` ids, prompt and special tokens included.
+
+        Only whitespace is left out. Neighbours share up to `overlap` tokens.
+        """
+        from isotok import chunking
+
+        return chunking.chunk(self, text, max_tokens, overlap, prompt, literal)
 
     def _for_targets(self) -> Tokenizer:
         """A translation model's template names the language, which differs for the target."""
@@ -401,7 +421,8 @@ class Tokenizer(Vocabulary):
             and clean_up_tokenization_spaces in self._unedited
             and errors == "replace"
         ):
-            return self._decode(token_ids, bool(skip_special_tokens))
+            decode = self._decode
+            return decode(token_ids, True if skip_special_tokens else False)  # noqa: SIM210
         from isotok import decoding
 
         return decoding.decode(

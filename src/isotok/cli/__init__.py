@@ -20,6 +20,7 @@ COMMANDS = {
     "decode": "print the text of token ids",
     "count": "print the number of tokens in files",
     "requests": "encode a file of requests to fixed lengths",
+    "train": "train a byte-level BPE tokenizer on text files",
     "check": "say whether a tokenizer is supported, and what is in it",
 }
 

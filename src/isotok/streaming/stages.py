@@ -42,6 +42,8 @@ def of_decoder(steps: Sequence[decoders.Decoder], errors: str) -> list[Stage]:
                 return [*stages, *_on_text(steps[index + 1 :])]
             case decoders.ByteFallback():
                 stages.append(_ByteRuns(errors))
+            case decoders.Replace(pattern, content) if pattern.source and not pattern.is_regex:
+                stages.append(_ReplacingInTokens(pattern.source, content))
             case decoders.BPEDecoder():
                 stages.append(_AllButLast(step))
             case _:
@@ -106,6 +108,16 @@ class _TokenByToken(_HoldsNothing):
         return reference.run(self._step, [*before, token])[known:]
 
 
+class _ReplacingInTokens(_HoldsNothing):
+    """SentencePiece models have this step, and the reference's is slow, as it tracks offsets."""
+
+    def __init__(self, old: str, new: str) -> None:
+        self._old, self._new = old, new
+
+    def __call__(self, token: str) -> list[str]:
+        return [token.replace(self._old, self._new)]
+
+
 class _AllButLast:
     """A decoder that treats the last token differently, so that each waits for the next."""
 
@@ -136,6 +148,8 @@ class _ByteRuns:
 
     def end(self) -> list[str]:
         run, self._run = self._run, []
+        if not run:
+            return []
         if self._errors == "strict":
             bytes(reference.byte_of(token) or 0 for token in run).decode()
         return reference.run(decoders.ByteFallback(), run)
