@@ -153,10 +153,15 @@ def _why_not_text(error: UnicodeDecodeError) -> str:
     return f"is not UTF-8 text (byte 0x{byte:02X} at offset {error.start:,}); save it as UTF-8"
 
 
+def impostor(text: str) -> str | None:
+    """What a download that went wrong has left in place of the file, if `text` starts like one."""
+    found = (what for start, what in _IMPOSTORS.items() if re.match(rf"\s*+{start}", text))
+    return next(found, None)
+
+
 def _why_not_json(error: json.JSONDecodeError) -> str:
-    for start, what in _IMPOSTORS.items():
-        if re.match(rf"\s*+{start}", error.doc):
-            return what
+    if what := impostor(error.doc):
+        return what
     place = f"line {error.lineno:,}, column {error.colno:,}"
     # The parser gives the start of the string, word, number or escape that it could not finish.
     unfinished = re.compile(r"[\w.+\\-]{0,12}\s*\Z").match(error.doc, error.pos)

@@ -34,7 +34,7 @@ def read_model(node: Mapping[str, Any], misfits: list[str], report: Report) -> M
     if isinstance(vocab, list):
         return _unigram(node, report)
     if not _is_sound(vocab):
-        report.extend(_vocabulary_faults(vocab))
+        report.extend(vocabulary_faults(vocab, _VOCAB))
         vocab = dict.fromkeys(vocab, 0)  # enough to check the merges
     if "merges" in node:
         return _bpe(node, vocab, report)
@@ -64,17 +64,17 @@ def _is_sound(vocab: Mapping[str, Any]) -> bool:
     )
 
 
-def _vocabulary_faults(vocab: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+def vocabulary_faults(vocab: Mapping[str, Any], pointer: str) -> Iterator[tuple[str, str]]:
     owners: dict[int, str] = {}
     for token, token_id in vocab.items():
         if type(token_id) is not int or not 0 <= token_id <= limits.LARGEST_ID:
             expected = f"an id from 0 to {limits.LARGEST_ID:,}"
-            yield below(_VOCAB, token), f"found {shown(token_id)}; expected {expected}"
+            yield below(pointer, token), f"found {shown(token_id)}; expected {expected}"
         elif (owner := owners.setdefault(token_id, token)) != token:
             problem = f"found the id {token_id}, which {shown(owner)} has too; ids must be unique"
-            yield below(_VOCAB, token), problem
+            yield below(pointer, token), problem
         if len(token) > limits.TOKEN_CHARACTERS:
-            yield from length_faults(token, below(_VOCAB, token))
+            yield from length_faults(token, below(pointer, token))
 
 
 def _bpe(node: Mapping[str, Any], vocab: Mapping[str, int], report: Report) -> BPE:

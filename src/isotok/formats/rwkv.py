@@ -1,0 +1,110 @@
+"""RWKV World: the longest token that the remaining bytes start with, again and again.
+
+That is WordPiece over byte symbols, with no prefix and no limit on length.
+"""
+
+import ast
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import TypeAlias
+
+from isotok.formats.byte_level import Entries, byte_level_spec
+from isotok.formats.file import File, Opened
+from isotok.spec.models import WordPiece
+from isotok.spec.patterns import Pattern
+from isotok.spec.pre_tokenizers import Split
+from isotok.spec.problems import below, shown
+
+Entry: TypeAlias = tuple[bytes, int, int | str]  # a token, its id and its place
+
+_LARGEST_ID = 2**16 - 1
+_RESERVED = ""  # the token of id 0: no text gives it, and it decodes to nothing
+_NO_LIMIT = 2**31 - 1
+_ESCAPE = r"""\\[\\'"abfnrtvxuU0-7]"""
+_LITERAL = rf"""b?(?:'(?:[^'\\]|{_ESCAPE})*+'|"(?:[^"\\]|{_ESCAPE})*+")"""
+_LINE = re.compile(rf"([0-9]{{1,10}}) +({_LITERAL}) +([0-9]{{1,10}})")
+_SHAPE = "an id, a string or bytes literal, and its length in bytes"
+
+
+def read(file: File) -> Opened:
+    file = file.read_as("RWKV World vocabulary")
+    is_json = file.data.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{")
+    entries, tokens = Entries(file), []
+    for token, token_id, place in _json_entries(file) if is_json else _text_entries(file):
+        if fault := _fault(token, token_id):
+            raise file.error_at(place, fault)
+        entries.add(token, token_id, place)
+        tokens.append(token)
+    model = WordPiece({_RESERVED: 0} | entries.complete(), _RESERVED, "", _NO_LIMIT)
+    return Opened(byte_level_spec(model, _harmless_split(tokens)), refuses_unknown_ids=True)
+
+
+def _fault(token: bytes, token_id: int) -> str | None:
+    if not 1 <= token_id <= _LARGEST_ID:
+        return f"found the id {token_id}; 0 is reserved, and ids fit 16 bits (1 to {_LARGEST_ID:,})"
+    if not token:
+        return "the token is empty"
+    if len(token) == 1 and token_id != token[0] + 1:
+        return f"the byte 0x{token[0]:02X} has the id {token_id}; expected its value plus 1"
+    return None
+
+
+def _text_entries(file: File) -> Iterator[Entry]:
+    for number, line in file.filled_lines():
+        found = _LINE.fullmatch(line)
+        token = _literal_bytes(found[2]) if found else None
+        if not found or token is None or len(token) != int(found[3]):
+            raise file.misread(number, line, _SHAPE)
+        yield token, int(found[1]), number
+
+
+def _literal_bytes(literal: str) -> bytes | None:
+    """`literal` is one quoted string, so nothing in it is ever run."""
+    if literal[0] != "b" and "\\" not in literal:
+        return literal[1:-1].encode()
+    try:
+        value = ast.literal_eval(literal)
+        return value if isinstance(value, bytes) else str.encode(value)
+    except (SyntaxError, ValueError):
+        return None
+
+
+def _json_entries(file: File) -> Iterator[Entry]:
+    for key, value in file.json_object().items():
+        pointer = below("", key)
+        if not re.fullmatch("[0-9]{1,10}", key):
+            raise file.error(f"found the key {shown(key)}; expected an id", pointer)
+        if isinstance(value, str):
+            yield value.encode(), int(key), pointer
+        elif isinstance(value, list) and all(type(b) is int and 0 <= b < 256 for b in value):
+            yield bytes(value), int(key), pointer
+        else:
+            raise file.error(f"found {shown(value)}; expected a string or a list of bytes", pointer)
+
+
+def _harmless_split(tokens: list[bytes]) -> Split | None:
+    """Cut between bytes that no token has side by side, which cannot change a longest match.
+
+    The kernel can then cache words, and `tokenizers`, whose WordPiece takes cubic time in the
+    length of a piece, can run the converted file. Cuts are sought before a space or LF, and
+    between two characters outside ASCII.
+    """
+    joined = {(min(left, 0x80), right) for token in tokens for left, right in pairwise(token)}
+    beyond_ascii = _range(0x80, 0x10FFFF)
+    options = []
+    for right in b" \n":
+        lefts = [_range(left, left) for left in range(0x21, 0x7F) if (left, right) not in joined]
+        lefts += [beyond_ascii] * ((0x80, right) not in joined)
+        options += [f"(?<=[{''.join(lefts)}]){_range(right, right)}"] * bool(lefts)
+    # The characters of three bytes, by their first byte.
+    blocks = [high << 12 for high in range(1, 16) if (0x80, 0xE0 | high) not in joined]
+    if rights := "".join(_range(start, start + 0xFFF) for start in blocks):
+        options.append(f"(?<=[{beyond_ascii}])[{rights}]")
+    return Split(Pattern("|".join(options), is_regex=True), "MergedWithNext") if options else None
+
+
+def _range(first: int, last: int) -> str:
+    if first == last:
+        return chr(first) if chr(first).isalnum() else f"\\x{{{first:X}}}"
+    return f"\\x{{{first:X}}}-\\x{{{last:X}}}"

@@ -1,0 +1,64 @@
+"""Places where the text can be cut without changing SentencePiece's ids.
+
+No piece spans two characters that no piece has side by side. Cutting there keeps the model from
+matching a control piece such as `<s>`, which SentencePiece never does and `tokenizers` would.
+"""
+
+import re
+from collections.abc import Iterable
+from itertools import pairwise
+
+from isotok.formats.sentencepiece.proto import (
+    BYTE,
+    CONTROL,
+    NORMAL,
+    UNKNOWN,
+    UNUSED,
+    USER_DEFINED,
+    Proto,
+)
+from isotok.spec.patterns import Pattern
+from isotok.spec.pre_tokenizers import Split
+
+
+class Cuts:
+    """`uncut` lists the reserved pieces that `splits` leaves whole."""
+
+    def __init__(self, proto: Proto, space: str) -> None:
+        usable = proto.texts(NORMAL, USER_DEFINED)
+        self.characters = {text for text in usable if len(text) == 1}
+        self._joined = {pair for text in usable for pair in pairwise(text)}
+        self._has_bytes = proto.options["byte_fallback"]
+        self._space = space
+        self._pairs: dict[tuple[str, str], None] = {}
+        self.uncut = []
+        for text in proto.texts(UNKNOWN, CONTROL, BYTE, UNUSED):
+            if pair := next(filter(self._can_part, pairwise(text)), None):
+                self._pairs[pair] = None
+            else:
+                self.uncut.append(text)
+
+    def _can_part(self, pair: tuple[str, str]) -> bool:
+        """A run of unknown characters is one unk, so it must stay together."""
+        return pair not in self._joined and (
+            self._has_bytes or not self.characters.isdisjoint(pair)
+        )
+
+    def in_reserved(self) -> list[Split]:
+        options = [f"{re.escape(left)}(?={re.escape(right)})" for left, right in self._pairs]
+        return [Split(_any_of(options), "MergedWithPrevious")] if options else []
+
+    def between_words(self) -> list[Split]:
+        """These only let the kernel cache words."""
+        space = self._space
+        if space not in self.characters or any(a != b == space for a, b in self._joined):
+            return []
+        return [Split(_any_of([f"{space}+"]), "MergedWithNext")]
+
+
+def longest_of(texts: Iterable[str]) -> Pattern:
+    return _any_of(map(re.escape, sorted(texts, key=len, reverse=True)))
+
+
+def _any_of(options: Iterable[str]) -> Pattern:
+    return Pattern("|".join(options), is_regex=True)
