@@ -44,6 +44,7 @@ class AddedTokens:
             "trie": keys.trie(np.arange(len(entries))),
             "first_bytes": np.packbits(first_bytes.reshape(2, 8, 16), 1, "little").tobytes(),
             "kinds": kinds_table(),
+            "behind_cache": any(token.normalized for token in self.tokens.values()),
             "longest": int(keys.sizes.max()),
         }
 

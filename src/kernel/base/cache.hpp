@@ -2,6 +2,9 @@
 //
 // A hit is exact: a short chunk is its own key, and a long one is compared in full. The hash is
 // seeded at random, so no text can be built to collide. A full cache starts again from nothing.
+//
+// A miss leaves a hole in the output. Holes are filled many at a time, so that the model can wait
+// for the memory of many words at once.
 #pragma once
 
 #include <memory>
@@ -13,24 +16,17 @@ namespace isotok {
 
 class Cache {
  public:
-  static constexpr size_t kShortKey = 15, kLongKey = 128;  // in bytes
-  static constexpr size_t kBatch = 1024;                   // chunks in one call, at most
+  static constexpr size_t kBatch = 1024;  // chunks in one call, at most
 
   // Four bits that set chunks with the same bytes apart. `first` and `last` add to `all`.
   struct Tags {
     uint8_t all = 0, first = 0, last = 0;
   };
 
-  // Two thirds of `budget` go to slots, and the rest to what does not fit in a slot.
-  explicit Cache(size_t budget)
-      : most_slots_(std::bit_floor(budget * 2 / 3 / sizeof(Slot))),
-        most_overflow_(budget / 3 / sizeof(Id)) {}
-
-  // Appends the ids of the `count` chunks between `bounds`. For one that is not known,
-  // `miss(index)` appends them itself. Stops early, with false, once `out` has `enough`.
-  bool encode(const char* text, const uint32_t* bounds, size_t count, Tags tags, Buffer<Id>& out,
-              size_t enough, auto miss) {
-    make_room(count);
+  // Appends the ids of the `count` chunks between `bounds`, and calls `miss(index)` for each one
+  // that is new. `text` must stay until the holes are filled.
+  void look_up(const char* text, const uint32_t* bounds, size_t count, Tags tags, Buffer<Id>& out,
+               auto miss) {
     prepare(text, bounds, count, tags);
     const Probe* probes = probes_.get();
     for (size_t i = 0;; ++i) {
@@ -41,38 +37,93 @@ class Cache {
         uint32_t size = slot.ids[3] >> 24;
         if (slot.key != probes[i].key || size > 4) [[unlikely]]
           break;
-        Four ids = load<Four>(slot.ids) & Four{~0u, ~0u, ~0u, kNoId};
-        std::memcpy(cursor, &ids, sizeof ids);
+        slot.store_ids(cursor);
         cursor += size;
       }
       out.end_at(cursor);
-      if (out.size() >= enough) return false;
-      if (i == count) return true;
-      std::string_view chunk(text + bounds[i], bounds[i + 1] - bounds[i]);
-      if (Slot* vacancy = recall(probes[i], chunk, out)) {
-        size_t before = out.size();
-        miss(i);
-        remember(*vacancy, probes[i].key, chunk, {out.data() + before, out.end()});
-      }
+      if (i == count) return;
+      if (!recall(probes[i], {text + bounds[i], bounds[i + 1] - bounds[i]}, out)) miss(i);
     }
   }
 
+  size_t holes() const { return holes_.size(); }
+
+  // Miss i has the ids from `bounds[i]` to `bounds[i + 1]`.
+  void fill_holes(const Id* ids, const size_t* bounds, Buffer<Id>& out) {
+    for (size_t i = 0; i < misses_.size(); ++i) remember(i, {ids + bounds[i], ids + bounds[i + 1]});
+    size_t shift = 0, end = out.size();
+    for (Hole hole : holes_) shift += bounds[hole.miss + 1] - bounds[hole.miss];
+    out.end_at(out.room(shift) + shift);
+    for (size_t i = holes_.size(); i--; end = holes_[i].at) {
+      auto [at, miss] = holes_[i];
+      std::copy_backward(&out[at], &out[end], &out[end + shift]);
+      shift -= bounds[miss + 1] - bounds[miss];
+      std::copy(ids + bounds[miss], ids + bounds[miss + 1], &out[at + shift]);
+    }
+    holes_.clear(), misses_.clear();
+  }
+
+  // Must hold before `look_up`. Otherwise fill the holes and call `make_room`.
+  bool has_room() const {
+    return used_ + kBatch <= slot_count_ / 8 * 5 && bytes(slot_count_) <= kMostBytes;
+  }
+
+  [[gnu::noinline]] void make_room() {
+    if (!slots_) {
+      std::random_device random;
+      auto draw = [&] { return uint64_t{random()} << 32 | random(); };
+      seed_ = {draw(), draw()};
+      probes_.reset(new Probe[kBatch]);
+    }
+    size_t count =
+        slot_count_ < 4 * kFirstSlots ? std::max(4 * slot_count_, kFirstSlots) : 2 * slot_count_;
+    if (bytes(count) > kMostBytes) return forget();
+    auto old = std::exchange(slots_, allocate(count));
+    for (const Slot& entry : std::span(old.get(), std::exchange(slot_count_, count))) {
+      if (entry.vacant()) continue;
+      Slot* slot = &slots_[entry.key.hash(seed_) & (count - 1)];
+      while (!slot->vacant()) slot = after(slot);
+      *slot = entry;
+    }
+  }
+
+  // Also the way out after an error that left holes.
+  void forget() {
+    std::fill_n(slots_.get(), slot_count_, Slot{});
+    overflow_.clear(), holes_.clear(), misses_.clear(), used_ = 0;
+  }
+
  private:
-  using Four = uint32_t __attribute__((vector_size(16)));
-  static constexpr uint32_t kOverflows = 0xFF << 24;
+  static constexpr size_t kShortKey = 15, kLongKey = 256;  // in bytes; longer chunks are not kept
+  static constexpr size_t kMostBytes = 63 << 20, kFirstSlots = 1 << 16;
+  static constexpr uint32_t kPending = 0xFE << 24, kOverflows = 0xFF << 24;
 
   // The top byte of a key holds the tag and the size; a long chunk has size 0 there, and its hash
-  // and size below. The top byte of `ids[3]` counts the ids. If it is `kOverflows`, then `ids[0]`
-  // points into `overflow_`, at `ids[1]` ids that a long chunk's bytes follow.
+  // and size below. The top byte of `ids[3]` counts the ids, or says one of two things:
+  // - kPending: this is miss number `ids[0]`.
+  // - kOverflows: `ids[0]` points into `overflow_`, at `ids[1]` ids and a long chunk's bytes.
   struct alignas(32) Slot {
     Block key;
     Id ids[4];
+
     bool vacant() const { return key.high == 0; }
+    void store_ids(Id* out) const {
+      using Four = uint32_t __attribute__((vector_size(16)));
+      Four four = load<Four>(ids) & Four{~0u, ~0u, ~0u, kNoId};
+      std::memcpy(out, &four, sizeof four);
+    }
   };
 
   struct Probe {
     Block key;
     Slot* home;
+  };
+  struct Miss {
+    Slot* home;
+    std::string_view chunk;
+  };
+  struct Hole {
+    size_t at, miss;
   };
 
   // Builds all keys first, so that their slots are on their way before any is needed.
@@ -80,7 +131,7 @@ class Cache {
     Probe* probes = probes_.get();
     Slot* slots = slots_.get();
     const Block seed = seed_;
-    const size_t mask = mask_;
+    const size_t mask = slot_count_ - 1;
     auto aim = [&](size_t i, Block key) {
       probes[i] = {key, slots + (key.hash(seed) & mask)};
       __builtin_prefetch(probes[i].home);
@@ -101,43 +152,56 @@ class Cache {
     }
     for (auto [i, extra] : {std::pair<size_t, uint64_t>{0, tags.first}, {count - 1, tags.last}})
       if (extra) aim(i, {probes[i].key.low, probes[i].key.high | extra << 60});
+    for (size_t i : std::span(long_ones, long_count))
+      if (const Slot& slot = *probes[i].home; slot.ids[3] == kOverflows)
+        __builtin_prefetch(&overflow_[slot.ids[0]]),
+            __builtin_prefetch(&overflow_[slot.ids[0] + 16]);
   }
 
-  // Appends the chunk's ids, or returns the slot where they belong.
-  Slot* recall(const Probe& probe, std::string_view chunk, Buffer<Id>& out) {
+  // Appends the chunk's ids or leaves a hole for them. False if that is a new miss.
+  bool recall(const Probe& probe, std::string_view chunk, Buffer<Id>& out) {
     Slot* slot = probe.home;
-    for (; !holds(*slot, probe.key, chunk); slot = after(slot))
-      if (slot->vacant()) return slot;
-    if (slot->ids[3] < kOverflows) {
-      Id* ids = std::copy_n(slot->ids, 4, out.room(4)) - 4;
-      ids[3] &= kNoId;
-      out.end_at(ids + (slot->ids[3] >> 24));
-    } else {
+    while (!slot->vacant() && !holds(*slot, probe.key, chunk)) slot = after(slot);
+    if (slot->vacant()) {
+      if (chunk.size() <= kLongKey)
+        *slot = {probe.key, {Id(misses_.size()), 0, 0, kPending}}, ++used_;
+      holes_.push({out.size(), misses_.size()});
+      misses_.push({probe.home, chunk});
+      return false;
+    }
+    if (slot->ids[3] == kPending) {
+      holes_.push({out.size(), slot->ids[0]});
+    } else if (slot->ids[3] == kOverflows) {
       Id* ids = out.room(slot->ids[1]);
       for (size_t i = 0; i < slot->ids[1]; i += 8)
         std::memcpy(ids + i, &overflow_[slot->ids[0] + i], 32);
       out.end_at(ids + slot->ids[1]);
+    } else {
+      slot->store_ids(out.room(4));
+      out.end_at(out.end() + (slot->ids[3] >> 24));
     }
     // The fast loop looks only at home. Both entries can still be reached after the swap.
     if (slot != probe.home) std::swap(*slot, *probe.home);
-    return nullptr;
+    return true;
   }
 
   bool holds(const Slot& slot, Block key, std::string_view chunk) const {
     if (slot.key != key) return false;
     if (chunk.size() <= kShortKey) return true;
+    if (slot.ids[3] == kPending) return misses_[slot.ids[0]].chunk == chunk;
     return !std::memcmp(&overflow_[slot.ids[0] + slot.ids[1]], chunk.data(), chunk.size());
   }
 
-  void remember(Slot& slot, Block key, std::string_view chunk, std::span<const Id> ids) {
-    if (chunk.size() > kLongKey || ids.size() > 4 * kLongKey) return;
-    ++used_, slot.key = key;
+  void remember(size_t miss, std::span<const Id> ids) {
+    auto [slot, chunk] = misses_[miss];
+    if (chunk.size() > kLongKey) return;
+    while (slot->ids[3] != kPending || slot->ids[0] != miss) slot = after(slot);
     if (chunk.size() <= kShortKey && ids.size() <= 4) {
-      std::memcpy(slot.ids, ids.data(), sizeof slot.ids);
-      slot.ids[3] = (slot.ids[3] & kNoId) | ids.size() << 24;
+      std::memcpy(slot->ids, ids.data(), sizeof slot->ids);
+      slot->ids[3] = (slot->ids[3] & kNoId) | ids.size() << 24;
       return;
     }
-    slot.ids[0] = overflow_.size(), slot.ids[1] = ids.size(), slot.ids[3] = kOverflows;
+    slot->ids[0] = overflow_.size(), slot->ids[1] = ids.size(), slot->ids[3] = kOverflows;
     overflow_.append(ids.data(), ids.size());
     if (chunk.size() <= kShortKey) return;
     size_t words = (chunk.size() + 3) / 4;
@@ -145,55 +209,28 @@ class Cache {
     overflow_.end_at(overflow_.end() + words);
   }
 
-  Slot* after(Slot* slot) const { return slots_.get() + ((slot - slots_.get() + 1) & mask_); }
-
-  // Keeps at least half of the slots vacant, whatever `count` chunks bring.
-  void make_room(size_t count) {
-    if (2 * (used_ + count) > mask_ || overflow_.size() > most_overflow_) [[unlikely]]
-      grow_or_forget();
-  }
-
-  [[gnu::noinline]] void grow_or_forget() {
-    size_t old_size = slots_ ? mask_ + 1 : 0;
-    if (!slots_) {
-      std::random_device random;
-      auto draw = [&] { return uint64_t{random()} << 32 | random(); };
-      seed_ = {draw(), draw()};
-      probes_.reset(new Probe[kBatch]);
-    }
-    if (old_size == most_slots_ || overflow_.size() > most_overflow_) {
-      std::fill_n(slots_.get(), old_size, Slot{});
-      overflow_.clear(), used_ = 0;
-      return;
-    }
-    size_t size = std::min(old_size ? old_size * 4 : kHugePage / sizeof(Slot), most_slots_);
-    auto old = std::exchange(slots_, allocate(size));
-    mask_ = size - 1;
-    for (const Slot& entry : std::span(old.get(), old_size)) {
-      if (entry.vacant()) continue;
-      Slot* slot = &slots_[entry.key.hash(seed_) & mask_];
-      while (!slot->vacant()) slot = after(slot);
-      *slot = entry;
-    }
-  }
+  Slot* after(Slot* slot) const { return &slots_[(slot - slots_.get() + 1) & (slot_count_ - 1)]; }
+  size_t bytes(size_t slots) const { return slots * sizeof(Slot) + overflow_.size() * sizeof(Id); }
 
   struct Free {
     void operator()(Slot* slots) const { std::free(slots); }
   };
 
-  static std::unique_ptr<Slot[], Free> allocate(size_t size) {
-    auto* slots = static_cast<Slot*>(std::aligned_alloc(kHugePage, size * sizeof(Slot)));
+  static std::unique_ptr<Slot[], Free> allocate(size_t count) {
+    auto* slots = static_cast<Slot*>(std::aligned_alloc(kHugePage, count * sizeof(Slot)));
     if (!slots) throw std::bad_alloc();
-    prefer_huge_pages(slots, size * sizeof(Slot));
-    std::fill_n(slots, size, Slot{});
+    prefer_huge_pages(slots, count * sizeof(Slot));
+    std::fill_n(slots, count, Slot{});
     return {slots, Free{}};
   }
 
-  size_t most_slots_, most_overflow_, mask_ = 0, used_ = 0;
+  size_t slot_count_ = 0, used_ = 0;
   Block seed_{};
   std::unique_ptr<Slot[], Free> slots_;
   std::unique_ptr<Probe[]> probes_;
   Buffer<Id> overflow_;
+  Buffer<Miss> misses_;
+  Buffer<Hole> holes_;
 };
 
 }  // namespace isotok

@@ -37,6 +37,10 @@ class Lexicon {
     return slot.id < words_.size() && words_[slot.id] == word ? slot.id : kNoId;
   }
 
+  void prefetch(std::string_view word) const {
+    if (word.size() <= longest_) __builtin_prefetch(&slots_[index_.slot(hash(word, seed_))]);
+  }
+
  private:
   static uint64_t hash(std::string_view word, uint64_t seed) {
     return hash_bytes(word, {(seed + 1) * kOdd, ~kOdd + seed}) * kOdd;

@@ -20,10 +20,14 @@ class Pipeline {
  public:
   static constexpr size_t kMostThreads = 256;
 
-  explicit Pipeline(const Table& table) {
+  // With a `sink` in place of a model, the table's last step is a Chunks that only finds seams:
+  // no cache stands between the text and the sink.
+  explicit Pipeline(const Table& table, std::unique_ptr<Step> sink = nullptr) {
     require(!table.list("steps").empty() && table.list("steps").size() <= 256, "steps");
     for (const Table& step : table.list("steps")) steps_.push_back(make_step(step));
-    require(dynamic_cast<Model*>(steps_.back().get()), "model");
+    Step* last = steps_.back().get();
+    require(sink ? !!dynamic_cast<Chunks*>(last) : !!dynamic_cast<Model*>(last), "last step");
+    if (sink) steps_.insert(steps_.end() - 1, std::move(sink));
     for (size_t i = 0; i < steps_.size(); ++i) {
       steps_[i]->link(i, i + 1 < steps_.size() ? steps_[i + 1].get() : nullptr);
       auto* chunks = dynamic_cast<Chunks*>(steps_[i].get());
@@ -63,7 +67,14 @@ class Pipeline {
       piece.origin = work.input.origin.data();
     }
     work.word = 0, work.longest_text = std::max(work.longest_text, piece.text.size());
-    steps_[0]->run(piece, work);
+    try {
+      steps_[0]->run(piece, work);
+      if (!work.details) steps_[0]->flush(work);
+    } catch (...) {
+      if (work.cache.holes()) work.cache.forget();
+      work.queue.clear();
+      throw;
+    }
   }
 
   // A seam is a safe cut that no added token comes near, so that each side can be encoded without
@@ -102,9 +113,11 @@ class Pipeline {
 
   size_t first_seam(std::string_view window, size_t from) const {
     uint32_t cuts[Chunks::kWindow + 64];
-    for (; from < window.size(); from += Chunks::kWindow)
-      for (uint32_t cut : std::span(cuts, chunks_->list_cuts(window, from, cuts)))
+    for (size_t to; from < window.size(); from = to) {
+      to = std::min(from + Chunks::kWindow, window.size());
+      for (uint32_t cut : std::span(cuts, chunks_->list_cuts(window, from, to, cuts)))
         if (!added_ || added_->is_clear(window, window.data() + cut)) return cut;
+    }
     return 0;
   }
 

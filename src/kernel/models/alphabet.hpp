@@ -35,15 +35,16 @@ class Alphabet {
     return true;
   }
 
-  // Fills `work.symbols`, and `work.widths` with the length that the format gives each.
-  void spell(std::string_view text, Work& work) const {
-    work.symbols.clear(), work.widths.clear();
-    Writer out{work.symbols.room(text.size()), work.widths.room(text.size())};
+  // Writes at most one symbol for each byte, and returns their end. `work.numbers` gets the length
+  // that the format gives each.
+  uint32_t* spell(std::string_view text, uint32_t* symbols, Work& work) const {
+    work.numbers.clear();
+    Writer out{symbols, work.numbers.room(text.size())};
     if (of_bytes())
       for (uint8_t byte : text) out.put(bytes_[byte], byte_widths_[byte]);
     else
       spell_characters(text, out);
-    work.symbols.end_at(out.symbols), work.widths.end_at(out.widths);
+    return out.symbols;
   }
 
  private:

@@ -1,7 +1,7 @@
 // Byte-pair encoding, with three shortcuts. compile/bpe.py says why each is exact.
 //
 // - A piece that is one token is looked up whole.
-// - A piece is cut into *units* between characters that no merge joins. Units are cached.
+// - A long piece is cut into *units* between characters that no merge joins.
 // - A character that no neighbour can take a byte from starts out as one symbol.
 #pragma once
 
@@ -54,102 +54,109 @@ class Bpe final : public Model {
             "wholes");
   }
 
+  void flush(Work& work) const override {
+    Queue& queue = work.queue;
+    work.runs.clear();
+    for (size_t from = 0; from < queue.words.size(); from += kRunsAtOnce) {
+      std::span words(&queue.words[from], std::min(kRunsAtOnce, queue.words.size() - from));
+      for (Queue::Word word : words) lexicon_.prefetch(queue.text_of(word));
+      for (Queue::Word& word : words)
+        if (word.known == kNoId) word.known = lexicon_.find(queue.text_of(word));
+      for (Queue::Word word : words) {
+        if (word.known == kNoId)
+          add_runs(queue.text_of(word), work);
+        else
+          work.runs.all.push({0, 0, word.known});
+      }
+      merge_and_emit(work);
+    }
+  }
+
  private:
-  void encode(const Piece& piece, Work& work) const override {
-    Id id = lexicon_.find(piece.text);
-    if (id != kNoId) return work.emit(id, piece, piece.begin(), piece.end());
-    bool in_units = joints_ && !is_short_ascii(piece.text) && alphabet_.covers(piece.text);
-    if (work.details) return encode_with_details(piece, in_units, work);
-    if (in_units) return encode_units(piece, work);
-    alphabet_.spell(piece.text, work);
-    merge_and_emit(work);
+  static constexpr size_t kRunsAtOnce = 256;
+  static constexpr size_t kShortUnit = 32;  // in bytes; shorter units cost more than they save
+
+  void add_runs(std::string_view word, Work& work) const {
+    bool covered = joints_ && alphabet_.covers(word);
+    while (!word.empty()) {
+      bool is_long = covered && word.size() > kShortUnit * 3 / 2;
+      std::string_view unit = is_long ? first_unit(word, kShortUnit) : word;
+      word.remove_prefix(unit.size());
+      auto spell = [&](uint32_t* out) {
+        return wholes_ && covered ? spell_with_wholes(unit, out) : alphabet_.spell(unit, out, work);
+      };
+      work.runs.add(unit.size(), spell).ends_word = word.empty();
+      if (work.runs.all.size() > 2 * kRunsAtOnce) merge_and_emit(work);
+    }
   }
 
-  static bool is_short_ascii(std::string_view text) {
-    if (text.size() > 32) return false;
-    size_t half = std::min<size_t>(text.size(), 16);
-    Block first = Block::of(text.data(), half),
-          second = Block::of(text.data() + 16, text.size() - half);
-    return !((first.low | first.high | second.low | second.high) & 0x8080808080808080);
-  }
-
-  // Calls `batch(bounds, count)` for the units, some at a time.
-  void each_batch_of_units(const Piece& piece, auto batch) const {
-    uint32_t bounds[Cache::kBatch + 1];
-    size_t count = bounds[0] = 0;
-    const char* at = piece.begin();
-    for (char32_t left = utf8::next(at), right; at < piece.end(); left = right) {
+  // The shortest unit at the start that has at least `least` bytes.
+  std::string_view first_unit(std::string_view word, size_t least) const {
+    const char *end = word.data() + word.size(), *at = utf8::previous(word.data() + least);
+    for (char32_t left = utf8::next(at), right; at < end; left = right) {
       const char* joint = at;
       right = utf8::next(at);
-      bool joined = joints_->joins(left, right);
-      if (wholes_) {
-        if (right >= 0x80) joined |= joints_->splits_next(joint);
-        if (left >= 0x80) joined |= joints_->splits_previous(joint);
-      }
-      bounds[count + 1] = joint - piece.begin(), count += !joined;
-      if (count < Cache::kBatch) continue;
-      if (!batch(bounds, count)) return;
-      bounds[0] = bounds[std::exchange(count, 0)];
+      bool joined = joints_->joins(left, right) ||
+                    (wholes_ && ((right >= 0x80 && joints_->splits_next(joint)) ||
+                                 (left >= 0x80 && joints_->splits_previous(joint))));
+      if (!joined) return {word.data(), joint};
     }
-    bounds[++count] = piece.text.size();
-    batch(bounds, count);
+    return word;
   }
 
-  void encode_units(const Piece& piece, Work& work) const {
-    each_batch_of_units(piece, [&](const uint32_t* bounds, size_t count) {
-      auto miss = [&](size_t i) {
-        encode_unit({piece.begin() + bounds[i], piece.begin() + bounds[i + 1]}, work);
-      };
-      if (bounds[1] - bounds[0] == piece.text.size()) return miss(0), true;
-      work.count_work(16 * count);
-      return work.units.encode(piece.begin(), bounds, count, {}, work.out->ids, work.enough, miss);
-    });
-  }
-
-  void encode_unit(std::string_view unit, Work& work) const {
-    wholes_ ? spell_with_wholes(unit, work) : alphabet_.spell(unit, work);
-    merge_and_emit(work);
-  }
-
-  void spell_with_wholes(std::string_view unit, Work& work) const {
+  uint32_t* spell_with_wholes(std::string_view unit, uint32_t* out) const {
     const char *begin = unit.data(), *end = begin + unit.size();
-    work.symbols.clear();
-    uint32_t* out = work.symbols.room(unit.size());
     for (const char* at = begin; at < end;) {
       const char* start = at;
       uint32_t whole = wholes_->next(at);
-      if (whole && !(start > begin && joints_->splits_next(start)) &&
-          !(at < end && joints_->splits_previous(at)))
+      if (at == start + 1 || (whole && !(start > begin && joints_->splits_next(start)) &&
+                              !(at < end && joints_->splits_previous(at))))
         *out++ = whole;
       else
         for (; start < at; ++start) *out++ = alphabet_.byte_symbol(*start);
     }
-    work.symbols.end_at(out);
+    return out;
   }
 
   void merge_and_emit(Work& work) const {
-    merges_.apply({work.symbols.begin(), work.symbols.end()}, work);
-    Id* out = work.out->ids.room(work.symbols.size());
-    for (uint32_t symbol : work.symbols) *out = merges_.id_of(symbol), out += symbol != 0;
-    work.out->ids.end_at(out);
+    Runs& runs = work.runs;
+    Buffer<Id>& ids = work.queue.output.ids;
+    merges_.apply(runs, work);
+    Id* out = ids.room(runs.symbols.size() + runs.all.size());
+    for (const Runs::Run& run : runs.all) {
+      *out = run.known, out += run.known != kNoId;
+      for (uint32_t symbol : runs.symbols_of(run)) *out = merges_.id_of(symbol), out += symbol != 0;
+      if (run.ends_word) work.queue.word_ends.push(out - ids.data());
+    }
+    ids.end_at(out);
+    work.count_work(4 * runs.symbols.size());
+    runs.clear();
   }
 
-  void encode_with_details(const Piece& piece, bool in_units, Work& work) const {
-    if (!in_units) return emit_with_details(piece, work);
-    each_batch_of_units(piece, [&](const uint32_t* bounds, size_t count) {
-      for (size_t i = 0; i < count; ++i) {
-        Piece unit = piece.slice(piece.begin() + bounds[i], piece.begin() + bounds[i + 1], 0);
-        Id id = lexicon_has_units_ ? lexicon_.find(unit.text) : kNoId;
-        id == kNoId ? emit_with_details(unit, work) : work.emit(id, unit, unit.begin(), unit.end());
-      }
-      return !work.has_enough();
-    });
+  // With details, one piece at a time.
+  void encode(const Piece& piece, Work& work) const override {
+    if (emit_if_listed(piece, work)) return;
+    if (!joints_ || !alphabet_.covers(piece.text)) return emit_merged(piece, work);
+    for (const char* at = piece.begin(); at < piece.end() && !work.has_enough();) {
+      Piece unit = piece.slice(at, at + first_unit({at, piece.end()}, 1).size(), 0);
+      if (!lexicon_has_units_ || !emit_if_listed(unit, work)) emit_merged(unit, work);
+      at = unit.end();
+      work.count_work(unit.text.size());
+    }
+  }
+
+  bool emit_if_listed(const Piece& piece, Work& work) const {
+    Id id = lexicon_.find(piece.text);
+    if (id != kNoId) work.emit(id, piece, piece.begin(), piece.end());
+    return id != kNoId;
   }
 
   // Offsets are running sums of widths, so they shift left after a dropped symbol.
-  void emit_with_details(const Piece& piece, Work& work) const {
-    alphabet_.spell(piece.text, work);
-    merges_.apply({work.symbols.begin(), work.symbols.end()}, work);
+  void emit_merged(const Piece& piece, Work& work) const {
+    work.runs.clear();
+    auto spell = [&](uint32_t* out) { return alphabet_.spell(piece.text, out, work); };
+    std::span symbols = work.runs.symbols_of(work.runs.add(piece.text.size(), spell));
+    merges_.apply(work.runs, work);
     const char* at = piece.begin();
     size_t passed = 0;
     auto byte_at = [&](size_t offset) {
@@ -158,11 +165,11 @@ class Bpe final : public Model {
         passed += alphabet_.byte_width(*at++);
       return at;
     };
-    for (size_t i = 0, offset = 0; i < work.symbols.size();) {
-      Id id = merges_.id_of(work.symbols[i]);
+    for (size_t i = 0, offset = 0; i < symbols.size();) {
+      Id id = merges_.id_of(symbols[i]);
       const char* first = byte_at(offset);
-      do offset += work.widths[i++];
-      while (i < work.symbols.size() && !work.symbols[i]);
+      do offset += work.numbers[i++];
+      while (i < symbols.size() && !symbols[i]);
       work.emit(id, piece, first, byte_at(offset - 1) + 1);
     }
   }
@@ -181,13 +188,18 @@ inline std::vector<uint32_t> last_merges(const Table& table, const Strings& word
   Alphabet alphabet(table.child("alphabet"), merges.symbol_count());
   if (!alphabet.of_bytes()) words.require_text();
   Work work(0);
-  std::vector<uint32_t> ranks(words.size());
+  std::vector<uint32_t> ranks;
+  Runs& runs = work.runs;
   for (size_t i = 0; i < words.size(); ++i) {
-    if (!alphabet.covers(words[i])) continue;
-    alphabet.spell(words[i], work);
-    uint32_t last = merges.apply({work.symbols.begin(), work.symbols.end()}, work);
-    size_t gone = std::ranges::count(work.symbols, 0);
-    if (last != Merges::kNone && gone + 1 == work.symbols.size()) ranks[i] = last;
+    std::string_view word = alphabet.covers(words[i]) ? words[i] : "";
+    runs.add(word.size(), [&](uint32_t* out) { return alphabet.spell(word, out, work); });
+    if (runs.all.size() < 256 && i + 1 < words.size()) continue;
+    merges.apply(runs, work);
+    for (const Runs::Run& run : runs.all) {
+      size_t gone = std::ranges::count(runs.symbols_of(run), 0);
+      ranks.push_back(gone + 1 == run.size ? run.last_rank : 0);
+    }
+    runs.clear();
   }
   return ranks;
 }

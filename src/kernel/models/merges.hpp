@@ -2,12 +2,16 @@
 //
 // It works on symbols, not ids. The compiler numbers them so that a merge's rank *is* the symbol it
 // makes, which saves a dependent load in each step. Symbol 0 is "nothing".
+//
+// Each merge of a word waits for a lookup that the one before it decides. So many words are merged
+// in lockstep, one merge each per round, and their lookups overlap.
 #pragma once
 
+#include <bit>
 #include <queue>
 
 #include "base/hash.hpp"
-#include "steps/step.hpp"
+#include "steps/work.hpp"
 
 namespace isotok {
 
@@ -42,65 +46,114 @@ class Merges {
   size_t symbol_count() const { return ids_.size(); }
   Id id_of(uint32_t symbol) const { return ids_[symbol]; }
 
-  // Merges in place, and leaves a 0 for each symbol that joined the one before it.
-  // Returns the rank of the last merge.
-  uint32_t apply(std::span<uint32_t> symbols, Work& work) const {
-    return symbols.size() <= kShort ? apply_short(symbols) : apply_long(symbols, work);
+  // Merges every run in place, and leaves a 0 for each symbol that joined the one before it.
+  void apply(Runs& runs, Work& work) const {
+    runs.ranks.resize(runs.symbols.size());
+    runs.active.clear(), runs.lookups.clear();
+    for (Runs::Run& run : runs.all) {
+      if (run.size > kShort) apply_long(run, &runs.symbols[run.start], work);
+      if (run.size > 1 && run.size <= kShort) enlist(run, runs);
+    }
+    while (!runs.active.empty()) finish_lookups(runs), merge_once(runs);
   }
 
  private:
-  static constexpr size_t kShort = 62;
+  static constexpr size_t kShort = 62, kLanes = Runs::kLanes;
+
+  // A pair's key is `rank << 8 | place`. The bias makes every key a normal float.
+  static constexpr uint32_t kBias = 1 << 30, kNoPair = kBias | kNone << 8;
 
   static uint64_t hash(uint64_t pair, uint64_t seed) { return (pair ^ seed << 42) * kOdd; }
 
-  uint32_t rank(uint64_t left, uint64_t right) const {
-    uint64_t pair = left << kBits | right, slot = slots_[index_.slot(hash(pair, seed_))];
-    return (slot & kNone) | (-(slot >> kBits != pair) & kNone);  // no branch: it is a coin toss
+  Runs::Lookup start_lookup(uint64_t left, uint64_t right, uint32_t* key, uint32_t place) const {
+    uint64_t pair = left << kBits | right;
+    const uint64_t* slot = &slots_[index_.slot(hash(pair, seed_))];
+    __builtin_prefetch(slot);
+    return {slot, pair, key, kBias | place};
   }
 
-  uint32_t first_rank(uint32_t left, uint32_t right) const {
-    return std::max(left, right) < kGrid ? grid_[left * kGrid + right] : rank(left, right);
+  static uint32_t rank_found(const Runs::Lookup& lookup) {
+    uint64_t slot = *lookup.slot;
+    return (slot & kNone) |
+           (-(slot >> kBits != lookup.pair) & kNone);  // a branch would be a coin toss
+  }
+
+  uint32_t rank(uint32_t left, uint32_t right) const {
+    return rank_found(start_lookup(left, right, nullptr, 0));
   }
 
   // Where several merges make one token, they share the first one's symbol.
   uint32_t made_by(uint32_t rank) const { return same_as_.empty() ? rank : same_as_[rank]; }
 
-  // Scans for the least of `rank << 8 | place`. A 0 at each end saves testing for the ends.
-  uint32_t apply_short(std::span<uint32_t> word) const {
-    const size_t size = word.size();
-    uint32_t symbols[kShort + 2], pairs[kShort + 2], last = kNone;
-    uint8_t next[kShort + 2], previous[kShort + 2];
-    symbols[0] = symbols[size + 1] = 0;
-    for (size_t i = 1; i <= size; ++i) {
-      symbols[i] = word[i - 1], next[i] = i + 1, previous[i] = i - 1;
-      pairs[i - 1] = first_rank(symbols[i - 1], symbols[i]) << 8 | (i - 1);
+  void enlist(Runs::Run& run, Runs& runs) const {
+    const uint32_t* symbols = &runs.symbols[run.start];
+    uint32_t* keys = &runs.ranks[run.start];
+    for (size_t i = 0; i < run.size; i += kLanes) std::fill_n(keys + i, kLanes, kNoPair);
+    Runs::Lookup* lookup = runs.lookups.room(run.size);
+    for (uint32_t i = 0; i + 1 < run.size; ++i) {
+      if (std::max(symbols[i], symbols[i + 1]) < kGrid)
+        keys[i] = kBias | grid_[symbols[i] * kGrid + symbols[i + 1]] << 8 | i;
+      else
+        *lookup++ = start_lookup(symbols[i], symbols[i + 1], keys + i, i);
     }
-    for (size_t merges = 1; merges < size; ++merges) {
-      uint32_t best = UINT32_MAX;
-      for (size_t i = 1; i < size; ++i) best = std::min(best, pairs[i]);
-      if (best >> 8 >= kNone) break;
-      size_t at = best & 0xFF, gone = next[at], before = previous[at];
-      if (gone > size) break;  // only a bad table merges with an end
-      size_t after = next[gone];
-      uint32_t made = word[at - 1] = symbols[at] = made_by(last = best >> 8);
-      word[gone - 1] = 0, pairs[gone] = UINT32_MAX;
-      next[at] = after, previous[after] = at;
-      pairs[before] = rank(symbols[before], made) << 8 | before;
-      pairs[at] = rank(made, symbols[after]) << 8 | at;
-    }
-    return last;
+    runs.lookups.end_at(lookup);
+    run.alive = (uint64_t{2} << run.size) - 1;
+    runs.active.push(&run);
   }
 
-  // The same with a heap of `rank << 32 | place`, in which outdated entries are skipped.
-  uint32_t apply_long(std::span<uint32_t> symbols, Work& work) const {
+  static void finish_lookups(Runs& runs) {
+    for (const Runs::Lookup& lookup : runs.lookups)
+      *lookup.key = rank_found(lookup) << 8 | lookup.low_bits;
+    runs.lookups.clear();
+  }
+
+  // Floats, because every processor has a vector minimum for those.
+  static uint32_t least_key(const uint32_t* keys, size_t size) {
+    using Four = float __attribute__((vector_size(16)));
+    auto least = [](Four a, Four b) { return a < b ? a : b; };
+    auto of_lanes = [&](const uint32_t* at) {
+      return least(least(load<Four>(at), load<Four>(at + 4)),
+                   least(load<Four>(at + 8), load<Four>(at + 12)));
+    };
+    Four best = of_lanes(keys);
+    for (size_t i = kLanes; i < size; i += kLanes) best = least(best, of_lanes(keys + i));
+    best = least(best, Four{best[2], best[3], best[0], best[1]});
+    return std::bit_cast<uint32_t>(least(best, Four{best[1], best[0], best[3], best[2]})[0]);
+  }
+
+  void merge_once(Runs& runs) const {
+    size_t count = 0;
+    for (Runs::Run* run : runs.active) {
+      run->best = least_key(&runs.ranks[run->start], run->size);
+      runs.active[count] = run, count += run->best < kNoPair;
+    }
+    runs.active.resize(count);
+    Runs::Lookup* lookup = runs.lookups.room(2 * count);
+    for (Runs::Run* run : runs.active) {
+      uint32_t *symbols = &runs.symbols[run->start], *keys = &runs.ranks[run->start];
+      uint32_t at = run->best & 0xFF, made = made_by(run->last_rank = (run->best ^ kBias) >> 8);
+      uint64_t later = run->alive & ~uint64_t{1} << at,
+               earlier = run->alive & ~(~uint64_t{0} << at);
+      uint32_t gone = std::countr_zero(later), after = std::countr_zero(later & (later - 1));
+      uint32_t before = std::bit_width(earlier | 1) - 1;
+      run->alive ^= uint64_t{1} << gone;
+      symbols[at] = made, symbols[gone] = 0, keys[at] = keys[gone] = kNoPair;
+      *lookup = start_lookup(symbols[before], made, keys + before, before), lookup += at > 0;
+      *lookup = start_lookup(made, symbols[after], keys + at, at), lookup += after < run->size;
+    }
+    runs.lookups.end_at(lookup);
+  }
+
+  // One long run, with a heap of `rank << 32 | place` in which outdated entries are skipped.
+  void apply_long(Runs::Run& run, uint32_t* symbols, Work& work) const {
     struct Link {
       uint32_t previous, next, rank;
     };
-    const uint32_t size = symbols.size();
+    const uint32_t size = run.size;
     std::vector<Link> links(size);
     std::vector<uint64_t> first_pairs;
     for (uint32_t i = 0; i < size; ++i) {
-      links[i] = {i - 1, i + 1, i + 1 < size ? first_rank(symbols[i], symbols[i + 1]) : kNone};
+      links[i] = {i - 1, i + 1, i + 1 < size ? rank(symbols[i], symbols[i + 1]) : kNone};
       if (links[i].rank != kNone) first_pairs.push_back(uint64_t{links[i].rank} << 32 | i);
     }
     std::priority_queue heap(std::greater<uint64_t>(), std::move(first_pairs));
@@ -109,19 +162,17 @@ class Merges {
       links[at].rank = after < size ? rank(symbols[at], symbols[after]) : kNone;
       if (links[at].rank != kNone) heap.push(uint64_t{links[at].rank} << 32 | at);
     };
-    uint32_t last = kNone;
     while (!heap.empty()) {
       uint32_t best = heap.top() >> 32, at = heap.top();
       heap.pop();
       work.count_work(16);
       if (links[at].rank != best) continue;
       uint32_t gone = links[at].next, after = links[at].next = links[gone].next;
-      symbols[at] = made_by(last = best), symbols[gone] = 0, links[gone].rank = kNone;
+      symbols[at] = made_by(run.last_rank = best), symbols[gone] = 0, links[gone].rank = kNone;
       if (after < size) links[after].previous = at;
       if (at > 0) offer(links[at].previous);
       offer(at);
     }
-    return last;
   }
 
   std::span<const Id> ids_;

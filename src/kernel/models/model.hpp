@@ -11,8 +11,21 @@ class Model : public Step {
   explicit Model(const Table& table) : unk_(table.id("unk")), no_unk_(table.text("no_unk")) {}
 
   void run(const Piece& piece, Work& work) const final {
+    if (!work.details) return work.queue.add(piece.text);
     encode(piece, work);
     ++work.word;
+  }
+
+  // Encodes the queue, and notes where each word's ids end.
+  void flush(Work& work) const override {
+    Queue& queue = work.queue;
+    for (Queue::Word word : queue.words) {
+      if (word.known == kNoId)
+        encode({queue.text_of(word), nullptr, 0}, work);
+      else
+        queue.output.ids.push(word.known);
+      queue.word_ends.push(queue.output.ids.size());
+    }
   }
 
  protected:

@@ -36,7 +36,7 @@ class Unigram final : public Model {
     Path* paths = new (work.scratch.data()) Path[size + 1]{};
     find_paths(piece, paths, work);
 
-    Buffer<uint32_t>& ends = work.symbols;
+    Buffer<uint32_t>& ends = work.numbers;
     ends.clear();
     for (size_t end = size; end; end -= paths[end].size) ends.push(end);
     const char* start = piece.begin();

@@ -13,7 +13,8 @@ class AddedTokens final : public Step {
         trie_(table.child("trie"), entries_.size()),
         first_bytes_(table.array<vector::ByteSet>("first_bytes", 1)[0]),
         kinds_(table.child("kinds")),
-        longest_(table.number("longest", 1 << 20)) {}
+        longest_(table.number("longest", 1 << 20)),
+        behind_cache_(table.flag("behind_cache")) {}
 
   void run(const Piece& piece, Work& work) const override {
     const char *done = piece.begin(), *spaces_end = piece.begin();
@@ -27,7 +28,10 @@ class AddedTokens final : public Step {
       if (start > end) throw std::invalid_argument(kInsideStripped);
       if (done < start) pass_stretch(piece, done, start, work);
       if (work.has_enough()) return;  // the stretch may have stopped short
-      if (start < end) work.emit_verbatim(entry->id, piece, start, end), ++work.word;
+      if (start < end && behind_cache_ && !work.details)
+        work.queue.add({}, entry->id);
+      else if (start < end)
+        work.emit_verbatim(entry->id, piece, start, end), ++work.word;
       done = end;
     }
   }
@@ -107,6 +111,7 @@ class AddedTokens final : public Step {
   vector::ByteSet first_bytes_;
   CharTable<uint8_t> kinds_;
   size_t longest_;
+  bool behind_cache_;
   const vector::Routines& routines_ = vector::chosen();
 };
 

@@ -23,28 +23,44 @@ class Chunks final : public Step {
     const uint8_t mode = notices_specials_ && !work.match_specials ? 8 : 0;
     uint32_t bounds[1 + kWindow + 64];
     bounds[0] = 0;
-    for (size_t from = 0; from < size; from += kWindow) {
-      size_t count = list_cuts(piece.text, from, bounds + 1);
-      if (from + kWindow >= size) bounds[++count] = size;
+    for (size_t from = 0, to; from < size && !work.has_enough(); from = to) {
+      size_t wanted = std::min(work.enough - work.out->ids.size(), kWindow);
+      to = std::min(from + std::min(2 * wanted + 64, kWindow), size);
+      size_t count = list_cuts(piece.text, from, to, bounds + 1);
+      if (to == size) bounds[++count] = size;
       if (!count) continue;
       auto edges_of = [&](size_t i) -> uint8_t {
         return piece.edges & ((bounds[i] == 0 ? ~kEnd : 0) | (bounds[i + 1] == size ? kEnd : 0));
       };
       Cache::Tags tags = {mode, uint8_t(edges_of(0) & noticed_edges_),
                           uint8_t(edges_of(count - 1) & noticed_edges_)};
-      auto miss = [&](size_t i) {
-        encode_anew(piece.slice(text + bounds[i], text + bounds[i + 1], edges_of(i)), work);
-      };
-      if (!work.chunks.encode(text, bounds, count, tags, work.out->ids, work.enough, miss)) return;
+      if (!work.cache.has_room()) flush(work), work.cache.make_room();
+      work.cache.look_up(text, bounds, count, tags, work.out->ids, [&](size_t i) {
+        enqueue(piece.slice(text + bounds[i], text + bounds[i + 1], edges_of(i)), work);
+      });
       bounds[0] = bounds[count];
-      work.count_work(kWindow);
+      bool may_have_enough = work.out->ids.size() + work.queue.text.size() >= work.enough;
+      if (work.cache.holes() >= kHolesAtOnce || may_have_enough) flush(work);
+      work.count_work(to - from);
     }
   }
 
-  // Lists the cuts in the window that starts at `from`, and returns their number.
-  size_t list_cuts(std::string_view text, size_t from, uint32_t* cuts) const {
+  void flush(Work& work) const override {
+    if (!work.cache.holes()) return;
+    Queue& queue = work.queue;
+    Output* out = std::exchange(work.out, &queue.output);
+    queue.word_ends.push(0);
+    Step::flush(work);
+    work.out = out;
+    for (size_t& end : queue.miss_ends) end = queue.word_ends[end];
+    work.cache.fill_holes(queue.output.ids.data(), queue.miss_ends.data(), out->ids);
+    queue.clear();
+  }
+
+  // Lists the cuts from `from` up to `to`, at most a window further, and returns their number.
+  size_t list_cuts(std::string_view text, size_t from, size_t to, uint32_t* cuts) const {
     // The margins take in the whole of the character on either side.
-    size_t size = std::min(kWindow, text.size() - from), before = std::min<size_t>(from, 4);
+    size_t size = to - from, before = std::min<size_t>(from, 4);
     size_t scanned = before + std::min(size + 1, text.size() - from);
     const char* start = text.data() + from - before;
     uint8_t memory[1 + kWindow + 72], *classes = memory + 1;
@@ -59,18 +75,20 @@ class Chunks final : public Step {
   }
 
  private:
+  static constexpr size_t kHolesAtOnce = 64;
   static constexpr char32_t kPlane = 0x10000;  // all later characters share one class
 
-  void encode_anew(Piece chunk, Work& work) const {
+  void enqueue(Piece chunk, Work& work) const {
     if (chunk.edges & noticed_edges_ & kTextStart) {  // a step asks what began the text
       work.input.count_characters(chunk.text);
       chunk.origin = work.input.origin.data();
     }
-    // What goes into the cache must be complete, and nothing that long goes in.
-    size_t enough = work.enough;
-    if (chunk.text.size() <= Cache::kLongKey) work.enough = SIZE_MAX;
+    Queue& queue = work.queue;
+    if (queue.miss_ends.empty()) queue.miss_ends.push(0);
+    size_t enough = std::exchange(work.enough, SIZE_MAX);  // what is cached must be complete
     pass(chunk, work);
     work.enough = enough;
+    queue.miss_ends.push(queue.words.size());
   }
 
   vector::CutRules rules_;
