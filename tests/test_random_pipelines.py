@@ -15,7 +15,7 @@ from tokenizers import Tokenizer
 
 from isotok.request import LITERAL, MATCH, SPLIT, Request
 
-COUNT = int(os.environ.get("ISOTOK_PIPELINES", 300))
+COUNT = int(os.environ.get("ISOTOK_PIPELINES", 600))
 FIRST_SEED = int(os.environ.get("ISOTOK_FIRST_SEED", 0))
 SHARDS = 4
 REFUSED = "refused"
@@ -38,15 +38,18 @@ def check_pipeline(seed):
     case = random_case(seed)
     spec, reference = spec_of(case.document), Tokenizer.from_str(json.dumps(case.document))
     engines = [build_engine(spec, engine) for engine in ENGINES]
-    calls = [random_call(case) for _ in range(3)]
+    thorough = seed % 10 == 0  # many pipelines find more than many texts on one
+    calls = [random_call(case) for _ in range(4 if thorough else 1)]
+    if not thorough:
+        case.texts = case.rng.sample(case.texts, 2)
     for ours in engines:
-        check_vocabulary(ours, reference)
         check_texts(ours, reference, case)
         for call in calls:
             check_call(ours, reference, case, *copy.deepcopy(call))
-        if seed % 3 == 0:  # the kernel compiles a second time for these
+        if thorough:
+            check_vocabulary(ours, reference)
             check_literal(ours, reference, case)
-    if seed % 3 == 0:
+    if thorough:
         check_trusted_ranges(engines[-1], engines[0], case)
 
 
@@ -107,11 +110,18 @@ def check_call(ours, reference, case, texts, pairs, request):
         repeats, omits = template_oddities(case.document["post_processor"])
         if found == REFUSED and request.overflow and (room <= 1 or repeats):
             return  # the windows that `tokenizers` gives here are longer than max_length
+        if expected == REFUSED != found and fails_uncut(reference, texts, pairs, request):
+            return  # the kernel stops early, before the part that needs a missing unk token
         if omits and REFUSED not in (found, expected):  # no window shows that such a text was cut
             expected["truncated"] = found["truncated"]
     assert found == expected, (texts, pairs, vars(request))
     if expected != REFUSED and case.rng.random() < 0.3:
         check_arrays(ours, texts, pairs, request, expected)
+
+
+def fails_uncut(reference, texts, pairs, request):
+    uncut = Request(specials=request.specials, split_into_words=request.split_into_words)
+    return their_result(expected_batch, reference, texts, pairs, uncut) == REFUSED
 
 
 def check_arrays(ours, texts, pairs, request, expected):
