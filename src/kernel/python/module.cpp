@@ -7,6 +7,9 @@
 static_assert(std::endian::native == std::endian::little);
 
 namespace isotok {
+
+void bind_training(nb::module_& module);  // in training/binding.cpp
+
 namespace {
 
 template <class Container>
@@ -76,6 +79,8 @@ NB_MODULE(_kernel, module) {
       .def("count", &Machine::count, arg(), arg(), arg(), arg(), arg().none())
       .def("encode_batch", &Machine::encode_batch, arg(), arg().none(), arg())
       .def("decode", &Machine::decode);
+
+  bind_training(module);
 
   module.attr("BUILD") = ISOTOK_BUILD;
   module.def("vector_code", [] { return vector::chosen().name; });
