@@ -24,17 +24,17 @@ _warned = False
 
 def start(source: Source, choice: str, threads: int | None) -> Started:
     """The engine, what `Tokenizer.engine` calls it, and the settings."""
-    if choice != "python" and _has_kernel(required=choice == "native"):
+    if choice != "python" and has_kernel(required=choice == "native"):
         from isotok.native.start import start as start_native
 
-        return start_native(source, threads or _usable_cores())
+        return start_native(source, threads or usable_cores())
     from isotok.reference import ReferenceEngine
 
     spec, settings = source.load()
     return ReferenceEngine(spec), "python", settings
 
 
-def _has_kernel(required: bool) -> bool:
+def has_kernel(required: bool) -> bool:
     global _warned
     try:
         import isotok._kernel  # noqa: F401
@@ -50,5 +50,5 @@ def _has_kernel(required: bool) -> bool:
     return True
 
 
-def _usable_cores() -> int:
+def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,6 +1,5 @@
 """The commands as a user runs them: output, exit status and messages."""
 
-import io
 import json
 import os
 import subprocess
@@ -10,25 +9,12 @@ import pytest
 from support.data import FIXTURES
 from support.fixtures import theirs
 
-from isotok.cli import COMMANDS, main
+from isotok.cli import COMMANDS
 
 CHAT, EMBEDDING = FIXTURES / "chat-bpe", FIXTURES / "embedding-bpe"
 FILES = [EMBEDDING / "tokenizer.json", EMBEDDING / "tokenizer_config.json"]
 TEXT = "\ufeff Größe\r\n灯台\x1b[0m\r<|end|>\n"
 ASCII_LOCALE = {**os.environ, "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
-
-
-@pytest.fixture
-def isotok(monkeypatch, capsysbinary):
-    def run(*arguments, stdin=b""):
-        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
-        try:
-            status = main(list(map(str, arguments)))
-        except SystemExit as stop:
-            status = stop.code
-        return status, *(output.decode() for output in capsysbinary.readouterr())
-
-    return run
 
 
 def line_of(ids):

@@ -21,6 +21,7 @@ _START = rb"\A(?:\xef\xbb\xbf)?\s*"
 _NOTHING = rb"\A(?!)"
 
 FORMATS = (
+    Format("dlib", rb"\A\x01.bpe_tokenizer", r"\.dat$"),
     Format("minbpe", _START + rb"minbpe v", r"(?!)"),
     Format("tiktoken", _START + rb"[A-Za-z0-9+/]{2}== \d+\s", r"\.tiktoken$|tiktoken\.model$"),
     Format("rwkv", _START + rb"""(?:\d+ b?['"]|\{\s*"\d+"\s*:\s*["\[])""", r"rwkv_vocab[^/]*$"),

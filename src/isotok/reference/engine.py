@@ -56,7 +56,7 @@ class ReferenceEngine:
         found: list[rows.Row] = []
         samples, truncated = [], []
         for index, (text, pair) in enumerate(zip(texts, pairs or [None] * len(texts), strict=True)):
-            with _naming_text(index):
+            with naming_text(index):
                 inputs = [text] if pair is None else [text, pair]
                 sides = [self._tokenize(side, request, random) for side in inputs]
                 windows, was_cut = self._rows(sides, request)
@@ -96,13 +96,15 @@ class ReferenceEngine:
     def _each_ids(self, texts: Any, add_special_tokens: bool, specials: int) -> Iterator[list[int]]:
         layout, random = self._layout(add_special_tokens, (False,)), self._random(None)
         for index, text in enumerate(texts.to_pylist() if hasattr(texts, "to_pylist") else texts):
-            with _naming_text(index):
-                tokens = self.pipeline.tokenize(_checked(text), specials, random=random)
+            with naming_text(index):
+                tokens = self.pipeline.tokenize(checked_text(text), specials, random=random)
             yield [cell.input_ids for cell in rows.fill(layout, [tokens]).cells]
 
     def _tokenize(self, text: Any, request: Request, random: Random | None) -> list[Token]:
         def tokenize(part: Any) -> list[Token]:
-            return self.pipeline.tokenize(_checked(part), request.specials, request.trusted, random)
+            return self.pipeline.tokenize(
+                checked_text(part), request.specials, request.trusted, random
+            )
 
         if not request.split_into_words:
             return tokenize(text)
@@ -147,7 +149,7 @@ class ReferenceEngine:
             )
 
 
-def _checked(text: object) -> str:
+def checked_text(text: object) -> str:
     if isinstance(text, bytes):
         return text.decode()
     if not isinstance(text, str):
@@ -160,7 +162,7 @@ def _checked(text: object) -> str:
 
 
 @contextmanager
-def _naming_text(index: int) -> Iterator[None]:
+def naming_text(index: int) -> Iterator[None]:
     try:
         yield
     except TypeError as error:

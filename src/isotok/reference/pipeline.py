@@ -45,9 +45,13 @@ class Pipeline:
         trusted: Sequence[Span] = (),
         random: Random | None = None,
     ) -> list[Token]:
+        return self.run_model(text, self.pieces(text, specials, trusted), specials, random)
+
+    def pieces(self, text: str, specials: int = MATCH, trusted: Sequence[Span] = ()) -> list[Piece]:
+        """All stages before the model."""
         pieces = self.find_added([Piece.of(text)], False, specials, trusted)
         pieces = self.find_added(self.normalize(pieces), True, specials, trusted)
-        return self.run_model(text, self.pre_tokenize(pieces), specials, random)
+        return self.pre_tokenize(pieces)
 
     def find_added(
         self,

@@ -1,0 +1,49 @@
+"""Train a byte-level BPE tokenizer.
+
+`recipe` says what to train, `native` trains in the kernel, and `textbook` is the oracle for that.
+
+The package imports `train` at once, or this module would take the function's name as soon as
+anyone imported it. So everything else waits for the first call.
+"""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from os import PathLike
+
+    from isotok.tokenizer import Tokenizer
+
+# Contractions, words, up to three digits, punctuation and whitespace, as GPT-4 cuts them.
+DEFAULT_SPLIT = (
+    r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}"
+    r"| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
+)
+
+
+def train(
+    texts: str | bytes | Iterable[str | bytes],
+    vocab_size: int,
+    *,
+    split: str | None = DEFAULT_SPLIT,
+    special_tokens: Iterable[str] = (),
+    like: Tokenizer | str | PathLike[str] | None = None,
+    preset: str | None = None,
+    progress: bool = False,
+    verbose: bool = False,
+    engine: str = "auto",
+    threads: int | None = None,
+) -> Tokenizer:
+    """Learn up to `vocab_size - 256` merges. Special tokens come on top of `vocab_size`.
+
+    No token crosses the end of a text, a special token, or the edge of a match of `split`.
+    `like` takes the pipeline and special tokens of a byte-level model instead, and
+    `preset="dlib"` those of dlib's `bpe_tokenizer`.
+    `progress` shows bars on standard error, and `verbose` lists each merge there.
+    """
+    from isotok.train import recipe, run
+
+    chosen = recipe.choose(split, special_tokens, like, preset)
+    texts = [texts] if isinstance(texts, str | bytes) else texts
+    return run.run(chosen, texts, vocab_size, progress, verbose, engine, threads)
