@@ -19,9 +19,16 @@ COMMANDS = {
     "encode": "print the token ids of a text",
     "decode": "print the text of token ids",
     "count": "print the number of tokens in files",
+    "chunk": "cut a file into pieces that fit a budget of tokens",
     "requests": "encode a file of requests to fixed lengths",
     "train": "train a byte-level BPE tokenizer on text files",
-    "check": "say whether a tokenizer is supported, and what is in it",
+    "corpus": "tokenize a data set into shards",
+    "convert": "write a tokenizer of any format as a tokenizer.json",
+    "check": "say whether a tokenizer is supported, what is in it and what will surprise you",
+    "explain": "show a text after every stage, down to each merge",
+    "vectors": "write test inputs and their ids for a port",
+    "verify": "compare another implementation, and show where it differs",
+    "diff": "say what differs between two tokenizers",
 }
 
 FINE, FOUND, BAD_INPUT = 0, 1, 2  # FOUND: a difference or an unsupported file

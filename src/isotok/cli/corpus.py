@@ -1,0 +1,111 @@
+"""Tokenize a data set into shards. The same command again goes on where it stopped."""
+
+import re
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from dataclasses import fields
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from isotok import engines
+from isotok.cli import FINE, options, streams
+from isotok.corpus.options import Options
+from isotok.tokenizer import Tokenizer
+
+
+def configure(parser: ArgumentParser) -> None:
+    default, add = Options(), parser.add_argument
+    options.add_model(parser)
+    add("inputs", metavar="INPUT", nargs="+", help="files, folders, globs or URIs")
+    add("--out", metavar="DIR", required=True, help="the folder for the shards")
+    add("--field", default=default.field, help="the column with the text; default: %(default)s")
+    add(
+        "--keep",
+        metavar="COLUMN",
+        nargs="+",
+        action="extend",
+        default=[],
+        help="other columns to carry along, separated by commas or spaces",
+    )
+    add(
+        "--format", choices=("parquet", "megatron"), default=default.format, help="default: parquet"
+    )
+    options.add_encoding(parser)
+    add("--eos", action="store_true", help="append the end token to each row")
+    add("--chunk", metavar="N", type=_positive, help="a row for each chunk of at most N tokens")
+    add("--overlap", metavar="N", type=options.natural, default=0, help="tokens that chunks share")
+    add("--skip-bad", action="store_true", help="list bad rows in a file and go on")
+    add(
+        "--shard-size",
+        metavar="SIZE",
+        type=_size,
+        default=default.shard_size,
+        help="bytes of input for each shard, such as 500K or 1G; default: 128M",
+    )
+    add("--threads", metavar="N", type=_positive, help="default: one for each core")
+    add(
+        "--ray",
+        metavar="ADDRESS",
+        nargs="?",
+        const="local",
+        help="run on this Ray cluster, or on a new local instance",
+    )
+    options.add_json(parser, "the summary as an object")
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise ArgumentTypeError(f"{text!r} is not a whole number of 1 or more")
+    return int(text)
+
+
+def _size(text: str) -> int:
+    if not (size := re.fullmatch(r"([1-9][0-9]{0,11}) ?(?:([KMG])I?)?B?", text.upper())):
+        raise ArgumentTypeError(f"{text!r} is not a size such as 500K, 128M or 1G")
+    return int(size[1]) << 10 * " KMG".index(size[2] or " ")
+
+
+def run(given: Namespace) -> int:
+    if not find_spec("pyarrow"):
+        raise ImportError("this command needs pyarrow: pip install 'isotok[corpus]'")
+    if "://" in given.out:
+        raise ValueError(f"--out is {given.out}; it must be a local or mounted folder")
+    from isotok.corpus.run import BAD_ROWS, tokenize
+
+    names = (name.strip() for listed in given.keep for name in listed.split(","))
+    given.keep = tuple(dict.fromkeys(filter(None, names)))
+    chosen = Options(**{field.name: getattr(given, field.name) for field in fields(Options)})
+    tok = Tokenizer._from_source(options.source(given), given.engine, threads=1)
+    threads = given.threads or engines.usable_cores()
+    manifest = tokenize(tok, given.inputs, Path(given.out), chosen, threads, given.ray)
+    summary = _summary(manifest)
+    if given.json:
+        streams.print_json(summary)
+    else:
+        print(_worded(summary, chunked=chosen.chunk is not None))
+    if summary["bad_rows"]:
+        streams.tell(f"warning: the bad rows are listed in {Path(given.out, BAD_ROWS)}")
+    return FINE
+
+
+def _summary(manifest: dict[str, Any]) -> dict[str, Any]:
+    totals: dict[str, Any] = manifest["totals"]
+    return totals | {
+        "bytes_per_token": totals["text_bytes"] / totals["tokens"] if totals["tokens"] else 0.0,
+        "shards": sum(1 for shard in manifest["shards"] if shard["files"]),
+    }
+
+
+def _worded(summary: dict[str, Any], chunked: bool) -> str:
+    def counted(key: str, noun: str) -> str:
+        return f"{summary[key]:,} {noun}{'' if summary[key] == 1 else 's'}"
+
+    parts = [
+        counted("documents", "document"),
+        counted("rows", "chunk") if chunked else "",
+        counted("tokens", "token"),
+        f"{summary['bytes_per_token']:.2f} bytes per token",
+        counted("shards", "shard"),
+        counted("bad_rows", "bad row") + " skipped" if summary["bad_rows"] else "",
+    ]
+    return ", ".join(filter(None, parts))

@@ -1,0 +1,68 @@
+"""Turn a table of documents into a table of ids."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from isotok.corpus.options import CHUNK_COLUMNS, IDS, Options
+from isotok.tokenizer import Tokenizer
+
+
+class Encoded(NamedTuple):
+    table: pa.Table
+    documents: int
+    tokens: int
+    text_bytes: int
+
+
+class Encoder:
+    def __init__(self, tok: Tokenizer, options: Options) -> None:
+        self._tok, self._options = tok, options
+        self._ending = [_end_token(tok)] if options.eos else []
+        self.encode(pa.table({name: [""] for name in options.columns}))  # fails for bad options
+
+    def encode(self, documents: pa.Table) -> Encoded:
+        texts, chunk = documents[self._options.field], self._options.chunk
+        table = self._whole(documents) if chunk is None else self._chunked(documents, chunk)
+        tokens = pc.sum(pc.list_value_length(table[IDS]), min_count=0).as_py()
+        text_bytes = pc.sum(pc.binary_length(texts), min_count=0).as_py()
+        return Encoded(table, len(documents), tokens, text_bytes)
+
+    def _whole(self, documents: pa.Table) -> pa.Table:
+        options = self._options
+        ids, bounds = self._tok.encode_flat(
+            documents[options.field], options.add_special_tokens, literal=options.literal
+        )
+        if self._ending:
+            ids = np.insert(ids, bounds[1:], self._ending[0])
+            bounds = bounds + np.arange(len(bounds))
+        rows = pa.ListArray.from_arrays(pa.array(bounds, pa.int32()), ids.view(np.int32))
+        return pa.table({IDS: rows} | {name: documents[name] for name in options.keep})
+
+    def _chunked(self, documents: pa.Table, size: int) -> pa.Table:
+        """`document` counts from the start of this table. A kept text is that of the chunk."""
+        options, room = self._options, size - len(self._ending)
+        owners, chunks = [], []
+        for document, text in enumerate(documents[options.field].to_pylist()):
+            found = self._tok.chunk(text, room, options.overlap, literal=options.literal)
+            owners += [document] * len(found)
+            chunks += found
+        places = owners, [chunk.start for chunk in chunks], [chunk.end for chunk in chunks]
+        ids = [[*chunk.input_ids, *self._ending] for chunk in chunks]
+        columns = {IDS: pa.array(ids, pa.list_(pa.int32()))}
+        for name, values in zip(CHUNK_COLUMNS, places, strict=True):
+            columns[name] = pa.array(values, pa.int64())
+        for name in options.keep:
+            if name == options.field:
+                columns[name] = pa.array([chunk.text for chunk in chunks], pa.string())
+            else:
+                columns[name] = documents[name].take(pa.array(owners, pa.int64()))
+        return pa.table(columns)
+
+
+def _end_token(tok: Tokenizer) -> int:
+    if tok.eos_token_id is None:
+        raise ValueError("--eos needs an end token; set eos_token in tokenizer_config.json")
+    return tok.eos_token_id

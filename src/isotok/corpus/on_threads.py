@@ -1,0 +1,56 @@
+"""Run units on this machine.
+
+Several units are read and written at once, and one pool parses and encodes the blocks of all of
+them. So the cores are busy whether there are many units or one, and few blocks are in memory.
+"""
+
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from typing import Any
+
+from isotok.corpus.encoder import Encoder
+from isotok.corpus.folder import Record
+from isotok.corpus.work import Job, Unit
+
+
+def run(
+    job: Job,
+    units: Sequence[Unit],
+    encoder: Encoder,
+    threads: int,
+    advance: Callable[[int], object],
+) -> Generator[list[Record]]:
+    """The result of each unit, in order. A failure stops the units after it, not those before."""
+    at_once = max(1, min(len(units), (threads + 1) // 2))  # writing is under half of the work
+    ahead = 2 * threads // at_once
+    stopped = [len(units)]  # no unit from the least of these on is wanted
+
+    def in_pool(function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
+        waiting: deque[Future[Any]] = deque()
+        for item in items:
+            waiting.append(pool.submit(function, item))
+            if len(waiting) == ahead:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
+
+    def work(index: int) -> list[Record]:
+        def advance_or_stop(stored: int) -> None:
+            if index >= min(stopped):
+                raise CancelledError
+            advance(stored)
+
+        try:
+            advance_or_stop(0)
+            return job.work(units[index], encoder, in_pool, advance_or_stop)
+        except Exception:
+            if index < min(stopped):
+                stopped.append(index)
+            raise
+
+    with ThreadPoolExecutor(threads) as pool, ThreadPoolExecutor(at_once) as workers:
+        try:
+            yield from workers.map(work, range(len(units)))
+        finally:
+            stopped.append(0)

@@ -1,0 +1,54 @@
+"""Write one shard from its tables, of which there is at least one, and name its files."""
+
+import struct
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from isotok.corpus.folder import Folder
+from isotok.corpus.options import IDS
+from isotok.tokenizer import Tokenizer
+
+_MEGATRON_MAGIC, _MEGATRON_VERSION = b"MMIDIDX\0\0", 1
+_MEGATRON_TYPE_CODES = {"<u2": 8, "<i4": 4}
+
+
+def write_parquet(folder: Folder, shard: str, tables: Iterator[pa.Table]) -> list[str]:
+    """Plain values under Zstandard are smaller than a dictionary, and every reader knows them."""
+    name, first = f"{shard}.parquet", next(tables)
+    with (
+        folder.writing(name) as file,
+        pq.ParquetWriter(
+            file, first.schema, compression="zstd", use_dictionary=False, write_statistics=False
+        ) as writer,
+    ):
+        for table in chain([first], tables):
+            writer.write_table(table)
+    return [name]
+
+
+def megatron_type(tok: Tokenizer) -> str:
+    largest = max([*tok.get_vocab().values(), *tok.encode("")], default=0)
+    return "<u2" if largest < 2**16 else "<i4"
+
+
+def write_megatron(folder: Folder, shard: str, tables: Iterable[pa.Table], type: str) -> list[str]:
+    """Each document is one sequence, as Megatron's preprocessing makes it by default."""
+    names, parts = [f"{shard}.bin", f"{shard}.idx"], []
+    with folder.writing(names[1]) as index, folder.writing(names[0]) as data:
+        for rows in (rows for table in tables for rows in table[IDS].chunks):
+            data.write(rows.flatten().to_numpy().astype(type).data)
+            parts.append(rows.value_lengths().to_numpy())
+        lengths = np.concatenate(parts, dtype="<i4")
+        starts = (np.cumsum(lengths, dtype="<i8") - lengths) * np.dtype(type).itemsize
+        count, code = len(lengths), _MEGATRON_TYPE_CODES[type]
+        index.write(
+            _MEGATRON_MAGIC + struct.pack("<QBQQ", _MEGATRON_VERSION, code, count, count + 1)
+        )
+        for column in lengths, starts, np.arange(count + 1, dtype="<i8"):
+            index.write(column.data)
+        index.flush()  # a full disk must show before the first of the two gets its name
+    return names

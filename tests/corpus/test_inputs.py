@@ -1,0 +1,147 @@
+"""Every kind of input gives its documents once and in order, wherever it is cut."""
+
+import csv
+import gzip
+import io
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from support.corpus import corpus, ids_in, ids_of, json_lines, manifest_in, rows_in, save, texts
+
+LINES = texts(40, breaks=())
+DOCUMENTS = [*texts(40), "", " ", "\ufeffmark", "long " * 300]
+
+
+def as_csv(rows, **dialect):
+    text = io.StringIO()
+    csv.writer(text, **dialect).writerows(rows)
+    return text.getvalue().encode()
+
+
+KINDS = {
+    "jsonl": (DOCUMENTS, json_lines(DOCUMENTS)),
+    "csv": (DOCUMENTS, as_csv([["text", "n\no"], *([text, 1] for text in DOCUMENTS)])),
+    "txt": (LINES, "".join(f"{line}\n" for line in LINES).encode()),
+}
+
+
+@pytest.mark.parametrize("size", [97, "1M"])
+@pytest.mark.parametrize("codec", ["", ".gz", ".zst"])
+@pytest.mark.parametrize("kind", KINDS)
+def test_kinds(tmp_path, kind, codec, size):
+    documents, data = KINDS[kind]
+    file = save(tmp_path / f"in.{kind}{codec}", data)
+    assert corpus(tmp_path / "out", file, "--shard-size", size).status == 0
+    assert ids_in(tmp_path / "out") == ids_of(documents)
+    assert (len(manifest_in(tmp_path / "out")["shards"]) > 5) == (size == 97)
+
+
+@pytest.mark.parametrize("size", range(1, 12))
+def test_a_unit_may_begin_at_any_byte(tmp_path, size):
+    file = save(tmp_path / "in.txt", "\ufeffa\nbé\r\n\n\ncde\nf".encode())
+    assert corpus(tmp_path / "out", file, "--shard-size", size).status == 0
+    assert ids_in(tmp_path / "out") == ids_of(["a", "bé", "cde", "f"])
+    assert sum(shard["lines"] for shard in manifest_in(tmp_path / "out")["shards"]) == 6
+
+
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [
+        ("A.JSONL", b'\xef\xbb\xbf\r\n{"n":NaN,"text":"a"}\r\n \r\n\xef\xbb\xbf{"text":"b\\""}'),
+        ("a.json", b'{"n": 1, "text": "a"}\n\n{"text": "b\\"", "n": {"other": "type"}}\n'),
+        ("a.csv", b'\xef\xbb\xbf\r\n"n","text"\r\n1,a\r\n\r\n"2\r\n",b"'),
+        ("a.txt", b'\xef\xbb\xbf\r\na\r\n\r\nb"'),
+    ],
+)
+def test_files_as_people_save_them(tmp_path, name, data):
+    assert corpus(tmp_path / "out", save(tmp_path / name, data)).status == 0
+    assert ids_in(tmp_path / "out") == ids_of(["a", 'b"'])
+
+
+def test_joined_archives(tmp_path):
+    file = tmp_path / "in.txt.gz"
+    file.write_bytes(gzip.compress(b"a\nb") + gzip.compress(b"c\n"))
+    corpus(tmp_path / "out", file)
+    assert ids_in(tmp_path / "out") == ids_of(["a", "bc"])
+
+
+@pytest.mark.parametrize("group", [7, 1000])
+@pytest.mark.parametrize(
+    "type", [pa.large_string(), pa.binary(), pa.dictionary(pa.int32(), pa.string())]
+)
+def test_parquet(tmp_path, type, group):
+    table = pa.table({"n": range(len(DOCUMENTS)), "body": pa.array(DOCUMENTS, type)})
+    pq.write_table(table, tmp_path / "in.parquet", row_group_size=group)
+    options = "--field", "body", "--keep", "n", "--shard-size", 900
+    assert corpus(tmp_path / "out", tmp_path / "in.parquet", *options).status == 0
+    expected = [{"input_ids": ids, "n": n} for n, ids in enumerate(ids_of(DOCUMENTS))]
+    assert rows_in(tmp_path / "out") == expected
+    assert len(manifest_in(tmp_path / "out")["shards"]) > 1
+
+
+@pytest.fixture
+def tree(tmp_path, monkeypatch):
+    for name in "b.txt", "a.txt", "sub/c.txt", "sub/[d].txt", ".cache/e.txt", "README.md":
+        save(tmp_path / "data" / name, name.encode())
+    monkeypatch.chdir(tmp_path / "data")
+    return tmp_path / "data"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        (["."], "a.txt b.txt sub/[d].txt sub/c.txt"),
+        (["b.txt", "a.txt"], "b.txt a.txt"),
+        (["*.txt"], "a.txt b.txt"),
+        (["**/[bc].txt"], "b.txt sub/c.txt"),
+        (["s*"], "sub/[d].txt sub/c.txt"),
+        (["sub/[d].txt", ".cache"], "sub/[d].txt .cache/e.txt"),
+        (["b.txt", "?.txt"], "b.txt a.txt"),
+        (["{uri}/sub", "{uri}/a*"], "sub/[d].txt sub/c.txt a.txt"),
+    ],
+)
+def test_folders_globs_and_uris(tree, arguments, expected):
+    arguments = [argument.format(uri=tree.as_uri()) for argument in arguments]
+    for _ in range(2):  # the second run must not take the shards of the first for input
+        assert corpus(tree / "out", *arguments).status == 0
+        assert ids_in(tree / "out") == ids_of(expected.split())
+
+
+def test_what_is_left_out_is_named(tree):
+    errors = corpus(tree / "out", "a.txt", ".").errors
+    assert f"not of a known kind: {tree}/README.md" in errors
+    assert f"read once: {tree}/a.txt" in errors
+
+
+@pytest.mark.parametrize(
+    ("argument", "message"),
+    [
+        ("x.txt", "no such file"),
+        ("*.csv", "found no input"),
+        ("README.md", "not a file of a known"),
+    ],
+)
+def test_no_input(tree, argument, message):
+    status, _, errors = corpus(tree / "out", argument)
+    assert (status, (tree / "out").exists()) == (2, False)
+    assert f"{argument}: {message}" in errors
+
+
+def test_kept_fields_have_one_type_in_all_shards(tmp_path):
+    rows = [
+        {"text": "a", "day": "2020-01-02", "score": 1, "meta": {"tags": ["x"]}, "late": None},
+        {"text": "b", "day": None, "score": 0.5, "meta": None, "late": None},
+        {"text": "c", "day": "soon", "score": 2, "meta": {"tags": []}, "late": 7},
+    ]
+    save(tmp_path / "in/1.jsonl", json_lines(rows[:2]))
+    save(tmp_path / "in/2.jsonl", json_lines(rows[2:]))
+    options = "--keep", "text,day", "score", "--keep", "meta, late", "--shard-size", 50
+    assert corpus(tmp_path / "out", tmp_path / "in", *options).status == 0
+    assert pq.read_table(tmp_path / "out").drop_columns("input_ids").to_pylist() == rows
+
+
+def test_csv_values_stay_text(tmp_path):
+    corpus(tmp_path / "out", save(tmp_path / "a.csv", b"id,text\n007,NA\n,1.0\n"), "--keep", "id")
+    expected = zip(ids_of(["NA", "1.0"]), ["007", ""], strict=True)
+    assert rows_in(tmp_path / "out") == [{"input_ids": ids, "id": id} for ids, id in expected]

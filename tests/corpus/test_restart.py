@@ -1,0 +1,178 @@
+"""However a run ends, the same command again gives what an undisturbed run gives."""
+
+import json
+import os
+import signal
+import subprocess
+
+import pytest
+from support.corpus import (
+    command,
+    corpus,
+    files_in,
+    ids_in,
+    ids_of,
+    json_lines,
+    manifest_in,
+    save,
+    texts,
+)
+from support.data import FIXTURES
+
+DOCUMENTS = texts(120)
+SMALL = "--shard-size", "1K"
+
+# The process signals itself just before it gives a final name to its nth file.
+AT_RENAME = """
+import itertools, os, signal, sys
+signal.signal(signal.SIGINT, signal.default_int_handler)
+renames = itertools.count(1)
+def hook(event, arguments):
+    if event == "os.rename" and str(arguments[0]).endswith(".draft") and next(renames) == {nth}:
+        os.kill(os.getpid(), {signal})
+sys.addaudithook(hook)
+"""
+
+
+@pytest.fixture
+def data(tmp_path):
+    """Three units of one shard each, then one unit of three shards."""
+    save(tmp_path / "data/a.jsonl", json_lines(DOCUMENTS[:55]))
+    save(tmp_path / "data/b.jsonl.gz", json_lines(DOCUMENTS[55:]))
+    return tmp_path / "data"
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out"
+
+
+def identities(out):
+    return {path.name: (path.stat().st_ino, path.stat().st_mtime_ns) for path in out.glob("0*")}
+
+
+def assert_recovers(out, *arguments):
+    clean = out.with_name("clean")
+    assert corpus(clean, *arguments).status == 0
+    for name in identities(out):
+        assert (out / name).read_bytes() == (clean / name).read_bytes()
+    finished = [path.stem for path in out.glob(".isotok/*-*.receipt")]
+    kept = {name: id for name, id in identities(out).items() if name.split(".")[0] in finished}
+    assert corpus(out, *arguments).status == 0
+    assert files_in(out) == files_in(clean)
+    assert kept.items() <= identities(out).items()
+    assert not list(out.rglob("*.draft"))
+
+
+@pytest.mark.parametrize("nth", [1, 2, 3, 4, 9, 14, 17])
+def test_sigkill(data, out, nth):
+    prelude = AT_RENAME.format(nth=nth, signal=signal.SIGKILL)
+    killed = subprocess.run(command(out, data, *SMALL, "--threads", 3, prelude=prelude))
+    assert killed.returncode == -signal.SIGKILL
+    assert_recovers(out, data, *SMALL)
+    assert ids_in(out) == ids_of(DOCUMENTS)
+
+
+def test_sigkill_between_bin_and_idx(data, out):
+    arguments = data, *SMALL, "--format", "megatron", "--threads", 1
+    subprocess.run(command(out, *arguments, prelude=AT_RENAME.format(nth=3, signal=signal.SIGKILL)))
+    assert list(identities(out)) == ["000000-000000.bin"]
+    assert_recovers(out, *arguments)
+
+
+def test_ctrl_c(data, out):
+    prelude = AT_RENAME.format(nth=5, signal=signal.SIGINT)
+    stopped = subprocess.run(command(out, data, *SMALL, prelude=prelude), capture_output=True)
+    assert stopped.returncode == 130
+    assert b"Traceback" not in stopped.stderr
+    assert not list(out.rglob("*.draft"))
+    assert_recovers(out, data, *SMALL)
+
+
+@pytest.mark.parametrize("format", ["parquet", "megatron"])
+def test_a_write_that_fails(tmp_path, out, format):
+    """A limit on the size of files stands in for a full disk."""
+    arguments = save(tmp_path / "in.jsonl", json_lines(texts(900))), "--format", format
+    prelude = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000))"
+    failed = subprocess.run(command(out, *arguments, prelude=prelude), capture_output=True)
+    assert failed.returncode == 2
+    assert failed.stderr.decode().endswith(f"isotok: {out}: File too large\n")
+    assert list(files_in(out)) == ["_manifest.json"]
+    assert_recovers(out, *arguments)
+
+
+def test_a_second_run_at_the_same_time(data, out):
+    prelude = AT_RENAME.format(nth=5, signal=signal.SIGSTOP)
+    with subprocess.Popen(command(out, data, *SMALL, prelude=prelude)) as first:
+        os.waitpid(first.pid, os.WUNTRACED)
+        try:
+            status, _, errors = corpus(out, data, *SMALL)
+        finally:
+            first.send_signal(signal.SIGCONT)
+    assert status == 2
+    assert "another run is writing here" in errors
+    assert (first.returncode, ids_in(out)) == (0, ids_of(DOCUMENTS))
+
+
+def test_only_lost_and_damaged_shards_are_made_again(data, out):
+    summary = corpus(out, data, *SMALL).output
+    before, files = identities(out), files_in(out)
+    lost, *_, damaged, _ = sorted(before)
+    (out / lost).unlink()
+    (out / damaged).write_bytes(files[damaged][::-1])
+    os.utime(out / damaged, ns=(0, before[damaged][1] + 10**10))  # whatever the clock's step
+    assert corpus(out, data, *SMALL).output == summary
+    assert files_in(out) == files
+    assert {name for name, id in identities(out).items() if id != before[name]} == {lost, damaged}
+
+
+def edit_manifest(out, **changes):
+    save(out / "_manifest.json", json.dumps(manifest_in(out) | changes).encode())
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda data, out: os.utime(data / "a.jsonl", (0, 0)), "a.jsonl has changed"),
+        (lambda data, out: save(data / "c.txt", b"c"), "c.txt is new"),
+        (lambda data, out: (data / "a.jsonl").unlink(), "a.jsonl is now missing"),
+        (lambda data, out: (out / "_manifest.json").unlink(), "has shards but no _manifest.json"),
+        (lambda data, out: save(out / "_manifest.json", b"{"), "_manifest.json: Expecting"),
+        (lambda data, out: edit_manifest(out, version=2), "/version: found 2"),
+    ],
+)
+def test_changes_are_refused(data, out, change, message):
+    corpus(out, data)
+    change(data, out)
+    before = files_in(out)
+    status, _, errors = corpus(out, data)
+    assert (status, files_in(out)) == (2, before)
+    assert message in errors
+
+
+def test_another_command_is_refused(data, out):
+    corpus(out, data, "--skip-bad")
+    before = files_in(out)
+    for (status, _, errors), message in [
+        (corpus(out, data, "--skip-bad", model=FIXTURES / "unigram"), "had another hash"),
+        (corpus(out, data, "--skip-bad", "--eos"), "eos was false, not true"),
+        (corpus(out, data), "skip_bad was true, not false"),
+        (corpus(out, data / "b.jsonl.gz", data / "a.jsonl", "--skip-bad"), "another order"),
+    ]:
+        assert (status, files_in(out)) == (2, before)
+        assert message in errors
+
+
+def test_a_run_that_wrote_nothing_can_be_corrected(data, out):
+    assert corpus(out, data, "--field", "typo").status == 2
+    assert corpus(out, data).status == 0
+
+
+def test_an_input_that_changes_during_the_run(data, out):
+    prelude = AT_RENAME.format(nth=2, signal=signal.SIGSTOP)
+    with subprocess.Popen(command(out, data, prelude=prelude), stderr=subprocess.PIPE) as run:
+        os.waitpid(run.pid, os.WUNTRACED)
+        os.utime(data / "a.jsonl", (0, 0))
+        run.send_signal(signal.SIGCONT)
+        assert b"a.jsonl changed during the run" in run.communicate()[1]
+    assert not manifest_in(out)["complete"]
