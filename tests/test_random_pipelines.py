@@ -43,7 +43,7 @@ def check_pipeline(seed):
     if not thorough:
         case.texts = case.rng.sample(case.texts, 2)
     for ours in engines:
-        check_texts(ours, reference, case)
+        check_texts(ours, reference, case, thorough)
         for call in calls:
             check_call(ours, reference, case, *copy.deepcopy(call))
         if thorough:
@@ -75,7 +75,7 @@ def check_vocabulary(ours, reference):
     assert [*tokens, None] == [reference.id_to_token(id) for id in range(len(tokens) + 1)]
 
 
-def check_texts(ours, reference, case):
+def check_texts(ours, reference, case, thorough):
     rng = case.rng
     for text in case.texts:
         add, specials = rng.random() < 0.5, rng.choice([MATCH, MATCH, SPLIT])
@@ -86,7 +86,7 @@ def check_texts(ours, reference, case):
         assert our_result(ours.encode, text, add, specials) == ids, text
         if ids != REFUSED:
             check_decode(ours, reference, ids, rng.random() < 0.5)
-    if ids != REFUSED:
+    if thorough and ids != REFUSED:
         flat, bounds = ours.encode_flat([text, text.encode()], add, specials)
         assert (flat.tolist(), bounds.tolist()) == (ids + ids, [0, len(ids), 2 * len(ids)])
         assert ours.count([text], add, specials, 7) == [min(len(ids), 7)]

@@ -114,6 +114,17 @@ class Cache {
     }
   };
 
+  // For each size, keeps that many bytes and turns a top byte of ones into the size.
+  static constexpr uint64_t kTopByte = uint64_t{0xFF} << 56;
+  static constexpr auto kKeyMasks = [] {
+    std::array<Block, kShortKey + 1> masks{};
+    for (uint64_t size = 1; size <= kShortKey; ++size) {
+      __uint128_t bytes = (__uint128_t{1} << 8 * size) - 1;
+      masks[size] = {uint64_t(bytes), uint64_t(bytes >> 64) | size << 56};
+    }
+    return masks;
+  }();
+
   struct Probe {
     Block key;
     Slot* home;
@@ -129,33 +140,33 @@ class Cache {
   // Builds all keys first, so that their slots are on their way before any is needed.
   void prepare(const char* text, const uint32_t* bounds, size_t count, Tags tags) {
     Probe* probes = probes_.get();
-    Slot* slots = slots_.get();
+    char* slots = reinterpret_cast<char*>(slots_.get());
     const Block seed = seed_;
-    const size_t mask = slot_count_ - 1;
+    const size_t mask = (slot_count_ - 1) * sizeof(Slot);
     auto aim = [&](size_t i, Block key) {
-      probes[i] = {key, slots + (key.hash(seed) & mask)};
+      probes[i] = {key, reinterpret_cast<Slot*>(slots + (key.hash(seed) & mask))};
       __builtin_prefetch(probes[i].home);
     };
-    const uint64_t tag = uint64_t{tags.all} << 60;
     uint16_t long_ones[kBatch];
     size_t long_count = 0;
-    for (size_t i = 0; i < count; ++i) {
-      size_t size = bounds[i + 1] - bounds[i];
-      long_ones[long_count] = i, long_count += size > kShortKey;
-      size = std::min(size, kShortKey);
-      Block key = Block::of(text + bounds[i], size);
-      aim(i, {key.low, key.high | size << 56 | tag});
+    for (size_t i = 0, start = bounds[0], end; i < count; ++i, start = end) {
+      size_t size = (end = bounds[i + 1]) - start;
+      if (size <= kShortKey) [[likely]] {
+        Block bytes = load<Block>(text + start), kept = kKeyMasks[size];
+        aim(i, {bytes.low & kept.low, (bytes.high | kTopByte) & kept.high});
+      } else {
+        aim(i, {hash_bytes({text + start, std::min(size, kLongKey)}, seed), size});
+        long_ones[long_count++] = i;
+      }
     }
-    for (size_t i : std::span(long_ones, long_count)) {
-      size_t size = bounds[i + 1] - bounds[i];
-      aim(i, {hash_bytes({text + bounds[i], std::min(size, kLongKey)}, seed), size | tag});
-    }
-    for (auto [i, extra] : {std::pair<size_t, uint64_t>{0, tags.first}, {count - 1, tags.last}})
-      if (extra) aim(i, {probes[i].key.low, probes[i].key.high | extra << 60});
+    auto add_tag = [&](size_t i, uint64_t tag) {
+      if (tag) aim(i, {probes[i].key.low, probes[i].key.high | tag << 60});
+    };
+    for (size_t i = 0; tags.all && i < count; ++i) add_tag(i, tags.all);
+    add_tag(0, tags.first), add_tag(count - 1, tags.last);
     for (size_t i : std::span(long_ones, long_count))
       if (const Slot& slot = *probes[i].home; slot.ids[3] == kOverflows)
-        __builtin_prefetch(&overflow_[slot.ids[0]]),
-            __builtin_prefetch(&overflow_[slot.ids[0] + 16]);
+        for (size_t line : {0, 16}) __builtin_prefetch(&overflow_[slot.ids[0] + line]);
   }
 
   // Appends the chunk's ids or leaves a hole for them. False if that is a new miss.

@@ -37,7 +37,8 @@ class Lexicon {
     return slot.id < words_.size() && words_[slot.id] == word ? slot.id : kNoId;
   }
 
-  void prefetch(std::string_view word) const {
+  // Inlined by force, or GCC drops the call as having no effect.
+  [[gnu::always_inline]] void prefetch(std::string_view word) const {
     if (word.size() <= longest_) __builtin_prefetch(&slots_[index_.slot(hash(word, seed_))]);
   }
 

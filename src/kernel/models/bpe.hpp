@@ -73,6 +73,7 @@ class Bpe final : public Model {
   }
 
  private:
+  static constexpr Id kIsId = 1u << 31;  // as opposed to a symbol
   static constexpr size_t kRunsAtOnce = 256;
   static constexpr size_t kShortUnit = 32;  // in bytes; shorter units cost more than they save
 
@@ -122,11 +123,16 @@ class Bpe final : public Model {
     Runs& runs = work.runs;
     Buffer<Id>& ids = work.queue.output.ids;
     merges_.apply(runs, work);
-    Id* out = ids.room(runs.symbols.size() + runs.all.size());
+    Id *first = ids.room(runs.symbols.size() + runs.all.size()), *out = first;
     for (const Runs::Run& run : runs.all) {
-      *out = run.known, out += run.known != kNoId;
-      for (uint32_t symbol : runs.symbols_of(run)) *out = merges_.id_of(symbol), out += symbol != 0;
+      *out = run.known | kIsId, out += run.known != kNoId;
+      for (uint32_t symbol : runs.symbols_of(run)) *out = symbol, out += symbol != 0;
       if (run.ends_word) work.queue.word_ends.push(out - ids.data());
+    }
+    // In a loop of their own, these loads overlap.
+    for (Id& item : std::span(first, out)) {
+      Id is_id = -(item >> 31);
+      item = (item & is_id & kNoId) | (merges_.id_of(item & ~is_id) & ~is_id);
     }
     ids.end_at(out);
     work.count_work(4 * runs.symbols.size());

@@ -54,7 +54,7 @@ class Merges {
       if (run.size > kShort) apply_long(run, &runs.symbols[run.start], work);
       if (run.size > 1 && run.size <= kShort) enlist(run, runs);
     }
-    while (!runs.active.empty()) finish_lookups(runs), merge_once(runs);
+    while (!runs.active.empty()) look_up(runs), merge_once(runs);
   }
 
  private:
@@ -65,21 +65,16 @@ class Merges {
 
   static uint64_t hash(uint64_t pair, uint64_t seed) { return (pair ^ seed << 42) * kOdd; }
 
-  Runs::Lookup start_lookup(uint64_t left, uint64_t right, uint32_t* key, uint32_t place) const {
-    uint64_t pair = left << kBits | right;
-    const uint64_t* slot = &slots_[index_.slot(hash(pair, seed_))];
-    __builtin_prefetch(slot);
-    return {slot, pair, key, kBias | place};
-  }
+  static uint64_t pair_of(uint64_t left, uint64_t right) { return left << kBits | right; }
+  const uint64_t* slot_of(uint64_t pair) const { return &slots_[index_.slot(hash(pair, seed_))]; }
 
-  static uint32_t rank_found(const Runs::Lookup& lookup) {
-    uint64_t slot = *lookup.slot;
-    return (slot & kNone) |
-           (-(slot >> kBits != lookup.pair) & kNone);  // a branch would be a coin toss
+  // Without a branch, which would be a coin toss.
+  static uint32_t rank_in(uint64_t slot, uint64_t pair) {
+    return (slot & kNone) | (-(slot >> kBits != pair) & kNone);
   }
 
   uint32_t rank(uint32_t left, uint32_t right) const {
-    return rank_found(start_lookup(left, right, nullptr, 0));
+    return rank_in(*slot_of(pair_of(left, right)), pair_of(left, right));
   }
 
   // Where several merges make one token, they share the first one's symbol.
@@ -91,19 +86,20 @@ class Merges {
     for (size_t i = 0; i < run.size; i += kLanes) std::fill_n(keys + i, kLanes, kNoPair);
     Runs::Lookup* lookup = runs.lookups.room(run.size);
     for (uint32_t i = 0; i + 1 < run.size; ++i) {
-      if (std::max(symbols[i], symbols[i + 1]) < kGrid)
-        keys[i] = kBias | grid_[symbols[i] * kGrid + symbols[i + 1]] << 8 | i;
-      else
-        *lookup++ = start_lookup(symbols[i], symbols[i + 1], keys + i, i);
+      uint32_t left = symbols[i], right = symbols[i + 1];
+      bool in_grid = std::max(left, right) < kGrid;
+      keys[i] = kBias | grid_[(left * kGrid + right) & -in_grid] << 8 | i;
+      *lookup = {pair_of(left, right), keys + i, i}, lookup += !in_grid;
     }
     runs.lookups.end_at(lookup);
     run.alive = (uint64_t{2} << run.size) - 1;
     runs.active.push(&run);
   }
 
-  static void finish_lookups(Runs& runs) {
+  void look_up(Runs& runs) const {
+    for (Runs::Lookup& lookup : runs.lookups) __builtin_prefetch(lookup.slot = slot_of(lookup.pair));
     for (const Runs::Lookup& lookup : runs.lookups)
-      *lookup.key = rank_found(lookup) << 8 | lookup.low_bits;
+      *lookup.key = kBias | rank_in(*lookup.slot, lookup.pair) << 8 | lookup.place;
     runs.lookups.clear();
   }
 
@@ -138,8 +134,8 @@ class Merges {
       uint32_t before = std::bit_width(earlier | 1) - 1;
       run->alive ^= uint64_t{1} << gone;
       symbols[at] = made, symbols[gone] = 0, keys[at] = keys[gone] = kNoPair;
-      *lookup = start_lookup(symbols[before], made, keys + before, before), lookup += at > 0;
-      *lookup = start_lookup(made, symbols[after], keys + at, at), lookup += after < run->size;
+      *lookup = {pair_of(symbols[before], made), keys + before, before}, lookup += at > 0;
+      *lookup = {pair_of(made, symbols[after]), keys + at, at}, lookup += after < run->size;
     }
     runs.lookups.end_at(lookup);
   }

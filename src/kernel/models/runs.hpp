@@ -17,12 +17,12 @@ struct Runs {
     uint64_t alive = 0;  // a bit for each symbol that is left, and one for the end
   };
 
-  // A pair whose slot is on its way from memory, and where its key goes.
+  // A pair to look up, and where its key goes.
   struct Lookup {
-    const uint64_t* slot;
     uint64_t pair;
     uint32_t* key;
-    uint32_t low_bits;
+    uint32_t place;
+    const uint64_t* slot = nullptr;
   };
 
   // `write(symbols)` writes at most `most` symbols, and returns their end.

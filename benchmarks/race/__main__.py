@@ -1,0 +1,146 @@
+"""Race isotok against every installed peer, check the ids, and draw the chart.
+
+All peers first run a trial on a sample of the corpora. Those that get it right and come near the
+lead go on to the full corpora. docs/speed.md describes the jobs.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+from operator import ne
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from entrants import ENTRANTS
+from report import Cell, chart, tables
+from workloads import Judge, documents
+
+HUB_MODELS = [
+    "openai-community/gpt2",
+    "google-bert/bert-base-uncased",
+    "FacebookAI/xlm-roberta-base",
+]
+# The jobs that run in one process, and on how many cores.
+HEATS = [(["decode", "bulk", "warm"], 1), (["threads"], 2), (["short"], 1), (["padded"], 1)]
+TRIAL_BYTES = 400_000  # of each corpus
+NEAR = 1.6  # times the leader's time
+TOLERATED = 0.01  # the share of wrong results at which a peer still counts
+
+Times = dict[str, dict[str, float]]  # by job and entrant
+
+
+def folder_of(model: str) -> Path:
+    from huggingface_hub import snapshot_download
+
+    if Path(model).is_dir():
+        return Path(model)
+    return Path(snapshot_download(model, allow_patterns=["tokenizer*.json", "config.json"]))
+
+
+class Race:
+    def __init__(self, model: str, work: Path, runs: int) -> None:
+        self.name, self._file = Path(model).name, folder_of(model) / "tokenizer.json"
+        self._judge, self._work, self._runs = Judge(self._file), work, runs
+        self._starts: dict[str, float] = {}
+
+    def cells(self, corpora: list[Path]) -> Iterator[Cell]:
+        self._heat("isotok", [], 1, {}, {})  # fills the cache of tables
+        self._starts.clear()
+        leaders = self._trial(corpora)
+        for corpus in corpora:
+            texts = documents(corpus)
+            expected = self._judge.prepare(texts, self._work)
+            times: Times = defaultdict(dict)
+            for run in range(self._runs):
+                for jobs, threads in HEATS:
+                    for name in ENTRANTS:
+                        again = run == 0 or name != "transformers"  # far behind, and slow to start
+                        if again and any(name in leaders.get(job, ()) for job in jobs):
+                            self._heat(name, jobs, threads, expected, times)
+            megabytes = sum(len(text.encode()) for text in texts) / 1e6
+            for job, seconds in times.items():
+                if len(seconds) > 1:
+                    yield Cell(job, self.name, corpus.stem, megabytes, seconds)
+        yield Cell("start", self.name, "one sentence", 0, self._starts)
+
+    def _trial(self, corpora: list[Path]) -> dict[str, set[str]]:
+        """Who is timed at each job."""
+        texts = []
+        for corpus in corpora:
+            size = 0
+            texts += [
+                text
+                for text in documents(corpus)
+                if (size := size + len(text.encode())) < TRIAL_BYTES
+            ]
+        expected = self._judge.prepare(texts, self._work)
+        times: Times = defaultdict(dict)
+        for name in ENTRANTS:
+            jobs = (
+                ["padded"]
+                if name == "transformers"
+                else ["decode", "bulk", "warm", "short", "padded"]
+            )
+            self._heat(name, jobs, 1, expected, times)
+        leaders = {job: _near_lead(found) for job, found in times.items()}
+        leaders["threads"], leaders["short"] = leaders["bulk"], leaders["short"] | leaders["bulk"]
+        return leaders
+
+    def _heat(
+        self, name: str, jobs: list[str], threads: int, expected: dict[str, list[int]], times: Times
+    ) -> None:
+        jobs = [job for job in jobs if job in expected]
+        command = [
+            Path(__file__).with_name("heat.py"),
+            name,
+            self._file,
+            self._work,
+            threads,
+            *jobs,
+        ]
+        environment = os.environ | {"RAYON_NUM_THREADS": str(threads)}
+        done = subprocess.run(
+            [sys.executable, *map(str, command)], env=environment, capture_output=True, check=False
+        )
+        if name == "isotok" and len(done.stdout.splitlines()) != 1 + len(jobs):
+            sys.exit(f"isotok failed on {self.name}:\n{done.stderr.decode()}")
+        for job, seconds, sums in map(json.loads, done.stdout.splitlines()):
+            if job == "start":
+                self._starts[name] = min(seconds, self._starts.get(name, seconds))
+                continue
+            wrong = sum(map(ne, sums, expected[job])) + abs(len(sums) - len(expected[job]))
+            if wrong and name == "isotok":
+                sys.exit(f"isotok differs from the reference: {job} on {self.name}")
+            if wrong <= TOLERATED * len(sums):
+                times[job][name] = min(seconds, times[job].get(name, seconds))
+
+
+def _near_lead(times: dict[str, float]) -> set[str]:
+    lead = min((seconds for name, seconds in times.items() if name != "isotok"), default=0)
+    near = {name for name, seconds in times.items() if seconds <= NEAR * lead}
+    return near | {"isotok"} | times.keys() & {"transformers"}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpora", nargs="+", type=Path, help='JSON Lines with a field "text"')
+    parser.add_argument("--models", nargs="+", default=HUB_MODELS, help="hub names or folders")
+    parser.add_argument("--runs", type=int, default=3, help="the best one counts")
+    parser.add_argument("--chart", type=Path, help="where to draw the chart")
+    options = parser.parse_args()
+    cells: list[Cell] = []
+    with TemporaryDirectory() as work:
+        for model in options.models:
+            for cell in Race(model, Path(work), options.runs).cells(options.corpora):
+                print(json.dumps(cell), file=sys.stderr)
+                cells.append(cell)
+    print(tables(cells))
+    if options.chart:
+        chart(cells, options.chart)
+
+
+main()

@@ -1,0 +1,184 @@
+"""Each library's fastest way to do each job. A job that a library lacks is left at None."""
+
+import os
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+MAX_LENGTH = 256
+
+
+@dataclass
+class Entrant:
+    one: Callable[[str], Any]  # a list of ids, without special tokens
+    many: Callable[[list[str]], Any] | None = None  # the same in any form
+    rows: Callable[[Any], Iterable[Sequence[int]]] = list  # unpacks that form, off the clock
+    decode: Callable[[list[int]], str] | None = None
+    padded: Callable[[list[str]], Any] | None = None
+
+
+def _slices(ids: Any, bounds: Iterable[int]) -> list[Any]:
+    return [ids[start:stop] for start, stop in pairwise(bounds)]
+
+
+def _from_buffers(buffers: tuple[bytes, bytes]) -> list[Any]:
+    return _slices(memoryview(buffers[0]).cast("I"), memoryview(buffers[1]).cast("Q"))
+
+
+def _ids(encodings: Iterable[Any]) -> list[list[int]]:
+    return [encoding.ids for encoding in encodings]
+
+
+def _padding(tok: Any) -> Callable[[list[str]], Any]:
+    def call(texts: list[str]) -> Any:
+        batch = tok(
+            texts, padding=True, truncation=True, max_length=MAX_LENGTH, return_tensors="np"
+        )
+        return batch["input_ids"]
+
+    return call
+
+
+def _unlimited(tok: Any) -> Any:
+    tok.no_truncation()
+    tok.no_padding()
+    return tok
+
+
+def isotok(file: Path, threads: int) -> Entrant:
+    import isotok
+
+    tok = isotok.Tokenizer.from_pretrained(file.parent, as_written=True, threads=threads)
+    return Entrant(
+        lambda text: tok.encode(text, add_special_tokens=False),
+        lambda texts: tok.encode_flat(texts, add_special_tokens=False),
+        lambda flat: _slices(*flat),
+        lambda ids: tok.decode(ids, clean_up_tokenization_spaces=False),
+        _padding(tok),
+    )
+
+
+def _hugging_face(tok: Any, batch: Callable[..., Any]) -> Entrant:
+    return Entrant(
+        lambda text: tok.encode(text, add_special_tokens=False).ids,
+        lambda texts: batch(texts, add_special_tokens=False),
+        _ids,
+        lambda ids: tok.decode(ids, skip_special_tokens=False),
+    )
+
+
+def tokenizers(file: Path, threads: int) -> Entrant:
+    import tokenizers
+
+    tok = _unlimited(tokenizers.Tokenizer.from_file(str(file)))
+    return _hugging_face(tok, tok.encode_batch_fast)
+
+
+def tokenizers_1(file: Path, threads: int) -> Entrant:
+    """Two versions cannot share an environment, so this one has a folder of its own."""
+    sys.path.insert(0, os.environ["TOKENIZERS_1"])
+    import tokenizers
+
+    tokenizers.set_max_threads(threads)
+    editable = tokenizers.Tokenizer.from_file(str(file))
+    editable.truncation = editable.padding = None
+    tok = editable.compile()
+    return _hugging_face(tok, tok.encode_batch)
+
+
+def transformers(file: Path, threads: int) -> Entrant:
+    import transformers
+
+    tok = transformers.AutoTokenizer.from_pretrained(file.parent)
+    return Entrant(lambda text: tok.encode(text, add_special_tokens=False), padded=_padding(tok))
+
+
+def gigatoken(file: Path, threads: int) -> Entrant:
+    import gigatoken
+
+    tok = gigatoken.Tokenizer(str(file))
+    return Entrant(
+        lambda text: tok.backend.encode(text).tolist(),
+        lambda texts: tok.encode_batch(texts, parallel=threads > 1),
+        lambda ragged: ragged.tolist(),
+        lambda ids: tok.decode(ids).decode(),
+    )
+
+
+def nanotoken(file: Path, threads: int) -> Entrant:
+    import nanotoken
+
+    tok = nanotoken.Tokenizer(str(file))
+    return Entrant(
+        lambda text: tok.encode(text, add_special_tokens=False).tolist(),
+        lambda texts: tok.encode_batch(texts, parallel=threads > 1, add_special_tokens=False),
+        decode=lambda ids: tok.decode(ids, skip_special_tokens=False),
+        padded=_padding(tok.as_hf()),
+    )
+
+
+def _flat_buffers(library: Any, file: Path) -> Entrant:
+    tok = _unlimited(library.Tokenizer.from_file(str(file)))
+    return Entrant(
+        lambda text: tok.encode(text).ids, tok.encode_batch_flat, _from_buffers, tok.decode
+    )
+
+
+def fastokens(file: Path, threads: int) -> Entrant:
+    import fastokens
+
+    return _flat_buffers(fastokens, file)
+
+
+def snaptokens(file: Path, threads: int) -> Entrant:
+    import snaptokens
+
+    return _flat_buffers(snaptokens, file)
+
+
+def tokie(file: Path, threads: int) -> Entrant:
+    import tokie
+
+    tok = _unlimited(tokie.Tokenizer.from_json(str(file)))
+    return Entrant(
+        lambda text: tok.encode(text, add_special_tokens=False).ids,
+        lambda texts: tok.encode_batch_flat(texts, add_special_tokens=False),
+        lambda flat: _slices(flat[0], [0, *flat[1].cumsum().tolist()]),
+        tok.decode,
+    )
+
+
+def splintr(file: Path, threads: int) -> Entrant:
+    import splintr
+
+    tok = splintr.from_json(str(file))
+
+    def without_template(buffers: tuple[bytes, bytes]) -> list[Any]:
+        before = tok.encode("a").index(tok.encode_raw("a")[0])
+        after = len(tok.encode("")) - before
+        return [row[before : len(row) - after] for row in _from_buffers(buffers)]
+
+    return Entrant(tok.encode_raw, tok.encode_batch_flat, without_template, tok.decode_with_special)
+
+
+def kitoken(file: Path, threads: int) -> Entrant:
+    import kitoken
+
+    tok = kitoken.Kitoken.from_tokenizers_file(str(file))
+    return Entrant(
+        lambda text: tok.encode(text, True),
+        lambda texts: tok.encode_all(texts, True),
+        decode=lambda ids: tok.decode(ids, True).decode(),
+    )
+
+
+ENTRANTS = {
+    load.__name__: load
+    for load in (
+        isotok, tokenizers, transformers, tokenizers_1, gigatoken, nanotoken, fastokens, snaptokens,
+        tokie, splintr, kitoken,
+    )
+}  # fmt: skip
