@@ -28,7 +28,7 @@ def run(given: Namespace) -> int:
     lines = []
     for index, request in enumerate(_read(streams.read_bytes(given.requests), file)):
         try:
-            lines.append(json.dumps(_answer(tok, request, shortest)))
+            lines.append(json.dumps(answer(tok, request, shortest)))
         except (ValueError, TypeError) as error:
             raise ValueError(f"{file}: /{index}: {error}{_naming(request)}") from None
     print("[\n" + ",\n".join(lines) + "\n]" if lines else "[]")
@@ -51,7 +51,7 @@ def _naming(request: Any) -> str:
     return f" (request {request['id']!r})" if isinstance(request, dict) and "id" in request else ""
 
 
-def _answer(tok: Tokenizer, request: dict[str, Any], shortest: int) -> dict[str, Any]:
+def answer(tok: Tokenizer, request: dict[str, Any], shortest: int) -> dict[str, Any]:
     length = request["sequence_length"]
     if length < shortest:
         raise ValueError(
