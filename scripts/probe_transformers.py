@@ -33,12 +33,26 @@ def model_types():
     return {name: CONFIG_MAPPING[name].model_type for name in sorted(CONFIG_MAPPING_NAMES)}
 
 
+def vocabularies():
+    """For each class, the file that it reads in place of tokenizer.json, and its kind of model."""
+    found = {name: auto.tokenizer_class_from_name(name) for name in sorted({*classes().values()})}
+    return {
+        name: {
+            "file": cls.vocab_files_names.get("vocab_file"),
+            "model": getattr(cls.model, "__name__", None),
+        }
+        for name, cls in found.items()
+        if cls is not None and issubclass(cls, transformers.TokenizersBackend)
+    }
+
+
 def probe():
     codes = list(constant("whisper", "LANGUAGES"))
     return {
         "version": 1,
         "transformers": transformers.__version__,
         "classes": classes(),
+        "vocabularies": vocabularies(),
         "model_types": model_types(),
         "registered": dict(sorted(auto.TOKENIZER_MAPPING_NAMES.items())),
         "distrusted_types": sorted(auto.MODELS_WITH_INCORRECT_HUB_TOKENIZER_CLASS),

@@ -25,6 +25,7 @@ def decode(
     fixes = tok._settings["text_fixes"]
 
     def text_of(ids: list[int]) -> str:
+        refuse_unknown(tok, ids)
         text = tok._decode(ids, skip_special)
         if strict and "\ufffd" in text:  # which valid bytes can spell too
             tok._token_decoder().check_utf8(tokens_of(tok, ids, skip_special))
@@ -40,6 +41,14 @@ def decode(
     if skip_special and bounds and ids[:1] == bounds[:1]:
         ids = ids[ids.index(bounds[1]) :] if bounds[1] in ids else []
     return text_of(ids)
+
+
+def refuse_unknown(tok: Tokenizer, ids: list[int]) -> None:
+    """Only for the formats that ask for it; `transformers` passes over an unknown id."""
+    if tok._settings["refuses_unknown_ids"]:
+        for token_id in dict.fromkeys(ids):
+            if not 0 <= token_id < 1 << 32 or tok._token(token_id) is None:
+                raise ValueError(f"no token has the id {token_id}")
 
 
 def cleans_up(tok: Tokenizer, asked: bool | None) -> bool:

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
     from isotok.batch_encoding import BatchEncoding
     from isotok.chunking import Chunk
+    from isotok.engine import Engine
+    from isotok.loading.settings import Settings
     from isotok.streaming import DecodeStream, TokenDecoder
 
 ENGINES = ("auto", "native", "python")
@@ -100,23 +102,39 @@ class Tokenizer(Vocabulary):
         if threads is not None and (not isinstance(threads, int) or threads < 1):
             raise ValueError(f"threads is {threads!r}; it must be a positive integer or None")
         started, kind, settings = engines.start(source, engine, threads)
+        if settings["caveats"]:
+            import warnings
+
+            caveats = "; ".join(settings["caveats"])
+            warnings.warn(f"ids from {source.name!r} can differ: {caveats}", stacklevel=3)
+        self = object.__new__(cls)
+        vars(self).update(
+            engine=kind, name_or_path=source.name, _source=source, _options=(engine, threads)
+        )
+        self._configure(started, settings)
+        return self
+
+    def _with_settings(self, settings: Settings) -> Self:
+        """The same engine, for one call of the `transformers` adapter."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        twin._configure(self._engine, settings)
+        return twin
+
+    def _configure(self, started: Engine, settings: Settings) -> None:
         unedited: tuple[bool | None, ...] = (False, None, True)
         if settings["clean_up_applies"]:
             unedited = (False,) if settings["clean_up_tokenization_spaces"] else (False, None)
-        self = object.__new__(cls)
+        if settings["text_fixes"] or settings["prompt_bounds"] or settings["refuses_unknown_ids"]:
+            unedited = ()
         self._adopt(started, settings)
         vars(self).update(
-            engine=kind,
-            name_or_path=source.name,
-            _source=source,
-            _options=(engine, threads),
             _encode=started.encode,
             _plain_type=None if settings["infilling_marker"] else str,
             _decode=started.decode,
             _default_specials=SPLIT if settings["split_special_tokens"] else MATCH,
-            _unedited=() if settings["text_fixes"] or settings["prompt_bounds"] else unedited,
+            _unedited=unedited,
         )
-        return self
 
     def replace(self, **overrides: Any) -> Self:
         """A copy with other config values: `tok.replace(pad_token=tok.eos_token)`."""

@@ -42,3 +42,11 @@ def recognise(file: File) -> str | None:
 def read(file: File) -> Opened | None:
     module = recognise(file)
     return import_module(f"{__name__}.{module}").read(file) if module else None
+
+
+def refuse_if_no_json(file: File) -> None:
+    """For a file that is in no other format: the errors of tokenizer.json would mislead."""
+    if not re.match(_START + rb"[{\[]", file.data):
+        names = ", ".join(each.module for each in FORMATS)
+        problem = f"it starts with {file.data[:20]!r}, as none of the formats does"
+        raise file.read_as("tokenizer").error(f"{problem}: tokenizer.json, {names}")

@@ -18,7 +18,7 @@ _PROPERTY = re.compile(r"\\([pP])(?:\{(\w+)\}|([A-Z]))")
 _WORD = r"\p{Alphabetic}\p{M}\p{Nd}\p{Pc}\x{200C}\x{200D}"
 _SAME_ESCAPES = {f"\\{char}" for char in "sSdDtnrfv " + punctuation if char not in "<>"}
 _MORE_CASES = {"k": "\u212a", "s": "\u017f"}  # the Kelvin sign and the long s
-_PLAIN_BRACKET = re.compile(r"\[\^?(?:[A-Za-z]-[A-Za-z]|0-9|[A-Za-z0-9'])+\]")
+_PLAIN_BRACKET = re.compile(r"\[\^?(?:[A-Z]-[A-Z]|[a-z]-[a-z]|0-9|[A-Za-z0-9'])++\]")
 
 
 def translated(source: str, python: bool = False) -> Pattern:
@@ -100,7 +100,8 @@ class _Translator(Scanner):
             self.next()
             raise self.unsupported("class under (?i)", start)
         members = listed.removeprefix("^")
-        letters = "".join(re.findall(f"(?i)[{members}]", ascii_letters))
+        spans = re.findall("(.)(?:-(.))?", members.lower())
+        letters = [c for c in ascii_letters if any(a <= c.lower() <= (b or a) for a, b in spans)]
         if self.python and "i" in letters:  # `regex` has Turkish cases for it
             raise self.unsupported("letter i under (?i), in", start)
         more = "".join(_MORE_CASES.get(letter, "") for letter in letters)

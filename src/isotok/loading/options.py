@@ -22,6 +22,7 @@ class Options:
     values: Document
     roles: dict[str, Stated]  # only those that are set, in the order in which they are added
     listed: list[Stated]  # the added tokens, in order of their stated ids
+    stated_ids: list[int]
 
     def __getitem__(self, key: str) -> Any:
         return self.values.get(key)
@@ -42,11 +43,12 @@ class Options:
 
 
 def gather(
-    configs: Configs, file: TokenizerFile, defaults: Mapping[str, Any], overrides: Document
+    configs: Configs, file: TokenizerFile | None, defaults: Mapping[str, Any], overrides: Document
 ) -> Options:
     stated = dict(configs.tokenizer)
-    for key in ("add_bos_token", "add_eos_token"):  # the file's post-processor has settled these
-        stated.pop(key, None)
+    if files.TOKENIZER in configs.source.files:
+        for key in ("add_bos_token", "add_eos_token"):  # its post-processor has settled these
+            stated.pop(key, None)
     if templates := configs.chat_templates:
         stated["chat_template"] = templates["default"] if [*templates] == ["default"] else templates
     stated |= overrides
@@ -59,15 +61,16 @@ def gather(
     else:
         _apply_special_tokens_map(stated, configs.special_tokens, overrides)
         by_id = _from_added_tokens_file(configs, stated)
-        by_id |= {token.id: as_stated(token) for token in file.stated_added_tokens}
+        in_file = file.stated_added_tokens if file else ()
+        by_id |= {token.id: as_stated(token) for token in in_file}
 
     by_content = {content(token): token for token in by_id.values()}
     for role in ROLES:
         if stated.get(role) is not None:
             stated[role] = by_content.get(content(stated[role]), stated[role])
-    values = _stored_defaults(file) | dict(defaults) | stated
+    values = (_stored_defaults(file) if file else {}) | dict(defaults) | stated
     listed = [by_id[token_id] for token_id in sorted(by_id)]
-    return Options(configs, overrides, values, _roles(values), listed)
+    return Options(configs, overrides, values, _roles(values), listed, sorted(by_id))
 
 
 def _is_other_role(key: str, value: object) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 from isotok.errors import SpecError
+from isotok.formats.file import Opened
 from isotok.loading.ambiguity import refuse_ambiguous_tokens, refuse_unfit_tokens
 from isotok.loading.classes import GENERIC, choose_class
 from isotok.loading.config import (
@@ -15,6 +16,7 @@ from isotok.loading.config import (
     keys_of_kind,
     read_configs,
 )
+from isotok.loading.converters.stored import Stored
 from isotok.loading.mistral_fix import with_mistral_fix
 from isotok.loading.options import EXTRAS, OLD_EXTRAS, Options, gather
 from isotok.loading.profiles import PROFILES, templates
@@ -23,7 +25,7 @@ from isotok.loading.settings import Settings
 from isotok.loading.source import Source
 from isotok.loading.summary import summarize
 from isotok.loading.tokens import Stated, as_added, content, tokens_to_add
-from isotok.loading.vocabulary import read_vocabulary
+from isotok.loading.vocabulary import open_vocabulary
 from isotok.spec import Spec
 from isotok.spec.added_tokens import AddedToken, numbered
 from isotok.spec.documents import parse_json
@@ -38,6 +40,7 @@ class Loaded:
     spec: Spec
     settings: Settings
     options: Options
+    opened: Opened
 
 
 def load(source: Source) -> Loaded:
@@ -49,7 +52,8 @@ def load(source: Source) -> Loaded:
     check_overrides(overrides, configs)
     name, profile = _class_and_profile(configs, overrides)
 
-    rules = _Rules(configs, read_vocabulary(source), profile)
+    stored = open_vocabulary(configs, name, overrides)
+    rules = _Rules(configs, stored, profile)
     options = rules.options(overrides)
     spec = rules.pipeline(options)
     for batch in rules.batches_through(edits, options):
@@ -60,7 +64,7 @@ def load(source: Source) -> Loaded:
     spec = replace(spec, post_processor=rules.post_processor(built))
     if not source.as_written:
         spec = with_mistral_fix(spec, options)
-    return Loaded(spec, summarize(name, profile, built), options)
+    return Loaded(spec, summarize(name, profile, built, stored.opened), options, stored.opened)
 
 
 def _class_and_profile(configs: Configs, overrides: Document) -> tuple[str, Profile]:
@@ -87,11 +91,16 @@ def _class_and_profile(configs: Configs, overrides: Document) -> tuple[str, Prof
 @dataclass(frozen=True)
 class _Rules:
     configs: Configs
-    file: TokenizerFile
+    stored: Stored
     profile: Profile
 
+    @property
+    def file(self) -> TokenizerFile:
+        return self.stored.file
+
     def options(self, overrides: Document) -> Options:
-        options = gather(self.configs, self.file, self.profile.defaults, overrides)
+        defaults = {**self.stored.opened.config, **self.profile.defaults}
+        options = self.stored.amend(gather(self.configs, self.file, defaults, overrides))
         roles = dict(options.roles)
         for role, flags in self.profile.flags.items():
             if isinstance(roles.get(role), str):

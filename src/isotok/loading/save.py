@@ -10,6 +10,7 @@ import warnings
 from dataclasses import replace
 from pathlib import Path
 
+from isotok.formats import tiktoken
 from isotok.loading import files
 from isotok.loading.classes import GENERIC, choose_class
 from isotok.loading.config import Document, keys_of_kind, read_configs
@@ -27,6 +28,7 @@ _LEFT_OUT = {
     *("add_bos_token", "add_eos_token", "fix_mistral_regex", "auto_map", "chat_template"),
     *(OLD_EXTRAS, OTHER_ROLES, "max_len", "use_fast", "trust_remote_code", "is_local"),
     *("name_or_path", "special_tokens_map_file", "tokenizer_file", "vocab_file", "merges_file"),
+    *(tiktoken.PATTERN, tiktoken.SPECIALS),
 }
 _SETTINGS = (
     *("model_max_length", "model_input_names", "padding_side", "truncation_side"),
@@ -64,7 +66,12 @@ def _as_class(loaded: Loaded, class_name: str, folder: str) -> dict[str, bytes] 
 
 
 def _as_generic(loaded: Loaded, folder: str) -> dict[str, bytes]:
-    contents = _contents(loaded.spec, _config(loaded, GENERIC))
+    spec = loaded.spec
+    if loaded.opened.config.get("split_special_tokens") and loaded.settings["split_special_tokens"]:
+        # `tokenizers` reads no config, and would find these in text. The config still lists them.
+        own = set(loaded.opened.spec.added_tokens)
+        spec = replace(spec, added_tokens=tuple(t for t in spec.added_tokens if t not in own))
+    contents = _contents(spec, _config(loaded, GENERIC))
     choice = choose_class(read_configs(_as_found_in(folder, contents)))
     if choice.name != GENERIC:
         raise ValueError(

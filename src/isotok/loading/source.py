@@ -57,9 +57,12 @@ class Source:
         if not os.path.isdir(name):
             if not files.can_be_hub_name(name):
                 raise FileNotFoundError(f"there is no folder {name!r}; check the path")
+            from functools import partial
+
             from isotok.loading import hub
 
-            root = hub.download(
+            download = partial(
+                hub.download,
                 name,
                 revision=revision,
                 subfolder=subfolder or "",
@@ -67,23 +70,34 @@ class Source:
                 cache_dir=cache_dir,
                 local_files_only=local_files_only,
             )
+            root = download()
+            if not os.path.lexists(os.path.join(root, subfolder or "", files.TOKENIZER)):
+                templates = f"{files.NAMED_TEMPLATES}/*.jinja"
+                others = (*files.VOCABULARIES, *files.COMPANIONS)
+                root = download(wanted=(*files.NAMES, templates, *others))
         paths = files.find(os.path.join(root, subfolder or ""))
-        if files.TOKENIZER not in paths:
+        vocabularies = [files.TOKENIZER] if files.TOKENIZER in paths else files.vocabularies(paths)
+        if not vocabularies:
             raise FileNotFoundError(
-                f"{name!r} has no {os.path.join(subfolder or '', files.TOKENIZER)}; name the "
-                "subfolder= that holds it, or the model whose tokenizer this one uses"
+                f"{name!r} has no {os.path.join(subfolder or '', files.TOKENIZER)}, nor a vocabulary "
+                "in another format; name the subfolder= that holds it, or the model whose "
+                "tokenizer this one uses"
             )
         contents = {file: files.read(path) for file, path in paths.items()}
+        paths[files.TOKENIZER] = paths[vocabularies[0]]  # for messages about the vocabulary
         return cls(name, contents, paths, as_written).replace(overrides)
 
     @classmethod
     def file(cls, path: Path, config: Path | Mapping[str, Any] | None = None) -> Source:
         """One file as written. `config` is a `tokenizer_config.json`: its path or its content."""
-        paths = {files.TOKENIZER: os.fspath(path)}
+        name = os.fspath(path)
+        found = files.read_single(name)
         if isinstance(config, str | os.PathLike):
-            paths[files.CONFIG], config = os.fspath(config), None
-        contents = {file: files.read(path) for file, path in paths.items()}
-        return cls(paths[files.TOKENIZER], contents | _config_file(config), paths, as_written=True)
+            found[files.CONFIG] = os.fspath(config), files.read(os.fspath(config))
+            config = None
+        paths = {files.TOKENIZER: name} | {file: at for file, (at, _) in found.items()}
+        contents = {file: data for file, (_, data) in found.items()}
+        return cls(name, contents | _config_file(config), paths, as_written=True)
 
     @classmethod
     def of_spec(cls, spec: Spec, config: Mapping[str, Any] = {}) -> Source:

@@ -3,6 +3,7 @@
 import math
 from typing import Any, cast
 
+from isotok.formats.file import Opened
 from isotok.loading.options import Options
 from isotok.loading.profiles.profile import Built, Profile
 from isotok.loading.settings import AddedTokenFields, Settings
@@ -14,7 +15,7 @@ NO_LIMIT = int(1e30)
 _CLEAN_UP_BPE = "clean_up_tokenization_spaces_for_bpe_even_though_it_will_corrupt_output"
 
 
-def summarize(class_name: str, profile: Profile, built: Built) -> Settings:
+def summarize(class_name: str, profile: Profile, built: Built, opened: Opened) -> Settings:
     spec, options = built.spec, built.options
     roles = {role: content(token) for role, token in options.roles.items()}
     extras = [content(token) for token in profile.extras(options)]
@@ -47,6 +48,8 @@ def summarize(class_name: str, profile: Profile, built: Built) -> Settings:
         target_overrides={},
         prompt_bounds=None,
         infilling_marker=None,
+        caveats=list(opened.caveats),
+        refuses_unknown_ids=opened.refuses_unknown_ids,
     )
     return cast(Settings, {**settings, **profile.settings(built)})
 

@@ -1,9 +1,62 @@
-"""The one place where a source's vocabulary file is read."""
+"""The one place where a source's vocabulary file is chosen and read."""
 
-from isotok.loading import files
+from dataclasses import replace
+
+from isotok import formats
+from isotok.formats.file import File, Opened
+from isotok.loading import converters, files
+from isotok.loading.classes import GENERIC, choose_class, registry
+from isotok.loading.config import Configs, Document, read_configs
+from isotok.loading.converters.stored import Stored
+from isotok.loading.options import gather
 from isotok.loading.source import Source
+from isotok.loading.tokens import ROLES
 from isotok.spec.read import TokenizerFile, read_tokenizer
+
+# `transformers` takes the first of these that is there, whatever file the class names.
+_FOR_ANY_CLASS = ("tekken.json", "tiktoken.model", "tokenizer.model")
 
 
 def read_vocabulary(source: Source) -> TokenizerFile:
-    return read_tokenizer(source.files[files.TOKENIZER], source.path(files.TOKENIZER))
+    configs = read_configs(source)
+    return open_vocabulary(configs, choose_class(configs).name, {}).file
+
+
+def open_vocabulary(configs: Configs, class_name: str, overrides: Document) -> Stored:
+    source = configs.source
+    for name in source.files.keys() & {files.TOKENIZER, files.OTHER_FORMAT}:
+        return _as_written(_file(configs, name, files.COMPANION, overrides))
+    present = files.vocabularies(source.files)
+    if not source.as_written:
+        own = registry()["vocabularies"].get(class_name, {}).get("file")
+        wanted = [*_FOR_ANY_CLASS, own, "encoder.json" if own == "vocab.json" else ""]
+        for name in filter(present.__contains__, wanted):
+            file = _file(configs, name, files.companion_of(name), overrides)
+            stated = gather(configs, None, {}, overrides)
+            return converters.convert(name, file, class_name, stated)
+        if class_name != GENERIC:
+            raise FileNotFoundError(
+                f"{source.name!r} has no {own or files.TOKENIZER}, which {class_name} needs; "
+                f"pass as_written=True to run its {present[0]}"
+            )
+    return _as_written(_file(configs, present[0], files.companion_of(present[0]), overrides))
+
+
+def _file(configs: Configs, name: str, companion: str | None, overrides: Document) -> File:
+    source = configs.source
+    beside = None
+    if companion and companion in source.files:
+        beside = File(source.path(companion), source.files[companion])
+    return File(source.path(name), source.files[name], configs.tokenizer | overrides, beside)
+
+
+def _as_written(file: File) -> Stored:
+    opened = None if file.path.endswith(files.TOKENIZER) else formats.read(file)
+    if opened is None:
+        if not file.path.endswith(".json"):
+            formats.refuse_if_no_json(file)
+        stored = read_tokenizer(file.data, file.path)
+        return Stored(stored, Opened(stored.spec))
+    vocab = opened.spec.model.vocab
+    config = {k: v for k, v in opened.config.items() if k not in ROLES or v in vocab}
+    return Stored.of(replace(opened, config=config))

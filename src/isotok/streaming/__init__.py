@@ -69,6 +69,7 @@ class DecodeStream:
     def step(self, token_id: int) -> str:
         """The text that this id settles, which may be none."""
         token_id = operator.index(token_id)
+        decoding.refuse_unknown(self._tok, [token_id])
         tokens = decoding.tokens_of(self._tok, [token_id], self._skip_special)
         if self._prompt_bounds:
             opens, closes = self._prompt_bounds

@@ -38,12 +38,13 @@ def read(file: File) -> Opened:
     options = proto.options
     space = "▁" if options["escape_whitespaces"] else " "
     open_model = open_bpe if options["model_type"] == BPE else open_unigram
-    opened = open_model(proto, Cuts(proto, space))
+    cuts = Cuts(proto, space)
+    opened = open_model(proto, cuts)
     specials = {text: opened.spec.model.vocab[text] for text in proto.texts(UNKNOWN, CONTROL)}
     spec = replace(
         opened.spec,
         added_tokens=tuple(AddedToken(id, text, special=True) for text, id in specials.items()),
-        normalizer=_normalizer(proto, space),
+        normalizer=normalizers.Sequence((*_normalizers(proto, space), *cuts.swaps())),
         decoder=_decoder(proto),
     )
     named = {f"{role}_token": options[f"{role}_piece"] for role in ("bos", "eos", "unk", "pad")}
@@ -68,7 +69,7 @@ def _refuse_unsupported(proto: Proto) -> None:
             raise error(f"the user-defined piece {shown(text)} would have to escape normalization")
 
 
-def _normalizer(proto: Proto, space: str) -> normalizers.Normalizer:
+def _normalizers(proto: Proto, space: str) -> list[normalizers.Normalizer]:
     options = proto.options
     tidies = options["remove_extra_whitespaces"]
     steps: list[normalizers.Normalizer] = []
@@ -81,7 +82,7 @@ def _normalizer(proto: Proto, space: str) -> normalizers.Normalizer:
     steps.append(normalizers.Replace(Pattern(" ", is_regex=False), space))
     if tidies:  # only now, since a typed ▁ at the end goes too
         steps.append(_replacing(rf"{space}+\z", ""))
-    return normalizers.Sequence(tuple(steps))
+    return steps
 
 
 def _replacing(pattern: str, content: str) -> normalizers.Replace:

@@ -5,7 +5,7 @@ from itertools import groupby
 
 from isotok.formats.file import Opened
 from isotok.formats.ranks import merges_of
-from isotok.formats.sentencepiece.cuts import Cuts, longest_of
+from isotok.formats.sentencepiece.cuts import Cuts, user_defined_split
 from isotok.formats.sentencepiece.proto import NORMAL, UNKNOWN, UNUSED, USER_DEFINED, Proto
 from isotok.spec import Spec
 from isotok.spec import pre_tokenizers as pre
@@ -20,16 +20,15 @@ def open_bpe(proto: Proto, cuts: Cuts) -> Opened:
     _refuse_reachable_reserved(proto, cuts, costs)
     merges = _merges(costs)
     caveats = [*_ties(costs, merges), *_missing_characters(costs, cuts)]
-    steps = []
+    steps = user_defined_split(proto)
     # A user-defined piece is cut out and looked up whole. Since all pieces are then looked up
     # whole, the reserved ones must be cut apart, and the others must be what merging gives.
-    if user_defined := proto.texts(USER_DEFINED):
+    if steps:
         unreachable = [text for text in costs if len(_by_score(text, costs)) > 1]
         caveats += [
             f"a text that is just {shown(text)}, or another piece that no merge reaches, is one id"
             for text in unreachable[:1]
         ]
-        steps = [pre.Split(longest_of(user_defined), "Isolated")]
         steps += [] if unreachable else cuts.between_words()
         steps += cuts.in_reserved()
     model = BPE(
@@ -38,7 +37,7 @@ def open_bpe(proto: Proto, cuts: Cuts) -> Opened:
         unk_token=proto.texts(UNKNOWN)[0],
         fuse_unk=True,
         byte_fallback=bool(proto.options["byte_fallback"]),
-        ignore_merges=bool(user_defined),
+        ignore_merges=bool(steps),
     )
     splits = pre.Sequence(tuple(steps)) if steps else None
     return Opened(Spec(model, pre_tokenizer=splits), caveats=tuple(caveats))

@@ -2,6 +2,7 @@
 
 No piece spans two characters that no piece has side by side. Cutting there keeps the model from
 matching a control piece such as `<s>`, which SentencePiece never does and `tokenizers` would.
+Where a run of unknown characters allows no cut, one of them is swapped for another unknown one.
 """
 
 import re
@@ -17,12 +18,16 @@ from isotok.formats.sentencepiece.proto import (
     USER_DEFINED,
     Proto,
 )
+from isotok.spec.normalizers import Replace
 from isotok.spec.patterns import Pattern
+from isotok.spec.patterns.scanner import PatternError
 from isotok.spec.pre_tokenizers import Split
+
+_UNKNOWN = "\uffff"
 
 
 class Cuts:
-    """`uncut` lists the reserved pieces that `splits` leaves whole."""
+    """`uncut` lists the reserved pieces that can still reach the model whole."""
 
     def __init__(self, proto: Proto, space: str) -> None:
         usable = proto.texts(NORMAL, USER_DEFINED)
@@ -31,10 +36,15 @@ class Cuts:
         self._has_bytes = proto.options["byte_fallback"]
         self._space = space
         self._pairs: dict[tuple[str, str], None] = {}
+        self._swapped: set[str] = set()
         self.uncut = []
+        spelled = set("".join(usable))
+        can_swap = not self._has_bytes and all(_UNKNOWN not in p.text for p in proto.pieces)
         for text in proto.texts(UNKNOWN, CONTROL, BYTE, UNUSED):
             if pair := next(filter(self._can_part, pairwise(text)), None):
                 self._pairs[pair] = None
+            elif can_swap and (unknown := set(text) - spelled):
+                self._swapped.add(min(unknown))
             else:
                 self.uncut.append(text)
 
@@ -43,6 +53,10 @@ class Cuts:
         return pair not in self._joined and (
             self._has_bytes or not self.characters.isdisjoint(pair)
         )
+
+    def swaps(self) -> list[Replace]:
+        pattern = _any_of(map(re.escape, sorted(self._swapped)))
+        return [Replace(pattern, _UNKNOWN)] if self._swapped else []
 
     def in_reserved(self) -> list[Split]:
         options = [f"{re.escape(left)}(?={re.escape(right)})" for left, right in self._pairs]
@@ -56,8 +70,15 @@ class Cuts:
         return [Split(_any_of([f"{space}+"]), "MergedWithNext")]
 
 
-def longest_of(texts: Iterable[str]) -> Pattern:
-    return _any_of(map(re.escape, sorted(texts, key=len, reverse=True)))
+def user_defined_split(proto: Proto) -> list[Split]:
+    """Sets each user-defined piece apart, the longest first."""
+    texts = sorted(proto.texts(USER_DEFINED), key=len, reverse=True)
+    pattern = _any_of(map(re.escape, texts))
+    try:
+        _ = pattern.tree
+    except PatternError as error:
+        raise proto.file.error(f"its user-defined pieces are too many to find: {error}") from None
+    return [Split(pattern, "Isolated")] if texts else []
 
 
 def _any_of(options: Iterable[str]) -> Pattern:

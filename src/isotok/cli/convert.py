@@ -1,0 +1,66 @@
+"""Write a tokenizer of any supported format as a tokenizer.json with the same ids."""
+
+import os
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+
+from isotok import formats
+from isotok.cli import FINE, options, streams
+from isotok.formats import dlib, tiktoken
+from isotok.formats.file import File
+from isotok.loading import files
+from isotok.loading.source import Source
+from isotok.tokenizer import Tokenizer
+
+
+def configure(parser: ArgumentParser) -> None:
+    options.add_model(parser)
+    parser.add_argument("--out", metavar="DIR", required=True, help="the folder to write")
+    parser.add_argument("--to", choices=["dlib"], help=f"write dlib's {dlib.FILE_NAME} instead")
+    parser.add_argument(
+        "--pattern", metavar="REGEX", help="for tiktoken ranks: the pattern, in tiktoken's dialect"
+    )
+    parser.add_argument(
+        "--special-token",
+        metavar="TOKEN=ID",
+        dest="special_tokens",
+        type=_special_token,
+        action="append",
+        default=[],
+        help="for tiktoken ranks: a special token and its id; may be repeated",
+    )
+
+
+def run(given: Namespace) -> int:
+    has_tiktoken_flags = given.pattern is not None or given.special_tokens
+    source = _ranks(given) if has_tiktoken_flags else options.source(given)
+    if given.to:
+        print(streams.harmless(dlib.save(source.load()[0], given.out)))
+        return FINE
+    _refuse_overwriting(source, given.out)
+    for path in Tokenizer._from_source(source, given.engine).save_pretrained(given.out):
+        print(streams.harmless(path))
+    return FINE
+
+
+def _special_token(text: str) -> tuple[str, int]:
+    token, _, token_id = text.rpartition("=")
+    if not token or not token_id.isdecimal():
+        raise ArgumentTypeError(f"{text!r} is not TOKEN=ID, such as '<|endoftext|>=100257'")
+    return token, int(token_id)
+
+
+def _ranks(given: Namespace) -> Source:
+    path, specials = given.model, dict(given.special_tokens)
+    if os.path.isdir(path) or formats.recognise(File(path, files.read(path))) != "tiktoken":
+        raise ValueError(f"--pattern and --special-token are for a {tiktoken.FORMAT}, not {path}")
+    if len(specials) < len(given.special_tokens):
+        raise ValueError("--special-token names one token twice")
+    stated = {tiktoken.PATTERN: given.pattern, tiktoken.SPECIALS: specials or None}
+    return Source.file(path, {key: value for key, value in stated.items() if value is not None})
+
+
+def _refuse_overwriting(source: Source, folder: str) -> None:
+    for name in source.files.keys() & {files.TOKENIZER, files.CONFIG}:
+        target = os.path.join(folder, name)
+        if os.path.exists(target) and os.path.abspath(target) == os.path.abspath(source.path(name)):
+            raise ValueError(f"{target} is one of the files to convert; choose another --out")

@@ -1,0 +1,105 @@
+"""Rank files against tiktoken, and tekken.json against the same ranks."""
+
+import json
+from base64 import b64decode
+
+import pytest
+import tiktoken
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import other_formats as small
+from support.data import model_folder, sample
+from support.other_formats import PATTERN, TOKENS, assert_gives, texts, written
+
+from isotok import SpecError, Tokenizer
+
+SPECIALS = {"<|end|>": 300, "<|far|>": 320}
+
+
+def encoding(tokens=TOKENS, pattern=PATTERN, specials=SPECIALS):
+    ranks = {token: rank for rank, token in enumerate(tokens)}
+    return tiktoken.Encoding("", pat_str=pattern, mergeable_ranks=ranks, special_tokens=specials)
+
+
+def encoder(reference):
+    return lambda text: reference.encode(text, allowed_special="all")
+
+
+@pytest.mark.parametrize(
+    "file",
+    ["cl100k/cl100k_base.tiktoken", "o200k/o200k_base.tiktoken", "kimi-k2/tiktoken.model"],
+)
+def test_real_ranks(file):
+    name, file = file.split("/")
+    path = model_folder(name) / file
+    stated = json.loads(path.with_name("pattern.json").read_bytes())
+    tokens = [b64decode(token) for token in path.read_bytes().split()[::2]]
+    reference = encoding(tokens, stated["pat_str"], stated["special_tokens"])
+    tok = Tokenizer.from_file(path)
+    assert_gives(tok, encoder(reference), sample() + texts(*stated["special_tokens"]))
+
+
+def test_special_ids_keep_their_gaps(tmp_path, engine):
+    path = written(tmp_path, "ranks", small.ranks())
+    config = {"pat_str": PATTERN, "special_tokens": SPECIALS}
+    tok = Tokenizer.from_file(path, config=config, engine=engine)
+    assert_gives(tok, encoder(encoding()), texts(*SPECIALS), tmp_path / "out")
+    assert tok.encode("<|far|>", literal=True) == encoding().encode_ordinary("<|far|>")
+    assert tok.decode([258, 320, 97], skip_special_tokens=True) == "thea"
+
+
+@settings(max_examples=40)
+@given(
+    st.lists(st.text("ab", min_size=2, max_size=5), unique=True, max_size=14),
+    st.lists(st.text("ab ", max_size=14), min_size=8, max_size=8),
+)
+def test_ranks_in_any_order(tmp_path_factory, words, samples):
+    tokens = TOKENS[:256] + [word.encode() for word in words]
+    path = written(tmp_path_factory.mktemp("ranks"), "a.tiktoken", small.ranks(tokens))
+    tok = Tokenizer.from_file(path, config={"pat_str": r"\S+"})  # which drops the spaces
+    assert_gives(tok, encoder(encoding(tokens, r"\S+")), samples)
+
+
+@pytest.mark.parametrize(
+    ("config", "message"),
+    [
+        ({}, "convert --pattern"),
+        ({"pat_str": r"a\b"}, r"/pat_str: .*escape `\\b` at position 1"),
+        ({"pat_str": ".", "special_tokens": {"<a>": 5}}, "'<a>' has the id 5; expected an unused"),
+        ({"pat_str": ".", "special_tokens": {"the": 500}}, "is a token already"),
+        ({"pat_str": ".", "special_tokens": ["<a>"]}, "expected ids by token"),
+    ],
+)
+def test_what_ranks_need(tmp_path, config, message):
+    with pytest.raises(SpecError, match=message):
+        Tokenizer.from_file(written(tmp_path, "a.tiktoken", small.ranks()), config=config)
+
+
+def test_tekken_cuts_its_ranks_and_finds_no_special_in_text(tmp_path, engine):
+    tok = Tokenizer.from_file(written(tmp_path, "any.json", small.tekken()), engine=engine)
+    reference = encoding(TOKENS[:-2], json.loads(small.tekken())["config"]["pattern"], {})
+
+    def encode(text):
+        return [rank + 6 for rank in reference.encode(text)]
+
+    assert_gives(tok, encode, texts("[INST]", "'s", "\n\n"), tmp_path / "out")
+    assert tok.convert_ids_to_tokens([3, 5]) == ["[INST]", "<SPECIAL_5>"]
+    assert (tok.bos_token_id, tok.pad_token) == (1, None)
+    assert tok.encode("[INST]a", split_special_tokens=False) == [3, 97 + 6]
+    assert Tokenizer.from_pretrained(tmp_path / "out").decode([1, 3, 103], True) == "a"
+
+
+@pytest.mark.parametrize(
+    ("changes", "pointer"),
+    [
+        ({"special_tokens": None}, "/special_tokens"),
+        ({"special_tokens": [{"rank": 1, "token_str": "<s>"}]}, "/special_tokens/0/rank"),
+        ({"vocab": []}, "/config/default_vocab_size"),
+        ({"vocab": [{"rank": 0, "token_bytes": "A"}] * 300}, "/vocab/0/token_bytes"),
+        ({"config": {}}, "/config/default_vocab_size"),
+    ],
+)
+def test_a_faulty_tekken_file(tmp_path, changes, pointer):
+    with pytest.raises(SpecError, match=r"not a usable tekken\.json") as caught:
+        Tokenizer.from_file(written(tmp_path, "tekken.json", small.tekken(**changes)))
+    assert caught.value.pointer == pointer
