@@ -41,6 +41,7 @@ class Loaded:
     settings: Settings
     options: Options
     opened: Opened
+    file: TokenizerFile  # before the rules
 
 
 def load(source: Source) -> Loaded:
@@ -50,7 +51,7 @@ def load(source: Source) -> Loaded:
     for edit in edits:
         overrides |= edit.get("overrides", {})
     check_overrides(overrides, configs)
-    name, profile = _class_and_profile(configs, overrides)
+    name, profile = class_and_profile(configs, overrides)
 
     stored = open_vocabulary(configs, name, overrides)
     rules = _Rules(configs, stored, profile)
@@ -64,10 +65,11 @@ def load(source: Source) -> Loaded:
     spec = replace(spec, post_processor=rules.post_processor(built))
     if not source.as_written:
         spec = with_mistral_fix(spec, options)
-    return Loaded(spec, summarize(name, profile, built, stored.opened), options, stored.opened)
+    settings = summarize(name, profile, built, stored.opened)
+    return Loaded(spec, settings, options, stored.opened, stored.file)
 
 
-def _class_and_profile(configs: Configs, overrides: Document) -> tuple[str, Profile]:
+def class_and_profile(configs: Configs, overrides: Document) -> tuple[str, Profile]:
     choice = choose_class(configs, bool(overrides.get("trust_remote_code")))
     profile = None if choice.remote else PROFILES.get(choice.name)
     generic = PROFILES[GENERIC]
