@@ -101,3 +101,9 @@ def test_the_model_given_to_like_is_not_overwritten(run):
     status, _, err = run("-", "--like", "out")
     assert (status, saved()) == (2, before)
     assert "would overwrite out" in err
+
+
+def test_convert_writes_the_file_of_dlib(run, isotok, tmp_path):
+    run("a.txt", "--preset", "dlib")
+    assert isotok("convert", "./out", "--to", "dlib", "--out", "new") == (0, "new/bpe.dat\n", "")
+    assert (tmp_path / "new/bpe.dat").read_bytes() == (tmp_path / "out/bpe.dat").read_bytes()

@@ -61,7 +61,7 @@ def test_every_cut_is_refused():
     data = small_file()
     for size in (*range(1, 60), *range(len(data) - 20, len(data))):
         with pytest.raises(
-            SpecError, match=r"f: not a usable dlib .* at byte \d+: the file is cut off"
+            SpecError, match=r"f: not a usable dlib .* at byte [\d,]+: the file is cut off"
         ):
             read(data[:size])
 

@@ -16,8 +16,6 @@ from isotok.loading.files import TOKENIZER
 from isotok.train import DEFAULT_SPLIT, recipe, texts
 from isotok.train.run import run as run_training
 
-_DLIB_FILE = "bpe.dat"
-
 
 def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
@@ -39,7 +37,7 @@ def configure(parser: ArgumentParser) -> None:
     )
     pipeline("--no-split", action="store_true", help="let tokens span words")
     pipeline("--like", metavar="MODEL", help="take its pipeline and special tokens")
-    pipeline("--preset", choices=["dlib"], help=f"train as dlib does, and also write {_DLIB_FILE}")
+    pipeline("--preset", choices=["dlib"], help=f"train as dlib does; also write {dlib.FILE_NAME}")
     add(
         "--special-token",
         metavar="TOKEN",
@@ -73,12 +71,11 @@ def run(given: Namespace) -> int:
     )
     written = list(tok.save_pretrained(given.out))
     if given.preset:
-        (given.out / _DLIB_FILE).write_bytes(dlib.write(tok._source.load()[0]))
-        written.append(str(given.out / _DLIB_FILE))
+        written.append(dlib.save(tok._source.load()[0], given.out))
     merges, wanted = len(tok) - len(chosen.outline.added_tokens) - 256, given.vocab_size - 256
     if merges < wanted:
         streams.tell(f"stopped after {merges:,} of {wanted:,} merges, as no pair is left")
-    print(*written, sep="\n")
+    print(streams.harmless("\n".join(written)))
     return FINE
 
 

@@ -7,18 +7,22 @@ many little-endian bytes; a string or a map is its size and then its content.
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import TypeVar
 
 from isotok import limits
 from isotok.errors import SpecError
 from isotok.formats.file import File, Opened
+from isotok.loading.save import write_file
 from isotok.spec import Spec, decoders
 from isotok.spec.added_tokens import AddedToken
 from isotok.spec.byte_pairs import NO_SPLIT, Pair, model_of_pairs, passes_for_bytes
 from isotok.spec.models import BPE
 from isotok.spec.problems import past_limit, shown
+from isotok.spec.processors import TemplateProcessing, Text
 from isotok.unicode.byte_symbols import from_symbols, to_symbols
 
+FILE_NAME = "bpe.dat"
 _SIGNATURE = b"\x01\x0fbpe_tokenizer2_"
 SPECIAL_TOKENS = (
     *("<text>", "</text>", "<url>", "</url>", "<image>", "</image>", "<video>", "</video>"),
@@ -48,9 +52,15 @@ def read(file: File) -> Opened:
     return Opened(spec_of(specials, pairs))
 
 
+def save(spec: Spec, folder: str | Path) -> str:
+    """Write the file into `folder`, and give its path."""
+    return write_file(Path(folder, FILE_NAME), write(spec))
+
+
 def write(spec: Spec) -> bytes:
     """Only for a tokenizer that the file can hold all of."""
-    specials = [token.content for token in sorted(spec.added_tokens, key=lambda token: token.id)]
+    spec = _simplified(spec)
+    specials = [token.content for token in spec.added_tokens]
     pairs = _pairs_in(spec, specials)
     names = {id: _string(name.encode()) for id, name in enumerate(specials, 256)}
     by_name = sorted(names, key=lambda id: specials[id - 256])
@@ -66,15 +76,21 @@ def write(spec: Spec) -> bytes:
     return _SIGNATURE + body + _integer(len(tokens))
 
 
+def _simplified(spec: Spec) -> Spec:
+    """Loading a folder may reorder the added tokens, and adds a template that has no tokens."""
+    template = spec.post_processor
+    if isinstance(template, TemplateProcessing) and template.single == (Text("A"),):
+        template = None
+    added = tuple(sorted(spec.added_tokens, key=lambda token: token.id))
+    return replace(spec, added_tokens=added, post_processor=template)
+
+
 def _pairs_in(spec: Spec, specials: Sequence[str]) -> list[Pair]:
     if isinstance(spec.model, BPE):
         pairs = list(zip(*spec.model.merge_ids[:2], strict=True))
-        if all(max(pair) < id for id, pair in enumerate(pairs, 256 + len(specials))):
-            plain = spec_of(specials, pairs)
-            if {*spec.added_tokens} == {*plain.added_tokens} and plain == replace(
-                spec, added_tokens=plain.added_tokens
-            ):
-                return pairs
+        in_order = all(max(pair) < id for id, pair in enumerate(pairs, 256 + len(specials)))
+        if in_order and spec == spec_of(specials, pairs):
+            return pairs
     raise ValueError(
         "dlib's file only holds byte-level BPE with no normalizer, split or template, whose ids "
         "are the bytes, the special tokens and the merges, in that order; use the dlib preset"

@@ -44,10 +44,10 @@ def save(source: Source, folder: str) -> list[str]:
     for name, path in files.find(folder).items():
         if name.endswith(".jinja") and name not in contents:
             raise FileExistsError(f"{path} would pass for this tokenizer's template; remove it")
-    return [_write(Path(folder, name), data) for name, data in contents.items()]
+    return [write_file(Path(folder, name), data) for name, data in contents.items()]
 
 
-def _write(path: Path, data: bytes) -> str:
+def write_file(path: Path, data: bytes) -> str:
     """A rename leaves no half file, and never writes through a link into the hub's cache."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.getpid()}")

@@ -37,7 +37,7 @@ def read_lines(file: BinaryIO, name: str, field: str) -> Iterator[bytes]:
                 raise ValueError(f"expected an object with a string under {field!r}")
             yield text.encode()
         except json.JSONDecodeError as error:
-            problem = f"not JSON at column {error.pos + 1}: {error.msg}"
+            problem = f"not JSON at column {error.pos + 1}; each line must be one JSON object"
             raise ValueError(f"{name}, line {number}: {problem}") from None
         except (ValueError, RecursionError) as error:
             raise ValueError(f"{name}, line {number}: {error}") from None
