@@ -46,6 +46,12 @@ def vocabularies():
     }
 
 
+def registered():
+    """The class of each model type, as it is where mistral-common is not installed."""
+    usual = {"MistralCommonBackend": "TokenizersBackend"}
+    return {kind: usual.get(cls, cls) for kind, cls in sorted(auto.TOKENIZER_MAPPING_NAMES.items())}
+
+
 def probe():
     codes = list(constant("whisper", "LANGUAGES"))
     return {
@@ -54,7 +60,7 @@ def probe():
         "classes": classes(),
         "vocabularies": vocabularies(),
         "model_types": model_types(),
-        "registered": dict(sorted(auto.TOKENIZER_MAPPING_NAMES.items())),
+        "registered": registered(),
         "distrusted_types": sorted(auto.MODELS_WITH_INCORRECT_HUB_TOKENIZER_CLASS),
         "generic_names": auto.MODEL_IDS_TO_TOKENIZERS_BACKEND,
         "mbart_languages": constant("mbart", "FAIRSEQ_LANGUAGE_CODES"),

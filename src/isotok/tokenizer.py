@@ -105,8 +105,7 @@ class Tokenizer(Vocabulary):
         if settings["caveats"]:
             import warnings
 
-            caveats = "; ".join(settings["caveats"])
-            warnings.warn(f"ids from {source.name!r} can differ: {caveats}", stacklevel=3)
+            warnings.warn(f"{source.name}: {'; '.join(settings['caveats'])}", stacklevel=3)
         self = object.__new__(cls)
         vars(self).update(
             engine=kind, name_or_path=source.name, _source=source, _options=(engine, threads)

@@ -30,7 +30,9 @@ def test_real_models(name, tmp_path):
         chunks = regex.findall(pattern, text) if pattern else [text]
         return [id for chunk in chunks for id in merged(chunk.encode(), merges)]
 
-    assert_gives(Tokenizer.from_file(path), encode, sample(5, 500) + texts(), tmp_path)
+    with pytest.warns(UserWarning, match="line 2.. merges an id that no token has"):
+        tok = Tokenizer.from_file(path)
+    assert_gives(tok, encode, sample(5, 500) + texts(), tmp_path)
 
 
 def test_a_worked_example(tmp_path, engine):

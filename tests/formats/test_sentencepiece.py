@@ -37,7 +37,7 @@ def test_real_bpe_models(name, tmp_path):
         assert tok.decode([1, *ids], skip_special_tokens=True) == reference.decode(ids)
 
 
-@pytest.mark.filterwarnings("ignore:ids from")
+@pytest.mark.filterwarnings("ignore:.*ids can differ")
 @pytest.mark.parametrize("options", OPTIONS, ids=str)
 @pytest.mark.parametrize("model_type", ["bpe", "unigram"])
 def test_the_trainers_options(model_type, options, tmp_path, engine):

@@ -18,7 +18,7 @@ class Opened:
     spec: Spec
     # Values of tokenizer_config.json that the format implies, such as `eos_token`.
     config: Mapping[str, Any] = field(default_factory=dict)
-    # Where ids can differ from those of the format's own library. Each is a warning at load.
+    # Warnings for every load, such as where ids can differ from those of the format's own library.
     caveats: tuple[str, ...] = ()
     refuses_unknown_ids: bool = False
 

@@ -33,26 +33,36 @@ def read(file: File) -> Opened:
         _parsed(file, lines, index, _SPECIAL, "a special token, a space and its id")
         for index in range(1, count + 1)
     ]
-    spec = byte_level_spec(_model(file, lines[count + 1 :]), split)
-    return Opened(with_specials(spec, [(found[1], int(found[2])) for found in specials], file))
+    model, idle = _model(file, lines[count + 1 :])
+    numbered = [(found[1], int(found[2])) for found in specials]
+    spec = with_specials(byte_level_spec(model, split), numbered, file)
+    warning = "line {:,} merges an id that no token has, so it never applies"
+    return Opened(spec, caveats=tuple(map(warning.format, idle[:1])))
 
 
-def _model(file: File, lines: list[tuple[int, str]]) -> BPE:
-    tokens = [bytes([byte]) for byte in range(256)]
+def _model(file: File, lines: list[tuple[int, str]]) -> tuple[BPE, list[int]]:
+    """Also the lines whose merge names no token. Some ports write such; each uses up an id."""
+    tokens = {byte: bytes([byte]) for byte in range(256)}
     entries = Entries(file)
-    for byte, token in enumerate(tokens):
+    for byte, token in tokens.items():
         entries.add(token, byte, 0)
-    left, right = [], []
+    left, right, idle = [], [], []
     for index, (number, line) in enumerate(lines):
-        expected = f"two ids below {len(tokens)}"
-        first, second = map(int, _parsed(file, lines, index, _MERGE, expected).groups())
-        if max(first, second) >= len(tokens):
+        token_id = 256 + index
+        expected = f"two ids below {token_id}"
+        pair = [int(part) for part in _parsed(file, lines, index, _MERGE, expected).groups()]
+        if any(token_id <= part < 256 + len(lines) for part in pair):
             raise file.misread(number, line, expected)
-        entries.add(tokens[first] + tokens[second], len(tokens), number)
-        tokens.append(tokens[first] + tokens[second])
-        left.append(to_symbols(tokens[first]))
-        right.append(to_symbols(tokens[second]))
-    return BPE(entries.vocab, Merges(left, right))
+        if not all(part in tokens for part in pair):
+            entries.add(b"<unused_%d>" % token_id, token_id, number)
+            idle.append(number)
+            continue
+        first, second = tokens[pair[0]], tokens[pair[1]]
+        entries.add(first + second, token_id, number)
+        tokens[token_id] = first + second
+        left.append(to_symbols(first))
+        right.append(to_symbols(second))
+    return BPE(entries.vocab, Merges(left, right)), idle
 
 
 def _parsed(

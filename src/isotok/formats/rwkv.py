@@ -20,6 +20,7 @@ Entry: TypeAlias = tuple[bytes, int, int | str]  # a token, its id and its place
 
 _LARGEST_ID = 2**16 - 1
 _RESERVED = ""  # the token of id 0: no text gives it, and it decodes to nothing
+_BLANKS = b"\t\n\r "
 _NO_LIMIT = 2**31 - 1
 _ESCAPE = r"""\\[\\'"abfnrtvxuU0-7]"""
 _LITERAL = rf"""b?(?:'(?:[^'\\]|{_ESCAPE})*+'|"(?:[^"\\]|{_ESCAPE})*+")"""
@@ -83,28 +84,21 @@ def _json_entries(file: File) -> Iterator[Entry]:
             raise file.error(f"found {shown(value)}; expected a string or a list of bytes", pointer)
 
 
-def _harmless_split(tokens: list[bytes]) -> Split | None:
+def _harmless_split(tokens: list[bytes]) -> Split:
     """Cut between bytes that no token has side by side, which cannot change a longest match.
 
     The kernel can then cache words, and `tokenizers`, whose WordPiece takes cubic time in the
-    length of a piece, can run the converted file. Cuts are sought before a space or LF, and
-    between two characters outside ASCII.
+    length of a piece, can run the converted file. A cut comes before an *opener*, unless a blank
+    precedes it: a character whose first byte follows nothing but blanks in any token.
     """
-    joined = {(min(left, 0x80), right) for token in tokens for left, right in pairwise(token)}
-    beyond_ascii = _range(0x80, 0x10FFFF)
-    options = []
-    for right in b" \n":
-        lefts = [_range(left, left) for left in range(0x21, 0x7F) if (left, right) not in joined]
-        lefts += [beyond_ascii] * ((0x80, right) not in joined)
-        options += [f"(?<=[{''.join(lefts)}]){_range(right, right)}"] * bool(lefts)
-    # The characters of three bytes, by their first byte.
-    blocks = [high << 12 for high in range(1, 16) if (0x80, 0xE0 | high) not in joined]
-    if rights := "".join(_range(start, start + 0xFFF) for start in blocks):
-        options.append(f"(?<=[{beyond_ascii}])[{rights}]")
-    return Split(Pattern("|".join(options), is_regex=True), "MergedWithNext") if options else None
-
-
-def _range(first: int, last: int) -> str:
-    if first == last:
-        return chr(first) if chr(first).isalnum() else f"\\x{{{first:X}}}"
-    return f"\\x{{{first:X}}}-\\x{{{last:X}}}"
+    inner = {right for token in tokens for left, right in pairwise(token) if left not in _BLANKS}
+    ascii_openers = (rf"\x{byte:02X}" for byte in range(0x80) if byte not in inner)
+    wide_openers = (  # of three bytes, which is where scripts without spaces are
+        rf"\u{high:X}000-\u{high:X}FFF" for high in range(1, 16) if 0xE0 | high not in inner
+    )
+    blank, opener = r"\t\n\r ", "".join([*ascii_openers, *wide_openers])
+    first = f"[{blank}]+[^{blank}]?|[^{blank}]"
+    later = [f"[^{blank}{opener}]"]
+    if inner_blanks := "".join(rf"\x{byte:02X}" for byte in _BLANKS if byte in inner):
+        later.append(f"[{inner_blanks}][{blank}]*[^{blank}]?")
+    return Split(Pattern(f"(?:{first})(?:{'|'.join(later)})*", is_regex=True), "Isolated")

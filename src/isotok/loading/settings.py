@@ -40,5 +40,5 @@ class Settings(TypedDict):
     # Ids that start with the first of these lose all before the second when specials are skipped.
     prompt_bounds: list[int] | None
     infilling_marker: str | None  # `transformers` rearranges a single text that holds it
-    caveats: list[str]  # where ids can differ from those of the library that owns the format
+    caveats: list[str]  # what the reader of another format warns of
     refuses_unknown_ids: bool  # in decoding, which otherwise passes over them

@@ -79,9 +79,9 @@ class Source:
         vocabularies = [files.TOKENIZER] if files.TOKENIZER in paths else files.vocabularies(paths)
         if not vocabularies:
             raise FileNotFoundError(
-                f"{name!r} has no {os.path.join(subfolder or '', files.TOKENIZER)}, nor a vocabulary "
-                "in another format; name the subfolder= that holds it, or the model whose "
-                "tokenizer this one uses"
+                f"{name!r} has no {os.path.join(subfolder or '', files.TOKENIZER)}, nor a "
+                "vocabulary in another format; name the subfolder= that holds it, or the model "
+                "whose tokenizer this one uses"
             )
         contents = {file: files.read(path) for file, path in paths.items()}
         paths[files.TOKENIZER] = paths[vocabularies[0]]  # for messages about the vocabulary

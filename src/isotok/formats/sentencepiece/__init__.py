@@ -50,7 +50,8 @@ def read(file: File) -> Opened:
     named = {f"{role}_token": options[f"{role}_piece"] for role in ("bos", "eos", "unk", "pad")}
     roles = {role: text for role, text in named.items() if text in specials}
     caveats = opened.caveats + (_CLUSTERS,) * bool(options["precompiled_charsmap"])
-    return Opened(spec, roles | {"split_special_tokens": True}, caveats)
+    warnings = (f"ids can differ from sentencepiece's: {'; '.join(caveats)}",) if caveats else ()
+    return Opened(spec, roles | {"split_special_tokens": True}, warnings)
 
 
 def _refuse_unsupported(proto: Proto) -> None:
