@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,13 +11,16 @@ BUILD: str
 class BadTable(ValueError): ...
 
 class Machine:
-    def __init__(self, tables: dict[str, Any], threads: int, /) -> None: ...
-    def encode(self, text: str | bytes, add_specials: bool, match: bool, /) -> list[int]: ...
+    def __init__(
+        self, tables: dict[str, Any], literal: Callable[[], Machine] | None, threads: int, /
+    ) -> None: ...
+    def for_specials(self, specials: int, /) -> Machine: ...
+    def encode(self, text: str | bytes, add_specials: bool, specials: int, /) -> list[int]: ...
     def encode_flat(
-        self, texts: Sequence[Any], packed: bool, add_specials: bool, match: bool, /
+        self, texts: Sequence[Any], packed: bool, add_specials: bool, specials: int, /
     ) -> tuple[NDArray[np.uint32], NDArray[np.int64]]: ...
     def count(
-        self, texts: Any, packed: bool, add_specials: bool, match: bool, limit: int | None, /
+        self, texts: Any, packed: bool, add_specials: bool, specials: int, limit: int | None, /
     ) -> list[int]: ...
     def encode_batch(
         self, texts: list[Any], pairs: list[Any] | None, request: Request, /

@@ -21,7 +21,9 @@ class Engine(Protocol):
     def python_stages(self) -> Sequence[str]:
         """For the kernel, each stage that it leaves to Python and why."""
 
-    def encode(self, text: str | bytes, add_special_tokens: bool, specials: int) -> list[int]: ...
+    def encode(
+        self, text: str | bytes, add_special_tokens: bool, specials: int, /
+    ) -> list[int]: ...
 
     def encode_flat(
         self, texts: Any, add_special_tokens: bool, specials: int

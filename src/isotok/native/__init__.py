@@ -6,7 +6,6 @@ import json
 from itertools import compress, pairwise
 
 from isotok._kernel import Machine
-from isotok.request import LITERAL, MATCH
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,9 +25,18 @@ class NativeEngine:
 
     def __init__(self, tables: Table, literal_tables: Callable[[], Table], threads: int) -> None:
         self.python_stages: Sequence[str] = ()
-        self._tables, self._literal_tables, self._threads = tables, literal_tables, threads
-        self._machine = Machine(tables, threads)
-        self._literal_machine = None if tables["model_has_specials"] else self._machine
+        made: list[Machine] = []
+
+        def literal_machine() -> Machine:
+            if not made:  # two threads may both make one; all keep the first
+                made.append(Machine(literal_tables(), None, threads))
+            return made[0]
+
+        self._tables = tables
+        self._machine = Machine(
+            tables, literal_machine if tables["model_has_specials"] else None, threads
+        )
+        self.encode = self._machine.encode
         self._finish = tables.get("decoder", {}).get("finish", [])
         self._decode: Callable[[Iterable[int], bool], str] = self._machine.decode
 
@@ -49,27 +57,22 @@ class NativeEngine:
 
             self._decode = ReferenceEngine(spec).decode
 
-    def encode(self, text: str | bytes, add_special_tokens: bool, specials: int) -> list[int]:
-        if specials == MATCH:
-            return self._machine.encode(text, add_special_tokens, True)
-        return self._machine_for(specials).encode(text, add_special_tokens, False)
-
     def encode_flat(
         self, texts: Any, add_special_tokens: bool, specials: int
     ) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
-        machine = self._machine_for(specials)
-        return machine.encode_flat(*_borrowed(texts), add_special_tokens, specials == MATCH)
+        machine = self._machine.for_specials(specials)
+        return machine.encode_flat(*_borrowed(texts), add_special_tokens, specials)
 
     def count(
         self, texts: Any, add_special_tokens: bool, specials: int, limit: int | None
     ) -> list[int]:
-        machine, limit = self._machine_for(specials), limit and min(limit, 2**48)
-        return machine.count(*_borrowed(texts), add_special_tokens, specials == MATCH, limit)
+        machine, limit = self._machine.for_specials(specials), limit and min(limit, 2**48)
+        return machine.count(*_borrowed(texts), add_special_tokens, specials, limit)
 
     def encode_batch(
         self, texts: list[Any], pairs: list[Any] | None, request: Request
     ) -> dict[str, Any]:
-        return self._machine_for(request.specials).encode_batch(texts, pairs, request)
+        return self._machine.for_specials(request.specials).encode_batch(texts, pairs, request)
 
     def decode(self, ids: Iterable[int], skip_special_tokens: bool) -> str:
         text = self._decode(ids, skip_special_tokens)
@@ -93,13 +96,6 @@ class NativeEngine:
 
     def _added(self) -> Any:
         return json.loads(bytes(self._tables["vocabulary"]["added"]))
-
-    def _machine_for(self, specials: int) -> Machine:
-        if specials != LITERAL:
-            return self._machine
-        if self._literal_machine is None:  # two threads may both make one, which is harmless
-            self._literal_machine = Machine(self._literal_tables(), self._threads)
-        return self._literal_machine
 
 
 def _borrowed(texts: Any) -> tuple[Sequence[Any], bool]:

@@ -97,7 +97,8 @@ class Merges {
   }
 
   void look_up(Runs& runs) const {
-    for (Runs::Lookup& lookup : runs.lookups) __builtin_prefetch(lookup.slot = slot_of(lookup.pair));
+    for (Runs::Lookup& lookup : runs.lookups)
+      __builtin_prefetch(lookup.slot = slot_of(lookup.pair));
     for (const Runs::Lookup& lookup : runs.lookups)
       *lookup.key = kBias | rank_in(*lookup.slot, lookup.pair) << 8 | lookup.place;
     runs.lookups.clear();

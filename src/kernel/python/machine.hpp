@@ -29,8 +29,10 @@ inline auto without_gil(size_t units, auto action) {
 
 class Machine {
  public:
-  Machine(nb::handle tables, size_t threads)
-      : tables_(tables),
+  // `literal` returns the machine whose model gives no special id. It is None if this one is that.
+  Machine(nb::handle tables, nb::object literal, size_t threads)
+      : literal_(literal),
+        tables_(tables),
         pipeline_(tables_.root),
         layouts_(tables_.root),
         spellings_(tables_.root.child("spellings")),
@@ -41,10 +43,14 @@ class Machine {
     if (tables_.root.has("decoder")) decoder_.emplace(tables_.root.child("decoder"));
   }
 
-  nb::object encode(nb::handle object, bool add_special_tokens, bool match_specials) {
+  Machine& for_specials(int specials) {
+    return specials == kLiteral && !literal_.is_none() ? nb::cast<Machine&>(literal_()) : *this;
+  }
+
+  nb::object encode(nb::handle object, bool add_special_tokens, int specials) {
     Text text = text_of(object, 0);
     const Frame& frame = layouts_.frame(add_special_tokens);
-    Options options = {.match_specials = match_specials, .frame = &frame};
+    Options options = {.match_specials = specials == kMatch, .frame = &frame};
     if (text.size > kSmallText) return list_of(encode_all({&text, 1}, text.size, options).ids);
 
     auto work = pipeline_.borrow_work();
@@ -58,20 +64,19 @@ class Machine {
     return list_of(out.ids);
   }
 
-  nb::tuple encode_flat(nb::handle texts, bool packed, bool add_special_tokens,
-                        bool match_specials) {
+  nb::tuple encode_flat(nb::handle texts, bool packed, bool add_special_tokens, int specials) {
     Inputs inputs(texts, packed);
-    Options options = {.match_specials = match_specials,
+    Options options = {.match_specials = specials == kMatch,
                        .frame = &layouts_.frame(add_special_tokens)};
     Encoded encoded = encode_all(inputs.texts, inputs.units(), options);
     return nb::make_tuple(make_array(encoded.ids, {encoded.ids.size()}),
                           make_array(encoded.bounds, {encoded.bounds.size()}));
   }
 
-  nb::object count(nb::handle texts, bool packed, bool add_special_tokens, bool match_specials,
+  nb::object count(nb::handle texts, bool packed, bool add_special_tokens, int specials,
                    std::optional<size_t> limit) {
     Inputs inputs(texts, packed);
-    Options options = {.match_specials = match_specials,
+    Options options = {.match_specials = specials == kMatch,
                        .enough = limit.value_or(SIZE_MAX),
                        .only_count = true,
                        .frame = &layouts_.frame(add_special_tokens)};
@@ -118,6 +123,7 @@ class Machine {
   }
 
  private:
+  enum Specials { kMatch, kSplit, kLiteral };  // as in isotok/request.py
   static constexpr size_t kSmallText = 128 << 10;
 
   Encoded encode_all(std::span<const Text> texts, size_t units, const Options& options) const {
@@ -125,9 +131,7 @@ class Machine {
                        [&] { return Batch::encode(pipeline_, texts, options, threads_, poll_); });
   }
 
-  nb::object list_of(const Buffer<Id>& ids) {
-    return make_list(ids.size(), [&](size_t i) { return integers_(ids[i]); });
-  }
+  nb::object list_of(const Buffer<Id>& ids) { return integers_.list(ids.data(), ids.size()); }
 
   static Column column_named(nb::handle name) {
     static constexpr std::string_view kNames[] = {
@@ -146,8 +150,8 @@ class Machine {
 
   static Request request_of(nb::handle asked, std::span<const Span> trusted) {
     int specials = field<int>(asked, "specials");
-    Options options = {.match_specials = specials == 0};
-    if (specials == 2) options.trusted = trusted, options.details = !trusted.empty();
+    Options options = {.match_specials = specials == kMatch};
+    if (specials == kLiteral) options.trusted = trusted, options.details = !trusted.empty();
     for (nb::handle name : asked.attr("columns")) {
       Column column = column_named(name);
       options.details |= column >= Column::kOffsets && column != Column::kSequenceIds;
@@ -172,6 +176,7 @@ class Machine {
             .pad_token = field<std::string>(asked, "pad_token")};
   }
 
+  nb::object literal_;
   BorrowedTable tables_;
   Pipeline pipeline_;
   Layouts layouts_;

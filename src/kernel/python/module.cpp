@@ -54,6 +54,11 @@ nb::tuple edit_tokens(nb::handle table, nb::handle tokens) {
   return nb::make_tuple(bytes_of(bytes), bytes_of(bounds));
 }
 
+// Chooses the machine here, for a short text cannot afford one more call in Python.
+nb::object encode(Machine& machine, nb::handle text, bool add_special_tokens, int specials) {
+  return machine.for_specials(specials).encode(text, add_special_tokens, specials);
+}
+
 void translate(const std::exception_ptr& thrown, void*) {
   try {
     std::rethrow_exception(thrown);
@@ -73,8 +78,9 @@ NB_MODULE(_kernel, module) {
   nb::register_exception_translator(translate);
 
   nb::class_<Machine>(module, "Machine")
-      .def(nb::init<nb::handle, size_t>())
-      .def("encode", &Machine::encode, arg().none(), arg(), arg())
+      .def(nb::init<nb::handle, nb::object, size_t>(), arg(), arg().none(), arg())
+      .def("for_specials", &Machine::for_specials, nb::rv_policy::reference)
+      .def("encode", encode, arg().none(), arg(), arg())
       .def("encode_flat", &Machine::encode_flat)
       .def("count", &Machine::count, arg(), arg(), arg(), arg(), arg().none())
       .def("encode_batch", &Machine::encode_batch, arg(), arg().none(), arg())

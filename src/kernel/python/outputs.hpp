@@ -35,19 +35,28 @@ class Integers {
 
   // A new reference; None for -1.
   PyObject* operator()(int64_t value) {
-    if (uint64_t(value) >= known_.size()) [[unlikely]]
-      return uncommon(value);
-    nb::object& object = known_[value];
-    if (!object) object = nb::steal(checked(PyLong_FromLong(value)));
-    return Py_NewRef(object.ptr());
+    if (value < 0) return Py_NewRef(Py_None);
+    if (uint64_t(value) >= count_) return checked(PyLong_FromLongLong(value));
+    known_.resize(count_);
+    if (!known_[value]) known_[value] = nb::steal(checked(PyLong_FromLong(value)));
+    return Py_NewRef(known_[value].ptr());
+  }
+
+  template <class T>
+  nb::object list(const T* values, size_t size) {
+    auto known = [&](uint64_t value) {
+      return value < known_.size() ? known_[value].ptr() : nullptr;
+    };
+    for (size_t i = 0; i < size; ++i) __builtin_prefetch(known(values[i]));
+    nb::object list = make_list(size, [&](size_t i) {
+      return known(values[i]) ? Py_NewRef(known(values[i])) : (*this)(values[i]);
+    });
+    // Integers make no cycle, and searching kept results for one takes a quarter of the time.
+    PyObject_GC_UnTrack(list.ptr());
+    return list;
   }
 
  private:
-  PyObject* uncommon(int64_t value) {
-    known_.resize(count_);
-    return value < 0 ? Py_NewRef(Py_None) : checked(PyLong_FromLongLong(value));
-  }
-
   size_t count_;
   std::vector<nb::object> known_;
 };
@@ -89,7 +98,7 @@ inline nb::object column_as_lists(const Columns& columns, const Rows& rows, Colu
     values.resize(2 * size);
     columns.write(column, row, values.data());
     if (column == Column::kOffsets) return make_list(size, pair);
-    return make_list(size, [&](size_t i) { return integers(values[i]); });
+    return integers.list(values.data(), size);
   };
   return make_list(rows.rows.size(),
                    [&](size_t i) { return list_of(rows.rows[i]).release().ptr(); });
