@@ -5,21 +5,15 @@ from dataclasses import replace
 from isotok import formats
 from isotok.formats.file import File, Opened
 from isotok.loading import converters, files
-from isotok.loading.classes import GENERIC, choose_class, registry
-from isotok.loading.config import Configs, Document, read_configs
+from isotok.loading.classes import GENERIC, registry
+from isotok.loading.config import Configs, Document
 from isotok.loading.converters.stored import Stored
 from isotok.loading.options import gather
-from isotok.loading.source import Source
 from isotok.loading.tokens import ROLES
-from isotok.spec.read import TokenizerFile, read_tokenizer
+from isotok.spec.read import read_tokenizer
 
 # `transformers` takes the first of these that is there, whatever file the class names.
 _FOR_ANY_CLASS = ("tekken.json", "tiktoken.model", "tokenizer.model")
-
-
-def read_vocabulary(source: Source) -> TokenizerFile:
-    configs = read_configs(source)
-    return open_vocabulary(configs, choose_class(configs).name, {}).file
 
 
 def open_vocabulary(configs: Configs, class_name: str, overrides: Document) -> Stored:
