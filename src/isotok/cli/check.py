@@ -1,58 +1,67 @@
-"""Say whether isotok supports a tokenizer: list every problem, or else what is in it."""
+"""List all that isotok does not support in a tokenizer, or else its contents and surprises."""
 
-import dataclasses
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
 from typing import Any
 
 from isotok.arguments import NO_LIMIT
 from isotok.cli import FINE, FOUND, options, streams
 from isotok.errors import SpecError
-from isotok.loading.source import Source
-from isotok.spec.read import all_problems
+from isotok.parity.refusals import all_refusals
+from isotok.parity.spelling import spelled
+from isotok.parity.steps import steps
+from isotok.parity.subject import Subject
+from isotok.parity.surprises import Surprise, surprises
 from isotok.tokenizer import Tokenizer
 
 
 def configure(parser: ArgumentParser) -> None:
     options.add_model(parser)
-    options.add_json(parser, 'an object with "supported", "problems" and the contents')
+    options.add_json(parser, 'an object with "supported", "problems", "surprises" and the contents')
 
 
 def run(given: Namespace) -> int:
     source = None
     try:
         source = options.source(given)
-        contents, problems = _contents(Tokenizer._from_source(source, given.engine)), []
+        subject = Subject(Tokenizer._from_source(source, given.engine))
     except SpecError as error:
-        contents, problems = {}, _problems(source, error)
+        problems = all_refusals(source, error) if source else [error]
+        contents, found = {}, []
+    else:
+        problems, contents, found = [], _contents(subject), surprises(subject)
     if given.json:
-        listed = [vars(problem) for problem in problems]
-        streams.print_json({"supported": not problems, "problems": listed, **contents})
+        listed = {"problems": [*map(vars, problems)], "surprises": [*map(vars, found)]}
+        streams.print_json({"supported": not problems, **listed, **contents})
     else:
         lines = [f"{given.model}: {'not supported' if problems else 'supported'}"]
         lines += [f"  {problem}" for problem in problems]
         lines += [f"  {key.replace('_', ' '):18}{_shown(value)}" for key, value in contents.items()]
+        lines += [line for surprise in found for line in _lines(surprise)]
         print(streams.harmless("\n".join(lines)))
     return FOUND if problems else FINE
 
 
-def _problems(source: Source | None, first: SpecError) -> list[SpecError]:
-    """Loading stops at the first problem; the reader can find the others in that file."""
-    data = source.files.get("tokenizer.json") if source else None
-    if data is None:
-        return [first]
-    found = all_problems(data, first.file)
-    return found if str(first) in map(str, found) else [first]
+def _lines(surprise: Surprise) -> Iterator[str]:
+    yield f"\nsurprise: {surprise.summary}"
+    if surprise.witness is not None:
+        yield f"  {'text':14}{spelled(surprise.witness)}"
+    yield from (f"  {name:14}{result}" for name, result in surprise.evidence.items())
 
 
-def _contents(tok: Tokenizer) -> dict[str, Any]:
-    spec, settings = tok._source.load()
+def _contents(subject: Subject) -> dict[str, Any]:
+    tok, spec, settings = subject.tok, subject.spec, subject.settings
+
+    def names(role: str) -> list[str]:
+        return [step.name for step in steps(spec, role)]
+
     return {
         "class": settings["tokenizer_class"],
-        "normalizer": _stages(spec.normalizer),
-        "pre_tokenizer": _stages(spec.pre_tokenizer),
+        "normalizer": names("normalizer"),
+        "pre_tokenizer": names("pre_tokenizer"),
         "model": settings["model_type"],
-        "post_processor": _stages(spec.post_processor),
-        "decoder": _stages(spec.decoder),
+        "post_processor": names("post_processor"),
+        "decoder": names("decoder"),
         "tokens": len(tok),
         "added_tokens": len(spec.added_tokens),
         "special_tokens": tok.special_tokens_map,
@@ -61,16 +70,6 @@ def _contents(tok: Tokenizer) -> dict[str, Any]:
         "engine": tok.engine,
         "python_stages": list(tok._engine.python_stages),
     }
-
-
-def _stages(component: Any) -> list[str]:
-    """The names of a component's stages, with Sequences opened."""
-    if component is None:
-        return []
-    if type(component).__name__ != "Sequence":
-        return [type(component).__name__]
-    (members,) = dataclasses.fields(component)
-    return [name for member in getattr(component, members.name) for name in _stages(member)]
 
 
 def _shown(value: Any) -> str:

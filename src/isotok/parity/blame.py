@@ -39,7 +39,7 @@ def of_the_text(subject: Subject, text: str, expected: list[int], got: list[int]
     if (subject.added_ids - {unk}) & (set(wanted) ^ set(given)):
         return Cause("it finds other added tokens", subject.place("/added_tokens"))
     if _spelling(subject, wanted) == _spelling(subject, given):
-        if _cuts_elsewhere(subject, text, got):
+        if _crosses_a_cut(subject, text, got) or _may_be_cut(subject, wanted):
             return Cause("it cuts the text elsewhere", subject.place("/pre_tokenizer"))
         return Cause("it makes other tokens of the same piece", subject.place("/model"))
     pieces = subject.pipeline.find_added([Piece.of(text)], False)
@@ -48,6 +48,8 @@ def of_the_text(subject: Subject, text: str, expected: list[int], got: list[int]
     for step in steps(subject.spec, "normalizer"):
         if step.name != "Prepend" and normalize(step.component, Piece.of(text)).text != text:
             return Cause(f"it differs where {step.name} applies", subject.place(step.pointer))
+    if subject.spec.normalizer and (wanted, given) == ([unk], []):
+        return Cause("it deletes what the normalizer leaves", subject.place("/normalizer"))
     if unk in wanted + given or _loses_characters(subject, text):
         return Cause("it differs where the vocabulary has no entry", subject.place("/model"))
     role = "normalizer" if subject.spec.normalizer else "pre_tokenizer"
@@ -97,17 +99,18 @@ def _spelling(subject: Subject, ids: list[int]) -> str:
     return "".join(_strings(subject, ids))
 
 
-def _cuts_elsewhere(subject: Subject, text: str, got: list[int]) -> bool:
-    """Surely so if a token of the port's lies across a cut; likely so outside plain words."""
+def _crosses_a_cut(subject: Subject, text: str, got: list[int]) -> bool:
     tokens = subject.pipeline.tokenize(text, subject.specials)
     inner = _inside_template(subject, got) or []
     ends = accumulate(map(len, _strings(subject, [token.id for token in tokens])))
     last_ends = {token.word: end for token, end in zip(tokens, ends, strict=True)}
-    strings = _strings(subject, inner)
-    if not set(last_ends.values()) <= set(accumulate(map(len, strings))):
-        return True
+    return not set(last_ends.values()) <= set(accumulate(map(len, _strings(subject, inner))))
+
+
+def _may_be_cut(subject: Subject, ids: list[int]) -> bool:
+    """A cut too many looks like a merge too few. Patterns seldom cut a word or a short number."""
     has_pattern = any(step.pattern for step in steps(subject.spec, "pre_tokenizer"))
-    word = text.strip()
+    word = subject.text_of(_spelling(subject, ids)).strip()
     is_plain = word.isalpha() or len(set(word)) == 1 or (word.isdecimal() and len(word) < 4)
     return has_pattern and not is_plain
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any, TypeVar
 
+from isotok.arguments import NO_LIMIT
 from isotok.loading.tokens import FLAGS
 from isotok.parity.spelling import common_start, counted, described, literal, quoted, some
 from isotok.parity.steps import steps
@@ -174,7 +175,7 @@ def _decoder(pair: Pair) -> Iterator[Change]:
 
 
 def _settings(pair: Pair) -> Iterator[Change]:
-    a, b = dict(pair.a.settings), dict(pair.b.settings)
+    a, b = _stated(pair.a), _stated(pair.b)
     for key in _SETTINGS:
         if a[key] != b[key]:
             witness = None
@@ -183,6 +184,11 @@ def _settings(pair: Pair) -> Iterator[Change]:
             elif key == "clean_up_tokenization_spaces":
                 witness = pair.decoding_witness()
             yield Change(key, _sides(literal(a[key]), literal(b[key])), witness)
+
+
+def _stated(subject: Subject) -> dict[str, Any]:
+    limit = subject.settings["model_max_length"]
+    return {**subject.settings, "model_max_length": limit if limit <= NO_LIMIT else None}
 
 
 def _chat_template(a: Subject, b: Subject) -> Iterator[Change]:

@@ -19,6 +19,7 @@ class Difference:
     text: str
     expected: list[int]
     got: Answer
+    studied: bool = False
 
 
 @dataclass
@@ -118,7 +119,8 @@ def _features(found: list[Difference]) -> list[str]:
 def _examples(found: list[Difference]) -> list[Difference]:
     """The shortest texts, but none that merely holds one already chosen."""
     chosen: list[Difference] = []
-    for difference in sorted(found, key=lambda difference: len(difference.text)):
+    studied = [difference for difference in found if difference.studied]
+    for difference in sorted(studied or found, key=lambda difference: len(difference.text)):
         if len(chosen) < _EXAMPLES and not any(c.text in difference.text for c in chosen):
             chosen.append(difference)
     return chosen

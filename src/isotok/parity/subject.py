@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from isotok.loading import files
-from isotok.loading.vocabulary import read_vocabulary
+from isotok.loading.rules import load
 from isotok.parity.steps import steps
 from isotok.reference import template
 from isotok.reference.models import unk_id
@@ -16,7 +16,6 @@ from isotok.spec import Spec, normalizers, pre_tokenizers
 from isotok.spec.models import BPE
 from isotok.spec.patterns import Pattern
 from isotok.spec.problems import below
-from isotok.spec.read import TokenizerFile
 from isotok.tokenizer import Tokenizer
 from isotok.unicode.byte_symbols import from_symbols
 
@@ -36,7 +35,8 @@ class Subject:
 
     def __init__(self, tok: Tokenizer) -> None:
         self.tok, self.source = tok, tok._source
-        self.spec, self.settings = self.source.load()
+        loaded = load(self.source)
+        self.spec, self.settings, self.stored = loaded.spec, loaded.settings, loaded.file
         self.pipeline = Pipeline(self.spec)
         self.specials = SPLIT if self.settings["split_special_tokens"] else MATCH
 
@@ -110,10 +110,6 @@ class Subject:
     @property
     def prefix(self) -> str:
         return getattr(self.spec.model, "continuing_subword_prefix", "")
-
-    @cached_property
-    def stored(self) -> TokenizerFile:
-        return read_vocabulary(self.source)
 
     @cached_property
     def added_ids(self) -> set[int]:

@@ -61,7 +61,7 @@ class _Study:
             guess = cause or self._guess(difference)
             if self._deserves_study(guess, is_sure=cause is not None):
                 self._studied.append(guess)
-                difference = self._shrunk(difference, cause)
+                difference = replace(self._shrunk(difference, cause), studied=True)
                 cause = cause or self._known_cause(difference) or self._new_cause(difference)
             self._report.causes.setdefault(cause or guess, []).append(difference)
         self._report.not_shrunk = self._why_not_shrink()
@@ -71,15 +71,17 @@ class _Study:
         return len(self._studied) < _MOST_STUDIED and self._studied.count(cause) < most
 
     def _known_cause(self, difference: Difference) -> Cause | None:
-        expected, got = difference.expected, difference.got
-        if cause := blame.of_the_row(self._subject, expected, got, self._longest):
-            return cause
-        return next((each.cause for each in self._confirmed if _imitates(each, difference)), None)
+        for mistake in self._confirmed:
+            if _imitates(mistake, difference):
+                return mistake.cause
+        return blame.of_the_row(self._subject, difference.expected, difference.got, self._longest)
 
     def _new_cause(self, difference: Difference) -> Cause:
         possible = self._mistakes.possible_on(difference.text)
         fitting = [mistake for mistake in possible if _imitates(mistake, difference)]
-        scores = {mistake: self._score(mistake) for mistake in fitting}
+        ends = difference.text[:2], difference.text[-2:]
+        alike = spread([text for text in self._agreed if ends[0] in text or ends[1] in text], 60)
+        scores = {each: self._score(each) - self._false_alarms(each, alike) for each in fitting}
         best = max(fitting, key=scores.__getitem__, default=None)
         if best is None or scores[best] < 0:
             return self._guess(difference)
@@ -91,14 +93,14 @@ class _Study:
         if mistake not in self._scores:
             wrong, right = spread(self._differences, 60), spread(self._agreed, 200)
             hits = sum(_imitates(mistake, difference) for difference in wrong)
-            misses = sum(
-                mistake.encode(text) != self._subject.ids(text)
-                for text in right
-                if len(text) <= _LONGEST_IMITATED
-            )
+            misses = self._false_alarms(mistake, right)
             explained = hits * len(self._differences) / len(wrong)
             self._scores[mistake] = explained - misses * len(self._agreed) / max(len(right), 1)
         return self._scores[mistake]
+
+    def _false_alarms(self, mistake: Mistake, agreed: list[str]) -> int:
+        short = (text for text in agreed if len(text) <= _LONGEST_IMITATED)
+        return sum(mistake.encode(text) != self._subject.ids(text) for text in short)
 
     def _guess(self, difference: Difference) -> Cause:
         text, got = difference.text[:_LONGEST_IMITATED], difference.got

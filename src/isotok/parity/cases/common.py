@@ -1,6 +1,7 @@
 """Inputs that ports get wrong whatever the model."""
 
 from collections.abc import Iterator
+from itertools import product
 
 from isotok.parity.cases.case import Case, tagged
 from isotok.unicode import charset_named
@@ -57,4 +58,7 @@ def cases() -> Iterator[Case]:
     for feature, parts in {**_IN_CONTEXT, "whitespace": whitespace}.items():
         texts = [context.format(part) for part in parts for context in _CONTEXTS]
         yield from tagged(f"text/{feature}", texts)
+    runs = ("".join(run) for size in (2, 3, 4) for run in product(" \n\t\r", repeat=size))
+    yield from tagged("text/whitespace-runs", (f"{run}a{run}" for run in runs))
+    yield from tagged("text/class-triples", map("".join, product("eT1.' \n", repeat=3)))
     yield from tagged("text/ascii", (f"a{char}b {char}{char}" for char in map(chr, range(128))))

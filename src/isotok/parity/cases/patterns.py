@@ -9,7 +9,7 @@ from isotok.unicode.charset import CharSet
 
 # A class is stood for by those of these that it holds: they are likely to have merges.
 _FAMILIAR = " eT1.\n'\r\t/é灯\u0301\xa0٣"
-_CONTEXTS = ("{0}", "the{0}", "{0}the", "a {0} a", "{0}{0}", "1{0}1", ".{0}.")
+_CONTEXTS = ("{0}", "the{0}", "{0}the", "a {0} a", "{0}{0}", "1{0}1", ".{0}.", "\n{0}")
 _MOST_REPEATS = 300
 
 

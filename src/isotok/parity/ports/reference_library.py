@@ -35,6 +35,8 @@ def _auto(name: str, revision: str | None) -> Port:
 def _as_written(source: Source) -> Port:
     import tokenizers
 
+    if files.TOKENIZER not in source.files:
+        raise ValueError(f"as written, it reads only a {files.TOKENIZER}")
     tok = tokenizers.Tokenizer.from_str(source.files[files.TOKENIZER].decode("utf-8-sig"))
     tok.no_padding()
     tok.no_truncation()
