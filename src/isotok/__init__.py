@@ -6,12 +6,16 @@ from isotok.train import train
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from isotok.chunking import Chunk
+    from isotok.embedding import EmbeddingInputs
     from isotok.paragraphs import encode_paragraphs
 
-__all__ = ["SpecError", "Tokenizer", "encode_paragraphs", "train"]
+__all__ = ["Chunk", "EmbeddingInputs", "SpecError", "Tokenizer", "encode_paragraphs", "train"]
 
 # The module of each name that is imported on first use.
 _LAZY = {
+    "Chunk": "isotok.chunking",
+    "EmbeddingInputs": "isotok.embedding",
     "encode_paragraphs": "isotok.paragraphs",
 }
 

@@ -29,6 +29,10 @@ def add_encoding(parser: ArgumentParser) -> None:
         action="store_false",
         help="leave out the tokens that the template adds",
     )
+    add_literal(parser)
+
+
+def add_literal(parser: ArgumentParser) -> None:
     parser.add_argument("--literal", action="store_true", help="let no text give a special id")
 
 

@@ -3,6 +3,7 @@
 import glob
 import os
 import posixpath
+from collections.abc import Sequence
 from typing import Any
 
 from huggingface_hub import constants, errors, snapshot_download
@@ -28,9 +29,9 @@ def download(
     token: str | bool | None,
     cache_dir: str | os.PathLike[str] | None,
     local_files_only: bool,
+    wanted: Sequence[str] = (*files.NAMES, f"{files.NAMED_TEMPLATES}/*.jinja"),
 ) -> str:
     """The repository's folder in the cache, once the files that matter are in it."""
-    wanted = [*files.NAMES, f"{files.NAMED_TEMPLATES}/*.jinja"]
     try:
         return snapshot_download(
             name,

@@ -53,7 +53,7 @@ def lookup(charsmap: bytes, text: str) -> str | None:
 
 def _parts(charsmap: bytes, text: str) -> Iterator[tuple[str, str | None]]:
     """Each short cluster that has a replacement, and the characters of the others, with theirs."""
-    for start, stop in _cluster_finder()(text):
+    for start, stop in cluster_finder()(text):
         cluster = text[start:stop]
         short = len(cluster.encode()) < _WHOLE_CLUSTER_BELOW
         if short and (new := lookup(charsmap, cluster)) is not None:
@@ -63,5 +63,5 @@ def _parts(charsmap: bytes, text: str) -> Iterator[tuple[str, str | None]]:
 
 
 @cache
-def _cluster_finder() -> Callable[[str], list[Span]]:
+def cluster_finder() -> Callable[[str], list[Span]]:
     return matcher(grapheme_cluster())

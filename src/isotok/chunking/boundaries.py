@@ -1,0 +1,81 @@
+"""Where a text may be cut between paragraphs, sentences or words.
+
+A pattern that starts with `.*` finds the last place in a range with one call, scanning backwards.
+"""
+
+import re
+
+from isotok.chunking.graphemes import ATTACHED, CONTROLS, PREPENDED
+
+_STOPS = ".!?…։؟۔।॥།။።។"  # these end a sentence only before whitespace
+_WIDE_STOPS = "。！？｡"
+_WIDE_PAUSES = "，、；：､．"
+_WORD_MARKS = "\u200b་"  # what Khmer, Thai and Tibetan put between words or syllables
+_CLOSERS = "\"'’”»)\\]」』）】》〉"
+_UNSPACED = "\u3041-\u30ff\u3400-\u9fff"  # kana and ideographs
+
+_NO_ABBREVIATION = r"(?<!\.[A-Za-z]\.)(?<!\b(?:Mr|Ms|Dr|St|vs)\.)(?<!\bMrs\.)"
+_LAST_OF_SENTENCE = f"[{_STOPS}{_WIDE_STOPS}{_CLOSERS}]"
+_AFTER_WIDE = f"[{_CLOSERS}]*(?=[^{_CLOSERS}{_WIDE_STOPS}{_WIDE_PAUSES}])"
+_AFTER_STOP = rf"{_NO_ABBREVIATION}[{_CLOSERS}]*(?=\s)"
+_WORD_END = rf"\S(?=\s)|[{_WORD_MARKS}](?=.)|[{_WIDE_STOPS}{_WIDE_PAUSES}]{_AFTER_WIDE}"
+
+_BEST_FIRST = (
+    r"\n(?=[^\S\n]*\n)",
+    # Where paragraphs have no blank line between them, a line ends with a sentence.
+    rf"\n(?:(?<={_LAST_OF_SENTENCE}\n)|(?<={_LAST_OF_SENTENCE}\r\n))",
+    rf"[{_STOPS}{_WIDE_STOPS}](?:(?<=[{_WIDE_STOPS}]){_AFTER_WIDE}|{_AFTER_STOP})",
+    r"\n",
+    f"[{_WIDE_PAUSES}]{_AFTER_WIDE}",
+    f"(?:{_WORD_END})",
+)
+
+# Called with a text and a range, it ends at the last cut of the best kind, or in whitespace after
+# it. The range must include the character after the cut. The cut may be in a grapheme.
+best_cut = re.compile("(?s)" + "|".join(f".*{kind}" for kind in _BEST_FIRST)).match
+next_visible = re.compile(r"\S").search
+_last_word_end = re.compile(f"(?s).*(?:{_WORD_END})").match
+_word_ends = re.compile(f"(?s){_WORD_END}").finditer
+_word_starts = re.compile(
+    rf"(?<=\s)\S|(?<=[{_WORD_MARKS}{_WIDE_STOPS}{_WIDE_PAUSES}])[^\s{_CLOSERS}]|[{_UNSPACED}]"
+).finditer
+
+
+def last_word_end(text: str, start: int, reach: int) -> int | None:
+    while found := _last_word_end(text, start, reach + 1):
+        if not _is_joined(text, found.end()):
+            return found.end()
+        reach = found.end() - 1
+    return None
+
+
+def word_end(text: str, position: int, stop: int) -> int:
+    """The first end of a word after `position`; `stop` is the end of the last."""
+    ends = (found.end() for found in _word_ends(text, position, stop))
+    return next((end for end in ends if not _is_joined(text, end)), stop)
+
+
+def word_starts(text: str, start: int, stop: int) -> list[int]:
+    """In Chinese and Japanese, any character may start a word. `start` is not 0."""
+    starts = (found.start() for found in _word_starts(text, start, stop))
+    return [position for position in starts if not _is_joined(text, position)]
+
+
+def content_start(text: str, position: int) -> int:
+    """The place after the whitespace at `position`. A space that bears a mark is content."""
+    found = next_visible(text, position)
+    if not found:
+        return len(text)
+    start = found.start()
+    return start - (text[start] in ATTACHED and start > position and _is_joined(text, start))
+
+
+def content_end(text: str) -> int:
+    """The place before the whitespace that ends `text`."""
+    end = len(text.rstrip())
+    return end + (0 < end < len(text) and _is_joined(text, end))
+
+
+def _is_joined(text: str, position: int) -> bool:
+    before, after = text[position - 1], text[position]
+    return (after in ATTACHED or before in PREPENDED) and CONTROLS.isdisjoint((before, after))

@@ -1,0 +1,48 @@
+"""Cut a file into pieces that each fit a budget of tokens, prompt and special tokens included."""
+
+from argparse import ArgumentParser, Namespace
+
+from isotok.cli import FINE, options, streams
+from isotok.embedding import EmbeddingInputs, files, rules
+
+
+def configure(parser: ArgumentParser) -> None:
+    options.add_model(parser)
+    parser.add_argument(
+        "file", metavar="FILE", nargs="?", default="-", help="default: standard input"
+    )
+    parser.add_argument("--max-tokens", type=options.natural, help="default: the model's limit")
+    parser.add_argument(
+        "--overlap", type=options.natural, default=0, help="tokens that neighbours may share"
+    )
+    prompts = parser.add_mutually_exclusive_group()
+    prompts.add_argument("--prompt", help="text to put before each chunk")
+    prompts.add_argument("--prompt-name", help="one of the model's prompts, such as document")
+    options.add_literal(parser)
+    options.add_json(parser, 'a list of {"text", "start", "end", "input_ids"}')
+
+
+def run(given: Namespace) -> int:
+    inputs = _inputs(given)
+    max_tokens = inputs.max_length if given.max_tokens is None else given.max_tokens
+    if max_tokens is None:
+        raise ValueError("this model states no limit, so pass --max-tokens")
+    prompt = inputs._prompt(given.prompt_name, given.prompt)
+    text = streams.read_text(given.file)
+    chunks = inputs.tokenizer.chunk(text, max_tokens, given.overlap, prompt, literal=given.literal)
+    if given.json:
+        streams.print_json([chunk._asdict() for chunk in chunks])
+        return FINE
+    for chunk in chunks:
+        print(f"--- characters {chunk.start} to {chunk.end}, {len(chunk.input_ids)} tokens")
+        print(streams.harmless(chunk.text.replace("\r\n", "\n")))
+    return FINE
+
+
+def _inputs(given: Namespace) -> EmbeddingInputs:
+    """An embedding model's settings, or for any other model those of its tokenizer."""
+    model, revision = given.model, given.revision
+    if given.as_written or files.read(model, "", files.HubOptions(revision)).transformer is None:
+        tok = options.tokenizer(given)
+        return EmbeddingInputs(tok, rules.limit_of(tok), files.EMPTY_PROMPTS, None)
+    return EmbeddingInputs.from_pretrained(model, revision=revision, engine=given.engine)

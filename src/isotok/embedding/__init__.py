@@ -1,0 +1,222 @@
+"""From texts to the arrays of an embedding model, as `sentence-transformers` prepares them."""
+
+from __future__ import annotations
+
+import os
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from isotok import arguments
+from isotok.chunking import Chunk
+from isotok.embedding import files, rules
+from isotok.request import Request
+from isotok.tokenizer import Tokenizer
+
+Texts: TypeAlias = str | Iterable[str | Sequence[str]]
+_Sample: TypeAlias = tuple[str, str | None]
+
+
+class Batch(dict[str, NDArray[np.int64]]):
+    """The model's inputs by name, and nothing else, so that a runtime takes it as it is."""
+
+    indices: list[int]  # each row's place among the texts that were given
+    truncated: int  # how many rows were cut
+
+
+@dataclass(frozen=True, eq=False)
+class EmbeddingInputs:
+    """Make one with `from_pretrained`. `max_length` is None if the model states no limit."""
+
+    tokenizer: Tokenizer
+    max_length: int | None
+    prompts: Mapping[str, str]
+    default_prompt_name: str | None
+    _lengths: tuple[int, ...] = ()  # those that a batch may have, ascending; any, if empty
+    _strip: bool = False
+
+    @classmethod
+    def from_pretrained(
+        cls,
+        name_or_folder: str | os.PathLike[str],
+        *,
+        max_length: int | None = None,
+        sequence_length: int | Iterable[int] | None = None,
+        strip: bool = False,
+        revision: str | None = None,
+        subfolder: str | None = None,
+        token: str | bool | None = None,
+        cache_dir: str | os.PathLike[str] | None = None,
+        local_files_only: bool = False,
+        engine: str = "auto",
+        threads: int | None = None,
+    ) -> Self:
+        """The model's own limit, prompts and casing. `max_length` takes the place of its limit.
+
+        `sequence_length` is the width of every batch, or a list of the widths that are allowed.
+        `strip` removes whitespace around each text, as older `sentence-transformers` did.
+        """
+        name = os.fspath(name_or_folder)
+        hub_options = files.HubOptions(revision, token, cache_dir, local_files_only)
+        model = files.read(name, subfolder or "", hub_options)
+        tok, limit = rules.load(name, model, hub_options, engine, threads)
+        if max_length is not None:
+            limit = arguments.natural("max_length", max_length)
+        inputs = cls(tok, limit, model.prompts, model.default_prompt_name, (), bool(strip))
+        return inputs._with_lengths(sequence_length)
+
+    def __call__(
+        self,
+        texts: Texts,
+        prompt_name: str | None = None,
+        *,
+        prompt: str | None = None,
+        sequence_length: int | Iterable[int] | None = None,
+        literal: bool = False,
+    ) -> Batch:
+        """One padded batch, in the order given. An item is a text or, for a reranker, a pair."""
+        samples = self._samples(texts, self._prompt(prompt_name, prompt))
+        inputs = self._with_lengths(sequence_length)
+        longest = max(inputs._sizes(samples, literal), default=0) if inputs._lengths else None
+        return inputs._batch(samples, list(range(len(samples))), longest, literal)
+
+    def batches(
+        self,
+        texts: Texts,
+        max_tokens: int = 8192,
+        prompt_name: str | None = None,
+        *,
+        prompt: str | None = None,
+        literal: bool = False,
+    ) -> Iterator[Batch]:
+        """Batches of texts of like length, longest first, with at most `max_tokens` ids each.
+
+        Padding counts. `results[batch.indices] = ...` restores the order of `texts`.
+        """
+        max_tokens = arguments.natural("max_tokens", max_tokens)
+        samples = self._samples(texts, self._prompt(prompt_name, prompt))
+        sizes = self._sizes(samples, literal)
+        order = sorted(range(len(sizes)), key=sizes.__getitem__, reverse=True)
+        if order and (widest := self._width(sizes[order[0]])) > max_tokens:
+            raise ValueError(
+                f"max_tokens is {max_tokens}, but text {order[0]} alone takes {widest}; "
+                "raise it, or load the model with a smaller max_length"
+            )
+        return self._sorted_batches(samples, sizes, order, max_tokens, literal)
+
+    def chunk(
+        self,
+        text: str,
+        max_tokens: int | None = None,
+        overlap: int = 0,
+        prompt_name: str | None = None,
+        *,
+        prompt: str | None = None,
+        literal: bool = False,
+    ) -> list[Chunk]:
+        """`tok.chunk` with the model's prompt, into pieces that the model takes without a cut."""
+        limits = [limit for limit in (max_tokens, self.max_length) if limit is not None]
+        if not limits:
+            raise ValueError("this model states no limit, so pass max_tokens")
+        prompt = self._prompt(prompt_name, prompt)
+        prompt = prompt.lstrip() if self._strip else prompt
+        return self.tokenizer.chunk(text, min(limits), overlap, prompt, literal=literal)
+
+    def _with_lengths(self, given: Any) -> Self:
+        if given is None:
+            return self
+        listed = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+        lengths = tuple(sorted(arguments.natural("sequence_length", item) for item in listed))
+        if not lengths:
+            raise ValueError("sequence_length is an empty list; name at least one length")
+        limit = lengths[-1] if self.max_length is None else min(self.max_length, lengths[-1])
+        return replace(self, max_length=limit, _lengths=lengths)
+
+    def _prompt(self, name: str | None, prompt: str | None) -> str:
+        if prompt is not None:
+            if name is not None:
+                raise ValueError("pass prompt_name or prompt, not both")
+            return prompt
+        name = self.default_prompt_name if name is None else name
+        if name is None:
+            return ""
+        if name not in self.prompts:
+            known = ", ".join(map(repr, self.prompts))
+            raise ValueError(
+                f"prompt_name is {name!r}, but this model has {known}; or pass prompt="
+            )
+        return self.prompts[name]
+
+    def _samples(self, texts: Texts, prompt: str) -> list[_Sample]:
+        samples: list[_Sample] = []
+        for index, item in enumerate([texts] if isinstance(texts, str) else texts):
+            if isinstance(item, str):
+                samples.append((prompt + item, None))
+            elif _is_pair(item):
+                samples.append((prompt + item[0], item[1]))
+            else:
+                found = type(item).__name__
+                raise TypeError(f"text {index}: expected a str or a pair of them; found {found}")
+        if self._strip:
+            return [(first.strip(), second and second.strip()) for first, second in samples]
+        return samples
+
+    def _sizes(self, samples: list[_Sample], literal: bool) -> list[int]:
+        if any(second is not None for _, second in samples):
+            rows = self._encode(samples, self._request(False, None, literal))["input_ids"]
+            return list(map(len, rows))
+        texts = [first for first, _ in samples]
+        return list(self.tokenizer.count(texts, limit=self.max_length, literal=literal))
+
+    def _width(self, longest: int) -> int:
+        return self._lengths[bisect_left(self._lengths, longest)] if self._lengths else longest
+
+    def _sorted_batches(
+        self, samples: list[_Sample], sizes: list[int], order: list[int], budget: int, literal: bool
+    ) -> Iterator[Batch]:
+        done = 0
+        while done < len(order):
+            longest = sizes[order[done]]
+            indices = order[done : done + max(budget // max(self._width(longest), 1), 1)]
+            yield self._batch([samples[index] for index in indices], indices, longest, literal)
+            done += len(indices)
+
+    def _batch(
+        self, samples: list[_Sample], indices: list[int], longest: int | None, literal: bool
+    ) -> Batch:
+        request = self._request(True, None if longest is None else self._width(longest), literal)
+        request.columns = arguments.columns(
+            self.tokenizer.model_input_names, token_type_ids=None, attention_mask=None
+        )
+        answer = self._encode(samples, request)
+        batch = Batch({name: answer[name] for name in request.columns})
+        batch.indices, batch.truncated = indices, len(answer["truncated"])
+        return batch
+
+    def _request(self, padded: bool, width: int | None, literal: bool) -> Request:
+        tok = self.tokenizer
+        padding = padded and (width is None or "max_length")
+        request = arguments.lengths(tok, padding, False, width, None, None, verbose=False)
+        request.max_length, request.arrays = self.max_length, padded
+        request.specials = tok._specials(literal)
+        return request
+
+    def _encode(self, samples: list[_Sample], request: Request) -> dict[str, Any]:
+        firsts, seconds = [first for first, _ in samples], [second for _, second in samples]
+        has_pairs = seconds.count(None) < len(seconds)
+        template = self.tokenizer.num_special_tokens_to_add(has_pairs)
+        if self.max_length is not None and self.max_length <= template:
+            raise ValueError(
+                f"a row may have {self.max_length} ids, but the special tokens take {template}, "
+                "which leaves no room for text"
+            )
+        return self.tokenizer._engine.encode_batch(firsts, seconds if has_pairs else None, request)
+
+
+def _is_pair(item: Any) -> bool:
+    is_sequence = isinstance(item, list | tuple | np.ndarray)
+    return is_sequence and len(item) == 2 and all(isinstance(side, str) for side in item)

@@ -1,0 +1,148 @@
+"""A Tokenizer for libraries that insist on a `PreTrainedTokenizerBase`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+try:
+    from transformers import AddedToken, BatchEncoding, PreTrainedTokenizerBase
+except ModuleNotFoundError as error:
+    raise ImportError("isotok.transformers needs: pip install 'isotok[transformers]'") from error
+
+from isotok import batch_encoding
+from isotok.tokenizer import Tokenizer
+
+__all__ = ["TransformersTokenizer"]
+
+# The settings that libraries assign to, besides the special tokens.
+_ASSIGNABLE = (
+    "model_max_length",
+    "model_input_names",
+    "padding_side",
+    "truncation_side",
+    "split_special_tokens",
+    "clean_up_tokenization_spaces",
+    "chat_template",
+)
+
+
+def _forwarded(name: str) -> Any:
+    def method(self: TransformersTokenizer, *arguments: Any, **options: Any) -> Any:
+        result = getattr(self._configured(), name)(*arguments, **options)
+        if not isinstance(result, batch_encoding.BatchEncoding):
+            return result
+        rows: Any = _LazyRows(result) if result.is_fast else None
+        return _Result(result.data, rows, n_sequences=0)
+
+    method.__name__, method.__doc__ = name, getattr(Tokenizer, name).__doc__
+    return method
+
+
+class TransformersTokenizer(PreTrainedTokenizerBase):
+    """Mutable, as its base class is. The Tokenizer that it wraps never changes."""
+
+    is_fast = True
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        if not isinstance(tokenizer, Tokenizer):
+            raise TypeError(f"expected an isotok.Tokenizer; found {type(tokenizer).__name__}")
+        self._wrapped = tokenizer
+        super().__init__(  # type: ignore[no-untyped-call]
+            name_or_path=tokenizer.name_or_path,
+            extra_special_tokens=tokenizer.extra_special_tokens,
+            **tokenizer.special_tokens_map,
+            **{key: getattr(tokenizer, key) for key in _ASSIGNABLE},
+        )
+
+    @classmethod
+    def from_pretrained(cls, name_or_folder: Any, **options: Any) -> Self:  # type: ignore[override]
+        """`options` are those of `Tokenizer.from_pretrained`."""
+        return cls(Tokenizer.from_pretrained(name_or_folder, **options))
+
+    __call__ = _forwarded("__call__")
+    encode = _forwarded("encode")
+    tokenize = _forwarded("tokenize")
+    apply_chat_template = _forwarded("apply_chat_template")
+    decode = _forwarded("decode")
+    batch_decode = _forwarded("batch_decode")
+
+    def convert_tokens_to_ids(self, tokens: Any) -> Any:
+        return self._wrapped.convert_tokens_to_ids(tokens)
+
+    def convert_ids_to_tokens(self, ids: Any, skip_special_tokens: bool = False) -> Any:
+        return self._wrapped.convert_ids_to_tokens(ids, skip_special_tokens)
+
+    def convert_tokens_to_string(self, tokens: list[str]) -> str:
+        return self._wrapped.convert_tokens_to_string(tokens)
+
+    def num_special_tokens_to_add(self, pair: bool = False) -> int:
+        return self._wrapped.num_special_tokens_to_add(pair)
+
+    def get_vocab(self) -> dict[str, int]:
+        return self._wrapped.get_vocab()
+
+    def get_added_vocab(self) -> dict[str, int]:
+        return self._wrapped.get_added_vocab()
+
+    vocab = property(get_vocab)
+    added_tokens_encoder = property(get_added_vocab)
+
+    @property
+    def vocab_size(self) -> int:
+        return self._wrapped.vocab_size
+
+    @property
+    def added_tokens_decoder(self) -> dict[int, AddedToken]:
+        tokens = self._wrapped.added_tokens_decoder
+        return {token_id: AddedToken(**vars(token)) for token_id, token in tokens.items()}
+
+    def __len__(self) -> int:
+        return len(self._wrapped)
+
+    def _add_tokens(self, new_tokens: Any, special_tokens: bool = False) -> int:
+        before = self._wrapped.added_tokens_decoder
+        self._wrapped = self._wrapped.with_tokens(new_tokens, special_tokens)
+        after = self._wrapped.added_tokens_decoder
+        return sum(token != before.get(token_id) for token_id, token in after.items())
+
+    def save_pretrained(self, save_directory: Any, **_: Any) -> tuple[str, ...]:  # type: ignore[override]
+        """Write files that `AutoTokenizer` loads, with whatever has been assigned."""
+        keys = (*_ASSIGNABLE, *self.SPECIAL_TOKENS_ATTRIBUTES, "extra_special_tokens")
+        values = {key: getattr(self, key) for key in keys}
+        changed = {
+            key: new for key, new in values.items() if new != getattr(self._wrapped, key, None)
+        }
+        return tuple(self._wrapped._source.replace(changed).save(save_directory))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """`datasets` hashes this, so it must not record which warnings have been given."""
+        return vars(self) | {"deprecation_warnings": {}}
+
+    def _configured(self) -> Tokenizer:
+        """The wrapped engine under the settings of this moment; `replace` would load it again."""
+        wrapped, tokens = self._wrapped, self.special_tokens_map
+        settings: Any = {**wrapped._settings, **{key: getattr(self, key) for key in _ASSIGNABLE}}
+        known = settings["special_ids"]
+        new = {t: wrapped.convert_tokens_to_ids(t) for t in tokens.values() if t not in known}
+        settings.update(special_tokens=tokens, special_ids=known | new)
+        return wrapped._with_settings(settings)
+
+
+class _LazyRows(Sequence[Any]):
+    """Offsets, words and tokens cost a second encoding, which few callers need."""
+
+    def __init__(self, result: batch_encoding.BatchEncoding) -> None:
+        self._result = result
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._result[index]
+
+    def __len__(self) -> int:
+        return len(self._result.encodings or ())
+
+
+class _Result(BatchEncoding):
+    @property
+    def n_sequences(self) -> int | None:
+        return self._encodings[0].n_sequences if self._encodings else None

@@ -1,0 +1,37 @@
+import json
+
+from support.data import FIXTURES
+from support.embedding_models import write_model
+from support.fixtures import theirs
+
+TEXT = "The keeper lit the lamp.\r\n\r\nShips passed\x1b in the night.\r\n"
+
+
+def test_an_embedding_model_brings_its_limit_and_prompts(isotok, tmp_path):
+    pieces = TEXT.strip().split("\r\n\r\n")
+    ids = [theirs("wordpiece").encode("passage: " + piece) for piece in pieces]
+    model = write_model(tmp_path, max_seq_length=max(map(len, ids)))
+    (tmp_path / "a.txt").write_bytes(TEXT.encode())
+    status, out, _ = isotok("chunk", model, tmp_path / "a.txt", "--prompt-name=passage", "--json")
+    assert status == 0
+    assert json.loads(out) == [
+        {"text": pieces[0], "start": 0, "end": 24, "input_ids": ids[0]},
+        {"text": pieces[1], "start": 28, "end": 55, "input_ids": ids[1]},
+    ]
+
+
+def test_plain_output_is_safe_on_a_terminal(isotok):
+    size = len(theirs("chat-bpe").encode("a\x1b"))
+    found = isotok("chunk", FIXTURES / "chat-bpe", "--max-tokens=9", stdin=b" a\x1b")
+    assert found == (0, f"--- characters 1 to 3, {size} tokens\na\\x1b\n", "")
+
+
+def test_a_budget_must_be_known_and_large_enough(isotok):
+    file = FIXTURES / "wordpiece" / "tokenizer.json"
+    assert isotok("chunk", file) == (
+        2,
+        "",
+        "isotok: this model states no limit, so pass --max-tokens\n",
+    )
+    status, out, error = isotok("chunk", file, "--max-tokens=3", "--prompt=a a", stdin=b"a")
+    assert (status, out) == (2, "") and "no room for text" in error
