@@ -56,7 +56,7 @@ def test_json(tmp_path, name, row, problem):
 @pytest.mark.parametrize(
     ("name", "data", "line", "problem"),
     [
-        ("in.txt", b"a\n\n\xc3\nb\n", 3, "invalid UTF-8"),
+        ("in.txt", b"a\n \n\xc3\rb\n", 3, "invalid UTF-8"),
         ("in.csv", b'n,text\n"1\n",a\n2,\xff\n3,b\n', 4, "invalid UTF-8"),
         ("in.csv", b'n,text\n"1\n",a\n2,x,y\n3,b\n', 4, "found 3 values, but the header has 2"),
         ("in.csv", b'text\na\n"open\nb\n', 3, "quote that is not closed"),

@@ -51,7 +51,8 @@ def test_a_unit_may_begin_at_any_byte(tmp_path, size):
         ("A.JSONL", b'\xef\xbb\xbf\r\n{"n":NaN,"text":"a"}\r\n \r\n\xef\xbb\xbf{"text":"b\\""}'),
         ("a.json", b'{"n": 1, "text": "a"}\n\n{"text": "b\\"", "n": {"other": "type"}}\n'),
         ("a.csv", b'\xef\xbb\xbf\r\n"n","text"\r\n1,a\r\n\r\n"2\r\n",b"'),
-        ("a.txt", b'\xef\xbb\xbf\r\na\r\n\r\nb"'),
+        ("a.txt", b'\xef\xbb\xbf\r\na\r\n \t\r\nb"'),
+        ("a.txt", b'a\r\rb"\r'),
     ],
 )
 def test_files_as_people_save_them(tmp_path, name, data):

@@ -22,7 +22,7 @@ def run(
     advance: Callable[[int], object],
 ) -> Generator[list[Record]]:
     """The result of each unit, in order. A failure stops the units after it, not those before."""
-    at_once = max(1, min(len(units), (threads + 1) // 2))  # writing is under half of the work
+    at_once = max(1, min(len(units), threads))
     ahead = 2 * threads // at_once
     stopped = [len(units)]  # no unit from the least of these on is wanted
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 IDS = "input_ids"
 CHUNK_COLUMNS = ("document", "start", "end")
-_BLOCK_BYTES = 2 * 2**20
+_BLOCK_BYTES = 2**20
 
 
 @dataclass(frozen=True, slots=True)

@@ -108,5 +108,6 @@ def _values(record: bytes) -> list[str]:
     csv.field_size_limit(LONGEST_ROW)
     try:
         return next(csv.reader([record.decode()], strict=True))
-    except csv.Error as error:
-        raise ValueError(f"invalid CSV, such as a quote that is not closed: {error}") from None
+    except csv.Error:
+        problem = "a quote that is not closed at the end of its field, or a line that ends in CR"
+        raise ValueError(f"invalid CSV: {problem}") from None

@@ -48,9 +48,6 @@ class JsonReader(LineReader):
             raise ValueError("perhaps not one object on each line")
         return table
 
-    def records(self, block: Block) -> Iterator[tuple[int, bytes]]:
-        return (each for each in super().records(block) if not each[1].isspace())
-
     def parse(self, record: bytes) -> dict[str, Any]:
         try:
             row = json.loads(record.decode("utf-8-sig"))  # joined files have marks in the middle

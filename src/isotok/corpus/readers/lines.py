@@ -52,5 +52,5 @@ class LineReader(Reader):
 
     def records(self, block: Block) -> Iterator[tuple[int, bytes]]:
         for line, record in enumerate(block.data.split(b"\n"), block.line):
-            if record := record.removesuffix(b"\r"):
-                yield line, record
+            if record.strip():
+                yield line, record.removesuffix(b"\r")

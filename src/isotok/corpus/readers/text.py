@@ -1,4 +1,6 @@
-"""Plain text: each line that is not empty is a document."""
+"""Plain text: each line that is not blank is a document."""
+
+from collections.abc import Iterator
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,11 +14,15 @@ class TextReader(LineReader):
         return {}
 
     def table(self, block: Block, schema: pa.Schema) -> pa.Table:
-        whole = pa.array([block.data.replace(b"\r\n", b"\n")], pa.binary())
-        lines = pc.split_pattern(whole, "\n").flatten()
-        texts = lines.filter(pc.binary_length(lines).cast(pa.bool_())).cast(pa.string())
+        whole = pa.array([block.data.replace(b"\r", b"\n")], pa.binary())
+        lines = pc.split_pattern(whole, "\n").flatten().cast(pa.string())
+        texts = lines.filter(pc.not_equal(pc.ascii_ltrim_whitespace(lines), ""))
         others = [pa.nulls(len(texts), type) for type in schema.types[1:]]
         return pa.table([texts, *others], schema=schema)
+
+    def records(self, block: Block) -> Iterator[tuple[int, bytes]]:
+        for line, record in super().records(block):
+            yield from ((line, text) for text in record.split(b"\r") if text.strip())
 
     def parse(self, record: bytes) -> dict[str, str]:
         return {self.options.field: record.decode()}
