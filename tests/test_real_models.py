@@ -1,20 +1,17 @@
 """Every zoo and hub model against the reference, on corpus samples and generated texts."""
 
-import importlib.util
-
 import pytest
 import tokenizers
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.data import HUB_MODELS, ZOO_MODELS, model_folder, sample
+from support.engines import ENGINES
 from transformers import AutoTokenizer
 
 from isotok import SpecError, Tokenizer
 
 NEED_REMOTE_CODE = ["chatglm3", "internlm2"]
 MODELS = ZOO_MODELS + HUB_MODELS
-# The reference takes longest to load, so one test serves both engines.
-ENGINES = ["python", "native"] if importlib.util.find_spec("isotok._kernel") else ["python"]
 
 FRAGMENTS = [
     " ", "  ", "\n", "\r\n", "\t", "\xa0", "\u3000", "▁", "Ġ", "'s", "'LL", " n't", " .", "1",
@@ -53,6 +50,8 @@ def test_as_written(model):
     reference = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
     reference.no_padding(), reference.no_truncation()
     loaded = [Tokenizer.from_pretrained(folder, as_written=True, engine=name) for name in ENGINES]
+    kinds = ["python", "mixed" if model == "nougat" else "native"]  # it has a backreference
+    assert [tok.engine for tok in loaded] == kinds[: len(loaded)]
 
     def check(text, pair):
         expected = reference.encode(text, pair)
@@ -73,6 +72,7 @@ def test_as_transformers_loads_it(model):
     folder = model_folder(model)
     reference = AutoTokenizer.from_pretrained(folder)
     loaded = [Tokenizer.from_pretrained(folder, engine=name) for name in ENGINES]
+    assert model == "nougat" or [tok.engine for tok in loaded] == ENGINES
 
     def check(text, pair):
         expected = reference(text, pair, **DETAILS)

@@ -39,8 +39,10 @@ def decoder(node: decoders.Decoder | None, vocabulary: Vocabulary) -> Table:
         if any(edit["places"] != _ANYWHERE for edit in early):
             raise LeftToPython("a decoder before ByteFallback depends on the token's place")
         strings = _edited(strings, early)
-        for id in np.flatnonzero((strings.sizes == 6) & (strings.data[strings.bounds[:-1]] == 60)):
-            if (byte := byte_of(strings[id].decode())) is not None:
+        for id in np.flatnonzero(
+            (strings.sizes == 6) & (strings.data[strings.bounds[:-1]] == ord("<"))
+        ):
+            if (byte := byte_of(strings[int(id)].decode())) is not None:
                 flags[id] |= _BYTE | byte << 8
     # Without a decoder, spaces join the tokens. No token starts with the byte FF.
     edits = _edits(by_token) if node else [_edit(b"\xff", " ", _MIDDLE | _LAST, joins=True)]

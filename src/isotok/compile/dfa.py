@@ -100,7 +100,7 @@ class _Program:
                 return self._emit(_Fork([self._compile(option, then) for option in options]))
             case tree.Group(item):
                 return self._compile(item, then)
-            case tree.Repeat(item, _, most) if most == 1 or not tree.can_be_empty(item):
+            case tree.Repeat():  # the parser refuses a loop whose body can be empty
                 return self._repeat(node, then, then)
             case tree.Look(item, ahead, negated) if (one := single_character(item)) is not None:
                 return self._emit(_Peek(self._set(one), ahead, negated, then))
@@ -131,7 +131,6 @@ _NEEDS_BACKTRACKING = {
     tree.Backreference: "a backreference",
     tree.Look: "a look-around of more than one character",
     tree.Atomic: "an atomic group",
-    tree.Repeat: "a loop whose body can be empty",
 }
 
 

@@ -36,7 +36,7 @@ def code_points(text: str) -> Array:
 def distinct(values: Array) -> Array:
     """Sorted, and faster than `np.unique`."""
     values = np.sort(values)
-    return values[np.append(True, values[1:] != values[:-1])[: len(values)]]
+    return np.asarray(values[np.append(True, values[1:] != values[:-1])[: len(values)]])
 
 
 def expand(first: Array, stop: Array) -> tuple[Array, Array]:

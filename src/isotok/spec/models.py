@@ -6,7 +6,7 @@ from array import array
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from operator import concat
+from operator import add
 from typing import TypeAlias
 
 
@@ -43,7 +43,7 @@ class BPE:
         return (
             array("I", map(id_of, left)),
             array("I", map(id_of, right)),
-            array("I", map(id_of, map(concat, left, tails))),
+            array("I", map(id_of, map(add, left, tails))),
         )
 
 

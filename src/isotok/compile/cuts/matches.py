@@ -48,7 +48,7 @@ class Matches:
         while True:
             now = self._matched_at_end & (self._matched | sure[self._next]).all(axis=1)
             if (now == sure).all():
-                return sure[self._next[self._start]]
+                return np.asarray(sure[self._next[self._start]])
             sure = now
 
     @property

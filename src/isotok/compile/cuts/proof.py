@@ -71,7 +71,11 @@ def _groups(sides: Sequence[Side]) -> CharMap:
 
     A group gets every label of every member, so lumping unlike ones together only loses cuts.
     """
-    edges = [[SPACE, SPACE + 1], *(side.first for side in sides), *(side.stop for side in sides)]
+    edges = [
+        np.array([SPACE, SPACE + 1]),
+        *(side.first for side in sides),
+        *(side.stop for side in sides),
+    ]
     starts = distinct(np.concatenate(edges))
     starts = starts[starts < PLANE]
     signature = np.zeros(len(starts), np.uint64)

@@ -1,0 +1,75 @@
+"""The DFA against `tokenizers`, on random patterns."""
+
+from random import Random
+
+import pytest
+from support.engines import build_engine, spec_of
+from tokenizers import Regex, pre_tokenizers
+
+from isotok.request import MATCH, Request
+
+pytest.importorskip("isotok._kernel")
+
+ATOMS = ["a", "b", " ", "[ab]", "[^a]", r"\s", r"\S", r"\w", ".", "é", r"\n", "(?i:a)"]
+PEEKS = [r"(?!\S)", "(?=a)", "(?!b)", "(?<=a)", "(?<! )", "^", "$", r"\A", r"\z"]
+COUNTS = ["", "", "", "+", "*", "?", "{1,3}", "{2}", "+?", "*?", "++", "*+", "?+"]
+
+
+def random_pattern(rng, depth=1):
+    def item():
+        if depth and rng.random() < 0.15:
+            return f"(?:{rng.choice(ATOMS)}(?:{random_pattern(rng, 0)})){rng.choice(COUNTS[:9])}"
+        return rng.choice(PEEKS) if rng.random() < 0.1 else rng.choice(ATOMS) + rng.choice(COUNTS)
+
+    return "|".join(
+        "".join(item() for _ in range(rng.randint(1, 3))) for _ in range(rng.randint(1, 3))
+    )
+
+
+def splitter(pattern, vocab):
+    split = {
+        "type": "Split",
+        "pattern": {"Regex": pattern},
+        "behavior": "Isolated",
+        "invert": False,
+    }
+    model = {"type": "WordLevel", "vocab": vocab, "unk_token": ""}
+    return build_engine(
+        spec_of({"version": "1.0", "pre_tokenizer": split, "model": model}), "native"
+    )
+
+
+def test_random_patterns_split_as_in_tokenizers():
+    rng, accepted = Random(0), 0
+    for _ in range(250):
+        pattern, vocab = random_pattern(rng), {"": 0}
+        texts = ["".join(rng.choices("aabbA  \né!", k=rng.randint(1, 12))) for _ in range(40)]
+        reference = pre_tokenizers.Split(Regex(pattern), "isolated")
+        pieces = [reference.pre_tokenize_str(text) for text in texts]
+        ids = [[vocab.setdefault(piece, len(vocab)) for piece, _ in row] for row in pieces]
+        try:
+            engine = splitter(pattern, vocab)
+        except ValueError:
+            continue
+        accepted += 1
+        assert engine.python_stages == [], pattern
+        assert [engine.encode(text, False, MATCH) for text in texts] == ids, pattern
+        offsets = engine.encode_batch(texts, None, Request(columns=["offset_mapping"]))
+        assert offsets["offset_mapping"] == [[span for _, span in row] for row in pieces], pattern
+    assert accepted > 200
+
+
+@pytest.mark.parametrize(
+    ("pattern", "reason", "text", "pieces"),
+    [
+        (r"(.)\1*", "backreference", "ééa", ["éé", "a"]),
+        ("é(?=bc)", "look-around", "ébcéb", ["é", "bcéb"]),
+        ("(?>ab|a)b", "atomic group", "ababb", ["ab", "abb"]),
+        ("[ab]*a[ab]{20}", "too large", "b" * 30 + "é", ["b" * 30 + "é"]),
+    ],
+)
+def test_a_pattern_without_a_dfa_runs_in_python_and_says_so(pattern, reason, text, pieces):
+    engine = splitter(pattern, {"": 0} | {piece: id for id, piece in enumerate(pieces, 1)})
+    (stage,) = engine.python_stages
+    assert reason in stage
+    assert engine.encode(text, False, MATCH) == list(range(1, len(pieces) + 1))
