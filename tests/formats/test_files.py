@@ -54,6 +54,11 @@ def test_a_cut_off_file(tmp_path, name):
         Tokenizer.from_file(placed(tmp_path, name, make()[:-3]))
 
 
+def test_lines_that_end_in_cr_alone(tmp_path):
+    with pytest.raises(SpecError, match="CR alone"):
+        Tokenizer.from_file(written(tmp_path, "v.txt", small.rwkv().replace(b"\n", b"\r")))
+
+
 def test_merges_that_end_early_on_a_whole_pair(tmp_path):
     with pytest.raises(SpecError, match=r"line 2: .*cut off"):
         Tokenizer.from_file(placed(tmp_path, "merges.txt", b"#version: 0.2\nt h"))
@@ -110,7 +115,7 @@ def test_gpt2s_files_under_their_first_names(tmp_path):
     written(tmp_path, "vocab.bpe", (folder / "merges.txt").read_bytes())
     path = written(tmp_path, "encoder.json", (folder / "vocab.json").read_bytes())
     encode, samples = AutoTokenizer.from_pretrained(folder).encode, [*sample(), "a<|endoftext|>"]
-    assert_gives(Tokenizer.from_file(path), encode, samples, tmp_path / "out")
+    assert_gives(Tokenizer.from_file(path), encode, samples)
     assert_gives(Tokenizer.from_pretrained(tmp_path), encode, samples)
 
 

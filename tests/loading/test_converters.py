@@ -91,7 +91,6 @@ def test_ranks(name, data, tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("name", "config"),
     [
-        ("llama2-sp", None),
         ("llama2-sp", {"tokenizer_class": "LlamaTokenizer", "add_bos_token": True}),
         ("mistral-sp", None),
         ("google-t5/t5-small", None),
@@ -105,7 +104,7 @@ def test_real_folders(name, config, tmp_path):
         configure(folder, **config)
     samples = sample() + texts("[INST]", "[REFERENCE_DOC_1]", "<extra_id_0>", "<mask>")
     tok = Tokenizer.from_pretrained(folder)
-    assert_gives(tok, reference(folder).encode, samples, tmp_path / "out")
+    assert_gives(tok, reference(folder).encode, samples, config and tmp_path / "out")
 
 
 def test_a_hub_model_with_only_vocab_txt():

@@ -10,6 +10,7 @@ from isotok import limits
 from isotok.errors import SpecError
 from isotok.spec import Spec
 from isotok.spec.documents import impostor, parse_json_literally
+from isotok.spec.pre_tokenizers import PreTokenizer
 from isotok.spec.problems import past_limit, shown
 
 
@@ -21,6 +22,8 @@ class Opened:
     # Warnings for every load, such as where ids can differ from those of the format's own library.
     caveats: tuple[str, ...] = ()
     refuses_unknown_ids: bool = False
+    # For a saved file, in place of the Spec's: it gives the same ids, and suits `tokenizers`.
+    saved_pre_tokenizer: PreTokenizer | None = None
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,8 @@ class File:
         """Only LF and CR LF end a line: tokens may hold any other separator."""
         if (count := self.data.count(b"\n")) > limits.VOCABULARY:
             raise self.error(past_limit(count, "lines", limits.VOCABULARY))
+        if not count and b"\r" in self.data:
+            raise self.error("its lines end in CR alone; save it with LF or CR LF")
         try:
             text = self.data.decode("utf-8-sig")
         except UnicodeDecodeError as error:

@@ -38,7 +38,8 @@ def read(file: File) -> Opened:
         entries.add(token, token_id, place)
         tokens.append(token)
     model = WordPiece({_RESERVED: 0} | entries.complete(), _RESERVED, "", _NO_LIMIT)
-    return Opened(byte_level_spec(model, _harmless_split(tokens)), refuses_unknown_ids=True)
+    saved = byte_level_spec(model, _harmless_split(tokens)).pre_tokenizer
+    return Opened(byte_level_spec(model, None), refuses_unknown_ids=True, saved_pre_tokenizer=saved)
 
 
 def _fault(token: bytes, token_id: int) -> str | None:
@@ -87,9 +88,9 @@ def _json_entries(file: File) -> Iterator[Entry]:
 def _harmless_split(tokens: list[bytes]) -> Split:
     """Cut between bytes that no token has side by side, which cannot change a longest match.
 
-    The kernel can then cache words, and `tokenizers`, whose WordPiece takes cubic time in the
-    length of a piece, can run the converted file. A cut comes before an *opener*, unless a blank
-    precedes it: a character whose first byte follows nothing but blanks in any token.
+    The kernel is faster without, but WordPiece in `tokenizers` takes cubic time in the length of a
+    piece. An *opener* is a character whose first byte follows nothing but blanks in any token.
+    A cut comes before each opener that does not follow a blank.
     """
     inner = {right for token in tokens for left, right in pairwise(token) if left not in _BLANKS}
     ascii_openers = (rf"\x{byte:02X}" for byte in range(0x80) if byte not in inner)

@@ -67,6 +67,7 @@ def _as_class(loaded: Loaded, class_name: str, folder: str) -> dict[str, bytes] 
 
 def _as_generic(loaded: Loaded, folder: str) -> dict[str, bytes]:
     spec = loaded.spec
+    spec = replace(spec, pre_tokenizer=loaded.opened.saved_pre_tokenizer or spec.pre_tokenizer)
     if loaded.opened.config.get("split_special_tokens") and loaded.settings["split_special_tokens"]:
         # `tokenizers` reads no config, and would find these in text. The config still lists them.
         own = set(loaded.opened.spec.added_tokens)
