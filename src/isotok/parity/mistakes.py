@@ -33,6 +33,7 @@ _INPUT_EDITS: dict[str, Callable[[str], str]] = {
     "cut the input at its first NUL": lambda text: text.partition("\0")[0],
     "trimmed whitespace off the input": str.strip,
     "put a space before the input": lambda text: " " + text,
+    "turned CR LF into LF": lambda text: text.replace("\r\n", "\n"),
     "turned CR LF or CR into LF": lambda text: re.sub("\r\n?", "\n", text),
     "dropped a byte order mark": lambda text: text.removeprefix("\ufeff"),
     "dropped characters beyond 16 bits": lambda text: re.sub("[^\0-\uffff]", "", text),

@@ -22,7 +22,7 @@ def derive(subject: Subject, corpus: Iterable[str] = ()) -> list[Case]:
     for feature, text in chain(
         common.cases(),
         added_tokens.cases(subject),
-        stages.cases(subject.spec),
+        stages.cases(subject.spec, entries),
         models.cases(subject, entries),
         vocabulary.cases(subject, entries),
         tagged("corpus", corpus),

@@ -1,9 +1,10 @@
 """Inputs for a pattern: a match of every branch, at every bound, and the edges of its classes."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import product
 
-from isotok.parity.cases.case import SURROGATES, Case, class_probes, edges, spread, tagged
+from isotok.parity.cases.case import SURROGATES, Case, class_probes, edges, packed, spread, tagged
 from isotok.spec.patterns import tree
 from isotok.unicode.charset import CharSet
 
@@ -13,11 +14,13 @@ _CONTEXTS = ("{0}", "the{0}", "{0}the", "a {0} a", "{0}{0}", "1{0}1", ".{0}.", "
 _MOST_REPEATS = 300
 
 
-def cases(feature: str, pattern: tree.Node) -> Iterator[Case]:
+def cases(feature: str, pattern: tree.Node, entries: list[str]) -> Iterator[Case]:
+    """`entries` has the texts of the vocabulary, sorted."""
     options = branches(pattern)
     for number, branch in spread([*enumerate(options, start=1)], 40):
-        matches = spread(_samples(branch), 24)
-        texts = [context.format(match) for match in matches for context in _CONTEXTS]
+        matches = spread(_samples(branch), 100)
+        texts = [context.format(match) for match in spread(matches, 20) for context in _CONTEXTS]
+        texts += packed([text for match in matches for text in _overrun(match, entries)], 60)
         yield from tagged(f"{feature}/branch-{number}", texts)
     if len(options) > 40:
         yield from tagged(f"{feature}/branches", (_samples(branch)[0] for branch in options))
@@ -26,6 +29,14 @@ def cases(feature: str, pattern: tree.Node) -> Iterator[Case]:
 
 def branches(pattern: tree.Node) -> tuple[tree.Node, ...]:
     return pattern.options if isinstance(pattern, tree.Alternation) else (pattern,)
+
+
+def _overrun(match: str, entries: list[str]) -> Iterator[str]:
+    """`match`, continued so that an entry lies across its end. That shows a missing cut."""
+    for tail in dict.fromkeys([match, match[1:], match[-1:]]):
+        start, stop = bisect_right(entries, tail), bisect_right(entries, tail + "\U0010ffff")
+        for index in spread(range(start, stop), 4) if tail else ():
+            yield match + entries[index][len(tail) :][:12]
 
 
 def _samples(node: tree.Node) -> list[str]:

@@ -26,12 +26,12 @@ _CLUSTERS = ("Ａ\u0301", "ﬁ\u0301", "ﬁ\u0301\u0301", "\xa0\u0301", "²\u200
 _SHAPES = ("{0}", "{0}a", "a{0}", "a{0}b", "a{0}{0}b", "{0} a", "a {0}", "a {0} b", "{0}{0}{0}a")
 
 
-def cases(spec: Spec) -> Iterator[Case]:
-    untouched = _rewritable()
+def cases(spec: Spec, entries: dict[str, str]) -> Iterator[Case]:
+    untouched, in_order = _rewritable(), sorted(entries.values())
     for step in steps(spec, "normalizer", "pre_tokenizer"):
         feature = f"{step.pointer.split('/')[1]}/{step.name}"
         if step.pattern:
-            yield from patterns.cases(feature, step.pattern.tree)
+            yield from patterns.cases(feature, step.pattern.tree, in_order)
         sets = [unicode.charset_named(name) for name in _SETS.get(step.name, ())]
         sets += unicode.scripts() if step.name == "UnicodeScripts" else []
         yield from tagged(f"{feature}/class-edge", class_probes(edges(sets), 300))
