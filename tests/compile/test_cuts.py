@@ -93,7 +93,7 @@ def cut_up(name, text):
     ("name", "chunks"),
     [
         ("embedding-bpe", ["it's", " a", "  ", " word", ",", " слово"]),
-        ("byte-fallback", ["the", " light", " the"]),
+        ("byte-fallback", ["the", " the", " the"]),
         ("wordpiece", ["a", " word", ",", "中", "文"]),
         ("unigram", ["a", " word,", " слово"]),
     ],
