@@ -104,7 +104,8 @@ class _Chunker:
             if reach >= stop < too_far:
                 end, piece = stop, text[start:stop]
             else:
-                found = best_cut(text, (fresh + reach) // 2, reach + 1)
+                # From a little before the middle, so that a paragraph of half the room counts.
+                found = best_cut(text, (3 * fresh + 2 * (reach - _MARGIN)) // 5, reach + 1)
                 piece = text[start : found.end()].rstrip() if found else ""
                 end = start + len(piece)
                 if not fresh < end <= reach or text[end] in ATTACHED or piece[-1] in PREPENDED:
@@ -127,7 +128,7 @@ class _Chunker:
             stretch = room / used if used * _GROWTH > room else _GROWTH
             self.span = int(self.span + len(piece) * stretch) // 2
             is_good = spare < room * _SLACK and text.startswith(_BLANK_LINES, end)
-            if is_good or end == stop or (tries > _PATIENCE and spare < used):
+            if is_good or end == stop or (tries > _PATIENCE and (spare < used or too_far <= stop)):
                 return chunk
             reach = end + _MARGIN + int(len(piece) * (stretch - 1 + 1 / used) * _OPTIMISM)
             if reach >= too_far:
