@@ -27,7 +27,8 @@ HUB_MODELS = [
 # The jobs that run in one process, and on how many cores.
 HEATS = [(["decode", "bulk", "warm"], 1), (["threads"], 2), (["short"], 1), (["padded"], 1)]
 TRIAL_BYTES = 400_000  # of each corpus
-NEAR = 1.6  # times the leader's time
+CLOSE = 2.2  # times our time
+NEAR = 1.4  # times the leader's time
 TOLERATED = 0.01  # the share of wrong results at which a peer still counts
 
 Times = dict[str, dict[str, float]]  # by job and entrant
@@ -55,12 +56,13 @@ class Race:
             texts = documents(corpus)
             expected = self._judge.prepare(texts, self._work)
             times: Times = defaultdict(dict)
-            for run in range(self._runs):
+            entrants = leaders
+            for _ in range(self._runs):
                 for jobs, threads in HEATS:
                     for name in ENTRANTS:
-                        again = run == 0 or name != "transformers"  # far behind, and slow to start
-                        if again and any(name in leaders.get(job, ()) for job in jobs):
+                        if any(name in entrants.get(job, ()) for job in jobs):
                             self._heat(name, jobs, threads, expected, times)
+                entrants = {job: _close_race(found) for job, found in times.items()}
             megabytes = sum(len(text.encode()) for text in texts) / 1e6
             for job, seconds in times.items():
                 if len(seconds) > 1:
@@ -79,19 +81,24 @@ class Race:
             ]
         expected = self._judge.prepare(texts, self._work)
         times: Times = defaultdict(dict)
+        inexact: Times = defaultdict(dict)
         for name in ENTRANTS:
-            jobs = (
-                ["padded"]
-                if name == "transformers"
-                else ["decode", "bulk", "warm", "short", "padded"]
+            jobs = ["decode", "bulk", "warm", "short", "padded"]
+            self._heat(
+                name, ["padded"] if name == "transformers" else jobs, 1, expected, times, inexact
             )
-            self._heat(name, jobs, 1, expected, times)
-        leaders = {job: _near_lead(found) for job, found in times.items()}
-        leaders["threads"], leaders["short"] = leaders["bulk"], leaders["short"] | leaders["bulk"]
-        return leaders
+        # A peer that errs here may still be exact on one corpus, so it goes on if it is fast.
+        leaders = {job: _near_lead(found, inexact[job]) for job, found in times.items()}
+        return leaders | {"threads": leaders["bulk"]}
 
     def _heat(
-        self, name: str, jobs: list[str], threads: int, expected: dict[str, list[int]], times: Times
+        self,
+        name: str,
+        jobs: list[str],
+        threads: int,
+        expected: dict[str, list[int]],
+        times: Times,
+        inexact: Times | None = None,
     ) -> None:
         jobs = [job for job in jobs if job in expected]
         command = [
@@ -117,19 +124,31 @@ class Race:
                 sys.exit(f"isotok differs from the reference: {job} on {self.name}")
             if wrong <= TOLERATED * len(sums):
                 times[job][name] = min(seconds, times[job].get(name, seconds))
+            elif inexact is not None and wrong <= len(sums) / 2:
+                inexact[job][name] = seconds
 
 
-def _near_lead(times: dict[str, float]) -> set[str]:
-    lead = min((seconds for name, seconds in times.items() if name != "isotok"), default=0)
-    near = {name for name, seconds in times.items() if seconds <= NEAR * lead}
-    return near | {"isotok"} | times.keys() & {"transformers"}
+def _fastest_peer(times: dict[str, float]) -> str:
+    return min(times, key=lambda name: (name == "isotok", times[name]))
+
+
+def _near_lead(times: dict[str, float], others: dict[str, float]) -> set[str]:
+    lead = times[_fastest_peer(times)]
+    near = {name for name, seconds in (times | others).items() if seconds <= NEAR * lead}
+    return near | times.keys() & {"isotok", "transformers"}
+
+
+def _close_race(times: dict[str, float]) -> set[str]:
+    """isotok and the fastest peer, if noise could decide between them."""
+    peer = _fastest_peer(times)
+    return {"isotok", peer} if times[peer] < CLOSE * times["isotok"] else set()
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", nargs="+", type=Path, help='JSON Lines with a field "text"')
     parser.add_argument("--models", nargs="+", default=HUB_MODELS, help="hub names or folders")
-    parser.add_argument("--runs", type=int, default=3, help="the best one counts")
+    parser.add_argument("--runs", type=int, default=3, help="of a close race; the best counts")
     parser.add_argument("--chart", type=Path, help="where to draw the chart")
     options = parser.parse_args()
     cells: list[Cell] = []
