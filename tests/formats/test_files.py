@@ -6,7 +6,7 @@ import sys
 
 import pytest
 from support import other_formats as small
-from support.data import model_folder, sample
+from support.data import FIXTURES, model_folder, sample
 from support.other_formats import PROSE, assert_gives, written
 from transformers import AutoTokenizer
 
@@ -89,6 +89,13 @@ def test_content_counts_before_the_name(tmp_path, name):
     named = Tokenizer.from_file(written(tmp_path, name, FILES[name][1]()), engine="python")
     renamed = written(tmp_path, "other.tiktoken", FILES[name][1]())
     assert_gives(Tokenizer.from_file(renamed, engine="python"), named.encode, PROSE)
+
+
+@pytest.mark.parametrize("name", ["vocab.json", "tekken.json", "a.model"])
+def test_a_tokenizer_json_under_the_name_of_another_format(tmp_path, name):
+    original = FIXTURES / "wordpiece" / "tokenizer.json"
+    renamed = Tokenizer.from_file(placed(tmp_path, name, original.read_bytes()))
+    assert_gives(renamed, Tokenizer.from_file(original).encode, PROSE)
 
 
 def test_a_warm_start_parses_nothing(tmp_path):

@@ -18,6 +18,7 @@ class Format(NamedTuple):
 
 
 _START = rb"\A(?:\xef\xbb\xbf)?\s*"
+_MODEL = rb'"model"\s*:\s*\{'
 _NOTHING = rb"\A(?!)"
 
 FORMATS = (
@@ -34,6 +35,8 @@ FORMATS = (
 
 def recognise(file: File) -> str | None:
     """The module that reads `file`; None if it is in none of these formats."""
+    if re.match(_START + rb"\{", file.data) and re.search(_MODEL, file.data):
+        return None  # a tokenizer.json, whatever it is called
     by_content = (each.module for each in FORMATS if re.search(each.content, file.data))
     by_name = (each.module for each in FORMATS if re.search(each.name, file.path))
     return next(by_content, None) or next(by_name, None)
