@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Never
 
 from tqdm import tqdm
 
@@ -58,7 +58,7 @@ def tokenize(
                 results = on_threads.run(job, pending, encoder, threads, bar.update)
             with closing(results):
                 placed = list(_in_order(units, finished, results, options))
-            bar.update(bar.total - bar.n)
+            bar.update((bar.total or 0) - bar.n)  # what rounding left over
         for file in files:
             if file.has_changed():
                 raise ValueError(f"{file.name} changed during the run; delete {out} and run again")
@@ -75,7 +75,7 @@ def _units(files: Sequence[inputs.Input], options: Options) -> list[Unit]:
     return [Unit(f"{number:0{digits}}", *span) for number, span in enumerate(spans)]
 
 
-def _progress(units: Sequence[Unit], pending: Sequence[Unit]) -> tqdm:
+def _progress(units: Sequence[Unit], pending: Sequence[Unit]) -> "tqdm[Never]":
     total, left = (sum(unit.span.stored for unit in some) for some in (units, pending))
     return tqdm(
         total=total,
