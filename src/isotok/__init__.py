@@ -23,6 +23,8 @@ _LAZY = {
 def __getattr__(name: str) -> object:
     from importlib import import_module
 
+    if name == "parity":
+        return import_module("isotok.parity")
     if name not in _LAZY:
         raise AttributeError(f"module 'isotok' has no attribute {name!r}")
     return getattr(import_module(_LAZY[name]), name)
