@@ -27,7 +27,7 @@ HUB_MODELS = [
 # The jobs that run in one process, and on how many cores.
 HEATS = [(["decode", "bulk", "warm"], 1), (["threads"], 2), (["short"], 1), (["padded"], 1)]
 TRIAL_BYTES = 400_000  # of each corpus
-CLOSE = 2.2  # times our time
+CLOSE = 1.6  # times our time
 NEAR = 1.4  # times the leader's time
 TOLERATED = 0.01  # the share of wrong results at which a peer still counts
 
@@ -56,12 +56,15 @@ class Race:
             texts = documents(corpus)
             expected = self._judge.prepare(texts, self._work)
             times: Times = defaultdict(dict)
-            entrants = leaders
+            entrants = dict(leaders)
             for _ in range(self._runs):
                 for jobs, threads in HEATS:
                     for name in ENTRANTS:
-                        if any(name in entrants.get(job, ()) for job in jobs):
-                            self._heat(name, jobs, threads, expected, times)
+                        if own := [job for job in jobs if name in entrants.get(job, ())]:
+                            own = sorted({*own, "bulk"}) if "warm" in own else own
+                            self._heat(name, own, threads, expected, times)
+                    if "threads" not in times:  # who leads on this corpus is known only now
+                        entrants["threads"] = _near_lead(times["bulk"], {}, NEAR)
                 entrants = {job: _close_race(found) for job, found in times.items()}
             megabytes = sum(len(text.encode()) for text in texts) / 1e6
             for job, seconds in times.items():
@@ -88,8 +91,7 @@ class Race:
                 name, ["padded"] if name == "transformers" else jobs, 1, expected, times, inexact
             )
         # A peer that errs here may still be exact on one corpus, so it goes on if it is fast.
-        leaders = {job: _near_lead(found, inexact[job]) for job, found in times.items()}
-        return leaders | {"threads": leaders["bulk"]}
+        return {job: _near_lead(found, inexact[job], NEAR) for job, found in times.items()}
 
     def _heat(
         self,
@@ -132,10 +134,13 @@ def _fastest_peer(times: dict[str, float]) -> str:
     return min(times, key=lambda name: (name == "isotok", times[name]))
 
 
-def _near_lead(times: dict[str, float], others: dict[str, float]) -> set[str]:
+def _near_lead(times: dict[str, float], others: dict[str, float], factor: float) -> set[str]:
+    """The runner-up may be further behind, as the leader may fail on a whole corpus."""
+    peers = sorted(times.keys() - {"isotok"}, key=times.__getitem__)
     lead = times[_fastest_peer(times)]
-    near = {name for name, seconds in (times | others).items() if seconds <= NEAR * lead}
-    return near | times.keys() & {"isotok", "transformers"}
+    near = {name for name, seconds in (times | others).items() if seconds <= factor * lead}
+    first_two = [name for name in peers[:2] if times[name] <= 3 * lead]
+    return near.union(first_two, times.keys() & {"isotok", "transformers"})
 
 
 def _close_race(times: dict[str, float]) -> set[str]:

@@ -18,11 +18,12 @@ from entrants import ENTRANTS, Entrant
 CHECKED = 10  # every tenth result is compared with the reference
 
 
+def crc32_of(result: Any) -> int:
+    return crc32(result.encode() if isinstance(result, str) else array("I", map(int, result)))
+
+
 def checksums(results: Iterable[Any]) -> list[int]:
-    return [
-        crc32(result.encode() if isinstance(result, str) else array("I", map(int, result)))
-        for result in list(results)[::CHECKED]
-    ]
+    return list(map(crc32_of, list(results)[::CHECKED]))
 
 
 def timed(call: Callable[[Any], Any], arguments: Sequence[Any]) -> tuple[float, list[Any]]:
@@ -44,7 +45,7 @@ def run_job(job: str, entrant: Entrant, work: Path) -> tuple[float, list[int]] |
     call({"short": "a first call", "decode": [100]}.get(job, ["a first", "call"]))
     seconds, results = timed(call, arguments)
     if job == "padded":
-        results = [row for batch in results for row in batch]
+        results = [batch.ravel() for batch in results]
     return seconds, checksums(entrant.rows(results[0]) if call is entrant.many else results)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import entrants
-from heat import CHECKED, checksums
+from heat import CHECKED, checksums, crc32_of
 
 SENTENCES, PASSAGES, PASSAGE_LENGTH, BATCH, DECODED = 20_000, 4096, 1200, 64, 200
 
@@ -49,7 +49,9 @@ class Judge:
             **dict.fromkeys(["bulk", "warm", "threads"], self._sampled(texts)),
         }
         if self._padded:
-            expected["padded"] = checksums(row for batch in batches for row in self._padded(batch))
+            expected["padded"] = [
+                crc32_of(self._padded(batch).ravel()) for batch in batches[::CHECKED]
+            ]
         return expected
 
     def _encode(self, texts: list[str]) -> list[Any]:
@@ -57,4 +59,4 @@ class Judge:
         return list(self._plain.rows(self._plain.many(texts)))
 
     def _sampled(self, texts: list[str]) -> list[int]:
-        return [checksums([ids])[0] for ids in self._encode(texts[::CHECKED])]
+        return [crc32_of(ids) for ids in self._encode(texts[::CHECKED])]

@@ -23,7 +23,8 @@ from isotok import Tokenizer
 from isotok.request import MATCH, Request
 
 pytest.importorskip("isotok._kernel")
-from isotok.compile import LeftToPython
+from isotok._kernel import Machine
+from isotok.compile import LeftToPython, compile_spec
 from isotok.native import NativeEngine
 
 
@@ -180,3 +181,29 @@ tok.count(texts)
     )
     assert done.returncode == -signal.SIGINT
     assert b"KeyboardInterrupt" in done.stderr
+
+
+def test_the_cache_keeps_its_entries_when_it_grows():
+    model = {"type": "WordLevel", "vocab": {"?": 0}, "unk_token": "?"}
+    split = {"type": "WhitespaceSplit"}
+    tables, _ = compile_spec(spec_of({"version": "1.0", "pre_tokenizer": split, "model": model}))
+    missed = []
+    spy = {"matches": lambda piece: missed.append(piece) or []}
+    tables["steps"].insert(1, {"kind": "split", "pattern": spy, "joins": 0, "drops": 0})
+    machine, text = Machine(tables, None, 1), "".join(f" {number}" for number in range(60_000))
+    for _ in range(2):
+        assert machine.encode(text, False, MATCH) == [0] * 60_000
+    assert len(missed) == 60_000
+
+
+def test_python_can_exit_while_a_daemon_thread_encodes():
+    code = f"""
+import isotok, threading, time
+tok = isotok.Tokenizer.from_pretrained({str(FIXTURES / "chat-bpe")!r})
+def encode_for_ever():
+    while True:
+        tok.encode("a lamp " * 500)
+threading.Thread(target=encode_for_ever, daemon=True).start()
+time.sleep(0.1)
+"""
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

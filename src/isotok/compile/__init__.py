@@ -83,10 +83,7 @@ def _inner_steps(spec: Spec, vocabulary: Vocabulary, lowering: Lowering) -> list
 
 
 def _added_tokens(vocabulary: Vocabulary, normalized: bool) -> list[Step]:
-    """Of two tokens with one spelling the first counts, as in the reference engine."""
     tokens = {
-        text: token
-        for text, token in reversed(vocabulary.added)
-        if text and token.normalized == normalized
+        text: token for text, token in vocabulary.added if text and token.normalized == normalized
     }
     return [AddedTokens(tokens)] if tokens else []

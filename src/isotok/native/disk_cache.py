@@ -41,7 +41,7 @@ def write(key: str, tables: Table) -> None:
 
     if not folder():
         return
-    with suppress(OSError):
+    with suppress(OSError):  # which also covers deleting a draft that has been renamed
         os.makedirs(folder(), exist_ok=True)
         with NamedTemporaryFile(dir=folder(), suffix=_SUFFIX) as draft:
             draft.write(table_file.pack({**tables, "key": BUILD + key}))
@@ -56,7 +56,7 @@ def _path(key: str) -> str:
 
 
 def _evict() -> None:
-    """Remove the least recently used files, past `MOST_BYTES`. A mapped one stays usable."""
+    """Remove the files that were read longest ago, past `MOST_BYTES`. Mappings stay valid."""
     files = [entry for entry in os.scandir(folder()) if entry.name.endswith(_SUFFIX)]
     total = 0
     for entry in sorted(files, key=lambda entry: -entry.stat().st_atime):

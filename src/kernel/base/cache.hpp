@@ -81,7 +81,7 @@ class Cache {
     auto old = std::exchange(slots_, allocate(count));
     for (const Slot& entry : std::span(old.get(), std::exchange(slot_count_, count))) {
       if (entry.vacant()) continue;
-      Slot* slot = &slots_[entry.key.hash(seed_) & (count - 1)];
+      Slot* slot = home(slots_.get(), count, entry.key.hash(seed_));
       while (!slot->vacant()) slot = after(slot);
       *slot = entry;
     }
@@ -140,11 +140,11 @@ class Cache {
   // Builds all keys first, so that their slots are on their way before any is needed.
   void prepare(const char* text, const uint32_t* bounds, size_t count, Tags tags) {
     Probe* probes = probes_.get();
-    char* slots = reinterpret_cast<char*>(slots_.get());
+    Slot* slots = slots_.get();
     const Block seed = seed_;
-    const size_t mask = (slot_count_ - 1) * sizeof(Slot);
+    const size_t slot_count = slot_count_;
     auto aim = [&](size_t i, Block key) {
-      probes[i] = {key, reinterpret_cast<Slot*>(slots + (key.hash(seed) & mask))};
+      probes[i] = {key, home(slots, slot_count, key.hash(seed))};
       __builtin_prefetch(probes[i].home);
     };
     uint16_t long_ones[kBatch];
@@ -220,6 +220,11 @@ class Cache {
     overflow_.end_at(overflow_.end() + words);
   }
 
+  // Masking a byte offset saves a shift.
+  static Slot* home(Slot* slots, size_t count, uint64_t hash) {
+    return reinterpret_cast<Slot*>(reinterpret_cast<char*>(slots) +
+                                   (hash & (count - 1) * sizeof(Slot)));
+  }
   Slot* after(Slot* slot) const { return &slots_[(slot - slots_.get() + 1) & (slot_count_ - 1)]; }
   size_t bytes(size_t slots) const { return slots * sizeof(Slot) + overflow_.size() * sizeof(Id); }
 

@@ -23,8 +23,9 @@ class Dfa {
     require(all_below(next_, rows << 1) && all_below(starts_, rows), "next");
   }
 
-  // The end of the match that starts at `at` in `text`, or null.
-  [[gnu::always_inline]] const char* match(std::string_view text, const char* at) const {
+  // The end of the match that starts at `at` in `text`, or null. `at` moves on to where reading
+  // stopped.
+  [[gnu::always_inline]] const char* match(std::string_view text, const char*& at) const {
     const char *end = text.data() + text.size(), *matched = nullptr;
     bool has_past = looks_behind_ && at > text.data();
     uint32_t row = starts_[has_past ? classes_[utf8::at(utf8::previous(at))] : edge()];

@@ -66,7 +66,7 @@ class Batch {
       naming_text(text.number, [&] {
         while (divisible && text.size - from > 2 * kUnitsPerPart) {
           size_t seam = pipeline_.next_seam(text, from + kUnitsPerPart, text.size, *work);
-          if (seam == text.size) break;
+          if (seam == text.size || seam <= from) break;
           parts_.push_back({index, std::exchange(from, seam), seam});
         }
       });

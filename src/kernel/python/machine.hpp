@@ -16,13 +16,13 @@ inline void check_signals() {
   static thread_local Clock::time_point last;
   if (Clock::now() - last < std::chrono::milliseconds(100)) return;
   last = Clock::now();
-  nb::gil_scoped_acquire with_gil;
+  WithGil with_gil;
   if (PyErr_CheckSignals()) throw nb::python_error();
 }
 
 // Releases the GIL, unless the work is too small to be worth handing it over.
 inline auto without_gil(size_t units, auto action) {
-  std::optional<nb::gil_scoped_release> released;
+  std::optional<WithoutGil> released;
   if (units > 1024) released.emplace();
   return action();
 }

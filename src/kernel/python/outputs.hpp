@@ -51,7 +51,8 @@ class Integers {
     nb::object list = make_list(size, [&](size_t i) {
       return known(values[i]) ? Py_NewRef(known(values[i])) : (*this)(values[i]);
     });
-    // Integers make no cycle, and searching kept results for one takes a quarter of the time.
+    // Searching kept results for cycles would take a quarter of the time. The price: a cycle that
+    // the caller later ties through this very list is not collected.
     PyObject_GC_UnTrack(list.ptr());
     return list;
   }

@@ -8,6 +8,7 @@
 #include <list>
 
 #include "base/table.hpp"
+#include "python/gil.hpp"
 
 namespace isotok {
 
@@ -70,7 +71,7 @@ class BorrowedTable {
 
   static Callback callback(nb::handle function) {
     return [function](std::string_view text) {
-      nb::gil_scoped_acquire with_gil;
+      WithGil with_gil;
       return nb::cast<std::vector<uint32_t>>(function(nb::str(text.data(), text.size())));
     };
   }

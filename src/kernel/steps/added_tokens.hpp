@@ -69,7 +69,7 @@ class AddedTokens final : public Step {
   Found find(const char* at, const char* end) const {
     for (; (at = routines_.find(first_bytes_, at, end)) < end; ++at) {
       auto match = trie_.longest(at, end);
-      if (match.end && utf8::is_valid({at, match.end}))
+      if (match.end && utf8::is_valid({at, match.end}))  // a bad table could cut a character
         return {at, &entries_[match.value], match.end};
     }
     return {};

@@ -23,12 +23,12 @@ class Clusters final : public Step {
     Draft& draft = draft_for(piece, work);
     draft.uses.clear();
     for (const char* at = piece.begin(); at < piece.end();) {
-      const char *start = at, *end = cluster_end(piece, at);
+      const char* end = cluster_end(piece, at);
       if (uint32_t image = end - at < kShort ? shortest_key(at, end) : kNoId; image != kNoId) {
         put(images_[image], {at, end}, piece, draft);
         at = end;
       }
-      for (start = at; at < end; start = at) {
+      for (const char* start = at; at < end; start = at) {
         uint32_t image = flags_.next(at) & kIsKey ? shortest_key(start, at) : kNoId;
         put(image == kNoId ? std::string_view(start, at) : images_[image], {start, at}, piece,
             draft);

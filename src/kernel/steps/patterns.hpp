@@ -26,8 +26,8 @@ class Matcher {
     }
     const char* last_end = nullptr;
     for (const char* at = piece.begin();;) {
-      const char* end = dfa_.match(piece.text, at);
-      work.count_work(16);
+      const char *read = at, *end = dfa_.match(piece.text, read);
+      work.count_work(16 + read - at);
       if (end && end != last_end) {  // an empty match just after another does not count
         if (!found(at, end)) return;
         last_end = end;
@@ -56,7 +56,7 @@ class Replace final : public Step {
     const char* done = piece.begin();
     matcher_.each(piece, work, [&](const char* start, const char* end) {
       draft.copy(piece, done, start);
-      if (start < end) draft.put(content_, piece.span_at(end - 1));
+      draft.put(content_, piece.span_at(end - 1));
       done = end;
       return true;
     });

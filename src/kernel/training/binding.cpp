@@ -16,13 +16,13 @@ class Trainer {
   void count(const nb::tuple& objects, size_t number) {
     std::vector<Text> texts;
     for (nb::handle object : objects) texts.push_back(numbered(object, number++));
-    nb::gil_scoped_release released;
+    WithoutGil released;
     counter_.count(texts, poll_);
   }
 
   size_t count_block(nb::handle object, size_t number, size_t from, bool ends) {
     Text text = numbered(object, number);
-    nb::gil_scoped_release released;
+    WithoutGil released;
     return counter_.count_block(text, std::min(from, text.size), ends, poll_);
   }
 
@@ -42,7 +42,7 @@ class Trainer {
   }
 
   std::vector<Merger::Merge> next_merges(size_t most) {
-    nb::gil_scoped_release released;
+    WithoutGil released;
     if (!merger_) merger_.emplace(tables_.root, counter_.finish(), poll_);
     std::vector<Merger::Merge> merges;
     for (; merges.size() < most; poll_()) {
