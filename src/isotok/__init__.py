@@ -20,6 +20,10 @@ _LAZY = {
 }
 
 
+def __dir__() -> list[str]:
+    return [*globals(), *_LAZY]
+
+
 def __getattr__(name: str) -> object:
     from importlib import import_module
 

@@ -6,6 +6,7 @@ import operator
 import os
 import warnings
 
+from isotok import limits
 from isotok.request import Request
 
 TYPE_CHECKING = False
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
 NO_LIMIT = 10**20  # a `model_max_length` above this stands for none
 _PADDINGS = (False, True, "do_not_pad", "longest", "max_length")
 _TRUNCATIONS = (None, False, True, "do_not_truncate", "longest_first", "only_first", "only_second")
-_LONGEST_ROW = 2**31 - 1
 
 
 def choice(name: str, value: Any, allowed: Sequence[Any]) -> Any:
@@ -73,7 +73,7 @@ def lengths(
             message = 'max_length has no effect: add truncation=True or use padding="max_length"'
             warnings.warn(message, stacklevel=3)
     elif tok.model_max_length <= NO_LIMIT:
-        max_length = int(tok.model_max_length)
+        max_length = natural("model_max_length", min(int(tok.model_max_length), 2**63))
 
     request = Request(truncate_left=tok.truncation_side == "left")
     if truncates:
@@ -95,17 +95,23 @@ def _add_padding(
             "cannot pad, as this tokenizer has no padding token; "
             "name one, as in tok = tok.replace(pad_token=tok.eos_token)"
         )
-    request.pad, request.pad_length = True, length
+    request.pad, request.pad_length = True, length and _paddable("max_length", length)
     request.pad_token, request.pad_id = tok.pad_token, tok.pad_token_id
     request.pad_left = choice("padding_side", side or tok.padding_side, ("left", "right")) == "left"
-    request.pad_multiple = natural("pad_to_multiple_of", multiple or 1)
-    if max(length or 0, request.pad_multiple) > _LONGEST_ROW:
-        raise ValueError(f"cannot pad to more than {_LONGEST_ROW} tokens")
+    request.pad_multiple = _paddable("pad_to_multiple_of", multiple or 1)
     if (request.max_length or 0) % request.pad_multiple:
         raise ValueError(
             f"max_length ({request.max_length}) is not a multiple of pad_to_multiple_of "
             f"({multiple}), so padding would undo the truncation"
         )
+
+
+def _paddable(name: str, value: Any) -> int:
+    if (length := natural(name, value)) > limits.PADDED_LENGTH:
+        raise ValueError(
+            f"cannot pad to {length:,} tokens; pass a {name} of at most {limits.PADDED_LENGTH:,}"
+        )
+    return length
 
 
 def changed(request: Request, **fields: Any) -> Request:
@@ -120,5 +126,5 @@ def for_target(request: Request, max_target_length: int | None) -> Request:
     return changed(
         request,
         max_length=None if request.max_length is None else length,
-        pad_length=None if request.pad_length is None else length,
+        pad_length=None if request.pad_length is None else _paddable("max_target_length", length),
     )

@@ -122,8 +122,8 @@ def _batch(text: Any, pair: Any, words: bool) -> tuple[list[Any], list[Any] | No
     else:
         texts, pairs = list(text), list(pair)
     if words:
-        texts = [_words(item) for item in texts]
-        pairs = pairs and [None if item is None else _words(item) for item in pairs]
+        texts = [_words(item, index) for index, item in enumerate(texts)]
+        pairs = pairs and [None if item is None else _words(item, i) for i, item in enumerate(pairs)]
     return texts, pairs, batched
 
 
@@ -134,9 +134,10 @@ def _check(name: str, value: Any) -> None:
         if isinstance(first, _LISTS):
             first = first[0] if first else ""
     if not isinstance(first, str):
+        place = " in text 0" if isinstance(value, _LISTS) else ""
         raise ValueError(
             f"{name} must be a str, or a list of texts, of pairs or of lists of words; "
-            f"found {type(first).__name__}"
+            f"found {type(first).__name__}{place}"
         )
 
 
@@ -157,8 +158,10 @@ def _unzipped(items: Sequence[Any], words: bool) -> tuple[list[Any], list[Any] |
     return texts, pairs if any(pair is not None for pair in pairs) else None
 
 
-def _words(item: Any) -> list[Any]:
+def _words(item: Any, index: int) -> list[Any]:
     if not isinstance(item, _LISTS):
         found = type(item).__name__
-        raise TypeError(f"with is_split_into_words=True a text is a list of words; found {found}")
+        raise TypeError(
+            f"text {index}: with is_split_into_words=True a text is a list of words; found {found}"
+        )
     return list(item)

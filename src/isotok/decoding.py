@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from isotok import arguments, tensors, text_fixes
+from isotok import arguments, items, tensors, text_fixes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,9 +24,13 @@ def decode(
     cleans = cleans_up(tok, clean_up)
     fixes = tok._settings["text_fixes"]
 
-    def text_of(ids: list[int]) -> str:
-        refuse_unknown(tok, ids)
-        text = tok._decode(ids, skip_special)
+    def text_of(ids: list[int], place: str = "") -> str:
+        try:
+            refuse_unknown(tok, ids)
+            text = tok._decode(ids, skip_special)
+        except (TypeError, OverflowError):
+            items.check_ids(ids, place)
+            raise
         if strict and "\ufffd" in text:  # which valid bytes can spell too
             tok._token_decoder().check_utf8(tokens_of(tok, ids, skip_special))
         if cleans:
@@ -36,7 +40,8 @@ def decode(
 
     ids = _listed(given["input_ids"] if isinstance(given, Mapping) else given)
     if ids and hasattr(ids[0], "__len__"):
-        return [text_of(_listed(row)) for row in ids]
+        places = (f"sequence {index}: " for index in range(len(ids)))
+        return [text_of(_listed(row, at), at) for row, at in zip(ids, places, strict=True)]
     bounds = tok._settings["prompt_bounds"]
     if skip_special and bounds and ids[:1] == bounds[:1]:
         ids = ids[ids.index(bounds[1]) :] if bounds[1] in ids else []
@@ -66,12 +71,17 @@ def tokens_of(tok: Tokenizer, ids: Iterable[int], skip_special: bool) -> list[st
     ]
 
 
-def _listed(ids: Any) -> list[Any]:
+def _listed(ids: Any, place: str = "") -> list[Any]:
     if isinstance(ids, str | bytes):
-        raise TypeError("decode takes ids, not text; convert_tokens_to_string takes token strings")
+        raise TypeError(
+            f"{place}decode takes ids, not text; convert_tokens_to_string takes token strings"
+        )
     if hasattr(ids, "tolist"):
         ids = ids.tolist()
     if isinstance(ids, int):
         return [ids]
-    listed = list(ids)
+    try:
+        listed = list(ids)
+    except TypeError:
+        raise TypeError(f"{place}expected token ids, not {type(ids).__name__}") from None
     return tensors.plain(listed) if listed and getattr(listed[0], "ndim", 1) == 0 else listed

@@ -5,7 +5,7 @@ Those modules are imported on first use, so that a process which only encodes st
 
 from __future__ import annotations
 
-from isotok import engines
+from isotok import engines, items
 from isotok.loading.source import Source
 from isotok.request import LITERAL, MATCH, SPLIT
 from isotok.vocabulary import Vocabulary
@@ -439,7 +439,11 @@ class Tokenizer(Vocabulary):
             and errors == "replace"
         ):
             decode = self._decode
-            return decode(token_ids, True if skip_special_tokens else False)  # noqa: SIM210
+            try:
+                return decode(token_ids, True if skip_special_tokens else False)  # noqa: SIM210
+            except (TypeError, OverflowError):
+                items.check_ids(token_ids)
+                raise
         from isotok import decoding
 
         return decoding.decode(
@@ -476,7 +480,7 @@ class Tokenizer(Vocabulary):
 
     def convert_tokens_to_string(self, tokens: Iterable[str]) -> str:
         """The text that the decoder makes of these token strings."""
-        return self._token_decoder().text_of(tokens)
+        return self._token_decoder().text_of(items.checked_tokens(tokens))
 
     def _token_decoder(self) -> TokenDecoder:
         decoder = self._loaded_decoder

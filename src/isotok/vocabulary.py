@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from isotok import items
 from isotok.request import Request
 
 TYPE_CHECKING = False
@@ -143,7 +144,7 @@ class Vocabulary:
             ids = vars(self)["_ids_by_token"] = self._engine.vocab()
         if isinstance(tokens, str):
             return ids.get(tokens, self.unk_token_id)
-        return [ids.get(token, self.unk_token_id) for token in tokens]
+        return [ids.get(token, self.unk_token_id) for token in items.checked_tokens(tokens)]
 
     def convert_ids_to_tokens(
         self, ids: int | Iterable[int], skip_special_tokens: bool = False
@@ -153,15 +154,18 @@ class Vocabulary:
         if isinstance(ids, int):
             return self._token(ids)
         skipped = set(self.all_special_ids) if skip_special_tokens else ()
-        return [self._token(token_id) for token_id in map(int, ids) if token_id not in skipped]
+        listed = list(map(int, ids))
+        try:
+            return [self._token(token_id) for token_id in listed if token_id not in skipped]
+        except OverflowError:
+            items.check_ids(listed)
+            raise
 
     def _token(self, token_id: int) -> str | None:
         tokens = self._tokens_by_id
         if tokens is None:
             tokens = vars(self)["_tokens_by_id"] = self._engine.tokens()
-        if not 0 <= token_id < 1 << 32:
-            raise OverflowError(f"{token_id} is not a token id: ids are unsigned 32-bit integers")
-        return tokens[token_id] if token_id < len(tokens) else None
+        return tokens[token_id] if items.checked_id(token_id) < len(tokens) else None
 
     def get_special_tokens_mask(
         self,

@@ -5,6 +5,7 @@ A token with `normalized` is sought as the normalizer spells it. Where two come 
 checked after the loading rules, which may change both the tokens and the normalizer.
 """
 
+from isotok import limits
 from isotok.errors import SpecError
 from isotok.loading import files
 from isotok.loading.source import Source
@@ -38,6 +39,12 @@ def refuse_unfit_tokens(spec: Spec, stored: TokenizerFile, source: Source) -> No
     owners: dict[int, str] = {}
     for token in spec.added_tokens:
         for _, problem in length_faults(token.content, ""):
+            raise SpecError(*_place(token.content, stored, source), problem)
+        if token.id > limits.LARGEST_ID:
+            problem = (
+                f"{shown(token.content)} would get the id {token.id:,}; "
+                f"the largest is {limits.LARGEST_ID:,}"
+            )
             raise SpecError(*_place(token.content, stored, source), problem)
         if (owner := owners.setdefault(token.id, token.content)) != token.content:
             problem = (

@@ -151,7 +151,10 @@ class ReferenceEngine:
 
 def checked_text(text: object) -> str:
     if isinstance(text, bytes):
-        return text.decode()
+        try:
+            return text.decode()
+        except UnicodeDecodeError as error:
+            raise ValueError(f"invalid UTF-8 at byte {error.start}") from None
     if not isinstance(text, str):
         raise TypeError(f"expected str or UTF-8 bytes, not {type(text).__name__}")
     try:

@@ -7,6 +7,8 @@ the byte, and takes its next base from it. A unit that ends a key has its value 
 
 import numpy as np
 
+from isotok import limits
+
 _BLOCK = 256  # `base ^ byte` stays within one aligned block of units
 
 
@@ -21,6 +23,8 @@ def charsmap_fault(charsmap: bytes) -> str | None:
         replacements.decode()
     except UnicodeDecodeError:
         return "its replacements are not UTF-8"
+    if longest_replacement(charsmap) > limits.GROWTH:
+        return f"a replacement has more than {limits.GROWTH:,} characters, which is the limit"
 
     bases = np.arange(len(units)) ^ ((units >> 10) << ((units & 0x200) >> 6))
     # A unit is entered only by a byte that equals its label. Values have bit 31 set, so never are.
@@ -34,3 +38,9 @@ def charsmap_fault(charsmap: bytes) -> str | None:
     if (np.frombuffer(replacements, np.uint8)[starts] & 0xC0 == 0x80).any():
         return "a replacement starts in the middle of a character"
     return None
+
+
+def longest_replacement(charsmap: bytes) -> int:
+    """In characters, for a map whose replacements are UTF-8."""
+    replacements = charsmap[4 + int.from_bytes(charsmap[:4], "little") :]
+    return max(map(len, replacements.decode().split("\0")))

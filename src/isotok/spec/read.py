@@ -15,6 +15,7 @@ from isotok.errors import SpecError
 from isotok.spec import Spec, schema
 from isotok.spec.added_tokens import AddedToken, numbered
 from isotok.spec.documents import gc_paused, parse_json_literally, walk, with_floats
+from isotok.spec.growth import growth_faults
 from isotok.spec.problems import Report, below, past_limit, shown
 from isotok.spec.read_model import length_faults, read_model
 from isotok.spec.read_stages import ROLES, StageReader
@@ -77,6 +78,7 @@ def _read(data: bytes, report: Report) -> TokenizerFile | None:
         return None
     spec = Spec(model, numbered(stated, model), **stages)
     report.extend(_id_clashes(spec.added_tokens, stated))
+    report.extend(growth_faults(stages))
     if version == "2.0":
         spec = with_version2_parts(spec, skeleton, report)
     if report.problems:

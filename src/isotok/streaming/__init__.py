@@ -1,10 +1,9 @@
 """Decoding one token at a time: `decode_stream`, `token_bytes` and strict UTF-8."""
 
-import operator
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from isotok import decoding
+from isotok import decoding, items
 from isotok.reference import decoders as reference
 from isotok.spec import Spec, decoders
 from isotok.streaming import stages
@@ -68,7 +67,7 @@ class DecodeStream:
 
     def step(self, token_id: int) -> str:
         """The text that this id settles, which may be none."""
-        token_id = operator.index(token_id)
+        token_id = items.checked_id(token_id)
         decoding.refuse_unknown(self._tok, [token_id])
         tokens = decoding.tokens_of(self._tok, [token_id], self._skip_special)
         if self._prompt_bounds:
