@@ -22,7 +22,7 @@ from isotok import _kernel
 from isotok.compile.charmap import CharMap
 from isotok.compile.joints import Joints
 from isotok.compile.models import fallback_ids, unk_fields
-from isotok.compile.tables import NO_ID, Array, LeftToPython, Table, u32
+from isotok.compile.tables import NO_ID, Array, LeftToPython, Table, hash_filter, u32
 from isotok.compile.vocabulary import Vocabulary
 from isotok.spec.models import BPE
 from isotok.unicode.byte_symbols import SYMBOLS
@@ -225,5 +225,6 @@ class _Numbering:
             **_kernel.build_merges((self.left << _BITS | self.right) << _BITS | self.made),
             "ids": u32(self.ids),
             "grid": grid,
+            "filter": hash_filter(self.left << _BITS | self.right, 12),
             "same_as": u32([] if (same_as == np.arange(len(same_as))).all() else same_as),
         }

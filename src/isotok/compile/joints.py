@@ -6,9 +6,8 @@ has halves that end and start with these two characters, or with parts of them, 
 
 import numpy as np
 
-from isotok.compile.tables import Array, Strings, Table, distinct
+from isotok.compile.tables import Array, Strings, Table, distinct, hash_filter
 
-_ODD = np.uint64(0x9E3779B97F4A7C15)
 _SPLITS_NEXT, _SPLITS_PREVIOUS = 1 << 42, 2 << 42
 _BITS_PER_KEY = 24
 
@@ -45,11 +44,7 @@ class Joints:
         ])  # fmt: skip
 
     def table(self) -> Table:
-        hashes = distinct(self._keys.astype(np.uint64) * _ODD)
-        width = max((len(hashes) * _BITS_PER_KEY).bit_length() - 1, 12)
-        bits = np.zeros(1 << width, bool)
-        bits[hashes >> np.uint64(64 - width)] = True
-        return {"bits": np.packbits(bits, bitorder="little")}
+        return hash_filter(self._keys, _BITS_PER_KEY)
 
 
 def _with_third_byte(two: Array, third: Array, shift: int) -> Array:

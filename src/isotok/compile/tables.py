@@ -53,6 +53,15 @@ def join(keys: Array, wanted: Array) -> tuple[Array, Array]:
     return asked, order[found]
 
 
+def hash_filter(keys: Array, bits_per_key: int) -> Table:
+    """The kernel's `Filter`, with between half and all of that many bits for each key."""
+    hashes = distinct(keys.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15))
+    width = max((len(hashes) * bits_per_key).bit_length() - 1, 12)
+    bits = np.zeros(1 << width, bool)
+    bits[hashes >> np.uint64(64 - width)] = True
+    return {"bits": np.packbits(bits, bitorder="little")}
+
+
 def any_by_group(members: Array, rows: Array) -> Array:
     """The product of two Boolean matrices, the first of them sparse."""
     groups, chosen = np.nonzero(members)

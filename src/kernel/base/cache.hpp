@@ -69,19 +69,16 @@ class Cache {
   }
 
   [[gnu::noinline]] void make_room() {
-    if (!slots_) {
-      std::random_device random;
-      auto draw = [&] { return uint64_t{random()} << 32 | random(); };
-      seed_ = {draw(), draw()};
-      probes_.reset(new Probe[kBatch]);
-    }
-    size_t count =
-        slot_count_ < 4 * kFirstSlots ? std::max(4 * slot_count_, kFirstSlots) : 2 * slot_count_;
-    if (bytes(count) > kMostBytes) return forget();
-    auto old = std::exchange(slots_, allocate(count));
-    for (const Slot& entry : std::span(old.get(), std::exchange(slot_count_, count))) {
+    if (!slots_) return begin();
+    if (bytes(2 * slot_count_) > kMostBytes) return forget();
+    // Doubles in place. Starting at a vacant slot, no entry is moved behind one that has yet to
+    // move.
+    size_t old_count = std::exchange(slot_count_, 2 * slot_count_);
+    size_t first = std::ranges::find_if(slots_, slots_ + old_count, &Slot::vacant) - slots_;
+    for (size_t i = first; i < first + old_count; ++i) {
+      Slot entry = std::exchange(slots_[i & (old_count - 1)], {});
       if (entry.vacant()) continue;
-      Slot* slot = home(slots_.get(), count, entry.key.hash(seed_));
+      Slot* slot = home(slots_, slot_count_, entry.key.hash(seed_));
       while (!slot->vacant()) slot = after(slot);
       *slot = entry;
     }
@@ -89,7 +86,7 @@ class Cache {
 
   // Also the way out after an error that left holes.
   void forget() {
-    std::fill_n(slots_.get(), slot_count_, Slot{});
+    std::fill_n(slots_, slot_count_, Slot{});
     overflow_.clear(), holes_.clear(), misses_.clear(), used_ = 0;
   }
 
@@ -140,7 +137,7 @@ class Cache {
   // Builds all keys first, so that their slots are on their way before any is needed.
   void prepare(const char* text, const uint32_t* bounds, size_t count, Tags tags) {
     Probe* probes = probes_.get();
-    Slot* slots = slots_.get();
+    Slot* slots = slots_;
     const Block seed = seed_;
     const size_t slot_count = slot_count_;
     auto aim = [&](size_t i, Block key) {
@@ -225,24 +222,29 @@ class Cache {
     return reinterpret_cast<Slot*>(reinterpret_cast<char*>(slots) +
                                    (hash & (count - 1) * sizeof(Slot)));
   }
-  Slot* after(Slot* slot) const { return &slots_[(slot - slots_.get() + 1) & (slot_count_ - 1)]; }
+  Slot* after(Slot* slot) const { return &slots_[(slot - slots_ + 1) & (slot_count_ - 1)]; }
   size_t bytes(size_t slots) const { return slots * sizeof(Slot) + overflow_.size() * sizeof(Id); }
 
-  struct Free {
-    void operator()(Slot* slots) const { std::free(slots); }
-  };
-
-  static std::unique_ptr<Slot[], Free> allocate(size_t count) {
-    auto* slots = static_cast<Slot*>(std::aligned_alloc(kHugePage, count * sizeof(Slot)));
-    if (!slots) throw std::bad_alloc();
-    prefer_huge_pages(slots, count * sizeof(Slot));
-    std::fill_n(slots, count, Slot{});
-    return {slots, Free{}};
+  // Memory that is reserved but untouched costs nothing, and what never moves is touched only once.
+  void begin() {
+    std::random_device random;
+    auto draw = [&] { return uint64_t{random()} << 32 | random(); };
+    seed_ = {draw(), draw()};
+    probes_.reset(new Probe[kBatch]);
+    overflow_.room(kMostBytes / sizeof(Id));
+    size_t space = std::bit_floor(kMostBytes) + kHugePage;
+    memory_.reset(std::calloc(space, 1));
+    void* start = memory_.get();
+    if (!start) throw std::bad_alloc();
+    prefer_huge_pages(start, space);
+    slots_ = static_cast<Slot*>(std::align(kHugePage, space - kHugePage, start, space));
+    slot_count_ = kFirstSlots;
   }
 
   size_t slot_count_ = 0, used_ = 0;
   Block seed_{};
-  std::unique_ptr<Slot[], Free> slots_;
+  std::unique_ptr<void, decltype(&std::free)> memory_{nullptr, std::free};
+  Slot* slots_ = nullptr;
   std::unique_ptr<Probe[]> probes_;
   Buffer<Id> overflow_;
   Buffer<Miss> misses_;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <numeric>
 #include <optional>
 
@@ -44,6 +45,24 @@ inline uint64_t hash_bytes(std::string_view text, Block seed) {
     seed.low += load<Block>(at).hash(seed);
   return Block::of(at, left).hash(seed);
 }
+
+// A set of numbers as one bit for each hash. It errs only towards "yes".
+class Filter {
+ public:
+  explicit Filter(const Table& table)
+      : bits_(table.array<uint8_t>("bits")), shift_(64 - 3 - std::countr_zero(bits_.size())) {
+    require(std::has_single_bit(bits_.size()), "bits");
+  }
+
+  bool may_hold(uint64_t key) const {
+    uint64_t bit = key * kOdd >> shift_;
+    return bits_[bit >> 3] >> (bit & 7) & 1;
+  }
+
+ private:
+  std::span<const uint8_t> bits_;
+  int shift_;
+};
 
 // A key's hash picks a bucket, and that bucket's pilot moves its keys to free slots.
 class PerfectHash {

@@ -15,29 +15,22 @@ namespace isotok {
 // only towards "can".
 class Joints {
  public:
-  explicit Joints(const Table& table)
-      : bits_(table.array<uint8_t>("bits")), shift_(64 - 3 - std::countr_zero(bits_.size())) {
-    require(std::has_single_bit(bits_.size()), "bits");
-  }
+  explicit Joints(const Table& table) : filter_(table) {}
 
-  bool joins(uint64_t left, uint64_t right) const { return has(left << 21 | right); }
+  bool joins(uint64_t left, uint64_t right) const { return filter_.may_hold(left << 21 | right); }
 
   // Can a merge across `at` take only part of the character after it, or before it?
-  bool splits_next(const char* at) const { return has(uint64_t{1} << 42 | three_bytes(at - 1)); }
+  bool splits_next(const char* at) const {
+    return filter_.may_hold(uint64_t{1} << 42 | three_bytes(at - 1));
+  }
   bool splits_previous(const char* at) const {
-    return has(uint64_t{2} << 42 | three_bytes(at - 2));
+    return filter_.may_hold(uint64_t{2} << 42 | three_bytes(at - 2));
   }
 
  private:
   static uint64_t three_bytes(const char* at) { return load<uint32_t>(at) & 0xFFFFFF; }
 
-  bool has(uint64_t key) const {
-    uint64_t bit = key * kOdd >> shift_;
-    return bits_[bit >> 3] >> (bit & 7) & 1;
-  }
-
-  std::span<const uint8_t> bits_;
-  int shift_;
+  Filter filter_;
 };
 
 class Bpe final : public Model {

@@ -27,7 +27,8 @@ class Merges {
         grid_(table.array<uint32_t>("grid", kGrid * kGrid)),
         slots_(table.array<uint64_t>("slots")),
         index_(table.array<uint16_t>("pilots"), slots_.size()),
-        seed_(table.number("seed")) {
+        seed_(table.number("seed")),
+        filter_(table.child("filter")) {
     bool sound = !ids_.empty() && ids_.size() < kNone && all_below(ids_, kNoId);
     auto check = [&](uint32_t made) { sound &= (made - 1 < ids_.size() - 1) | (made == kNone); };
     for (uint64_t slot : slots_) check(slot & kNone);
@@ -96,7 +97,11 @@ class Merges {
     runs.active.push(&run);
   }
 
+  // Most pairs have no merge. The filter is small enough to stay near the processor, and says so.
   void look_up(Runs& runs) const {
+    Runs::Lookup* kept = runs.lookups.begin();
+    for (Runs::Lookup lookup : runs.lookups) *kept = lookup, kept += filter_.may_hold(lookup.pair);
+    runs.lookups.end_at(kept);
     for (Runs::Lookup& lookup : runs.lookups)
       __builtin_prefetch(lookup.slot = slot_of(lookup.pair));
     for (const Runs::Lookup& lookup : runs.lookups)
@@ -134,7 +139,7 @@ class Merges {
       uint32_t gone = std::countr_zero(later), after = std::countr_zero(later & (later - 1));
       uint32_t before = std::bit_width(earlier | 1) - 1;
       run->alive ^= uint64_t{1} << gone;
-      symbols[at] = made, symbols[gone] = 0, keys[at] = keys[gone] = kNoPair;
+      symbols[at] = made, symbols[gone] = 0, keys[before] = keys[at] = keys[gone] = kNoPair;
       *lookup = {pair_of(symbols[before], made), keys + before, before}, lookup += at > 0;
       *lookup = {pair_of(made, symbols[after]), keys + at, at}, lookup += after < run->size;
     }
@@ -177,6 +182,7 @@ class Merges {
   std::span<const uint64_t> slots_;
   PerfectHash index_;
   uint64_t seed_;
+  Filter filter_;
 };
 
 }  // namespace isotok
