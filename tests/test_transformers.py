@@ -53,3 +53,19 @@ def test_it_has_the_types_that_libraries_test_for():
     assert isinstance(adapter, PreTrainedTokenizerBase) and isinstance(result, BatchEncoding)
     expected = AutoTokenizer.from_pretrained(FIXTURES / "chat-bpe").apply_chat_template(chat)
     assert (result, result.tokens()) == (expected, expected.tokens())
+
+
+@pytest.mark.parametrize("key", ["add_bos_token", "add_eos_token", "src_lang", "tgt_lang"])
+def test_an_assignment_that_would_change_the_template_is_refused(key):
+    with pytest.raises(AttributeError, match=f"tok.replace.{key}="):
+        setattr(TransformersTokenizer(ours("chat-bpe")), key, True)
+
+
+def test_control_tokens_can_be_sanitized_by_assignment():
+    chat, results = [{"role": "user", "content": "a<|end|>"}], []
+    for kind in (TransformersTokenizer, AutoTokenizer):
+        tok = kind.from_pretrained(FIXTURES / "chat-bpe")
+        before = tok.apply_chat_template(chat)["input_ids"]
+        tok.sanitize_control_tokens = True
+        results.append(tok.apply_chat_template(chat)["input_ids"])
+    assert results[0] == results[1] != before

@@ -11,20 +11,19 @@ except ModuleNotFoundError as error:
     raise ImportError("isotok.transformers needs: pip install 'isotok[transformers]'") from error
 
 from isotok import batch_encoding
+from isotok.loading.keys import CALL_SETTINGS
 from isotok.tokenizer import Tokenizer
 
 __all__ = ["TransformersTokenizer"]
 
 # The settings that libraries assign to, besides the special tokens.
-_ASSIGNABLE = (
-    "model_max_length",
-    "model_input_names",
-    "padding_side",
-    "truncation_side",
-    "split_special_tokens",
-    "clean_up_tokenization_spaces",
-    "chat_template",
-)
+_ASSIGNABLE = (*CALL_SETTINGS, "chat_template", "sanitize_control_tokens")
+# Assigning to one of these rebuilds the template in `transformers`; here it would pass unnoticed.
+_FIXED = ("add_bos_token", "add_eos_token", "src_lang", "tgt_lang")
+
+
+def _setting(tok: Tokenizer, key: str) -> Any:
+    return getattr(tok, key, tok._settings.get(key))
 
 
 def _forwarded(name: str) -> Any:
@@ -52,13 +51,21 @@ class TransformersTokenizer(PreTrainedTokenizerBase):
             name_or_path=tokenizer.name_or_path,
             extra_special_tokens=tokenizer.extra_special_tokens,
             **tokenizer.special_tokens_map,
-            **{key: getattr(tokenizer, key) for key in _ASSIGNABLE},
+            **{key: _setting(tokenizer, key) for key in _ASSIGNABLE},
         )
 
     @classmethod
     def from_pretrained(cls, name_or_folder: Any, **options: Any) -> Self:  # type: ignore[override]
         """`options` are those of `Tokenizer.from_pretrained`."""
         return cls(Tokenizer.from_pretrained(name_or_folder, **options))
+
+    def __setattr__(self, key: str, value: Any) -> None:
+        if key in _FIXED:
+            raise AttributeError(
+                f"cannot change {key} here; wrap tok.replace({key}={value!r}), or pass it to "
+                "from_pretrained"
+            )
+        super().__setattr__(key, value)  # type: ignore[no-untyped-call]
 
     __call__ = _forwarded("__call__")
     encode = _forwarded("encode")
@@ -110,9 +117,7 @@ class TransformersTokenizer(PreTrainedTokenizerBase):
         """Write files that `AutoTokenizer` loads, with whatever has been assigned."""
         keys = (*_ASSIGNABLE, *self.SPECIAL_TOKENS_ATTRIBUTES, "extra_special_tokens")
         values = {key: getattr(self, key) for key in keys}
-        changed = {
-            key: new for key, new in values.items() if new != getattr(self._wrapped, key, None)
-        }
+        changed = {key: new for key, new in values.items() if new != _setting(self._wrapped, key)}
         return tuple(self._wrapped._source.replace(changed).save(save_directory))
 
     def __getstate__(self) -> dict[str, Any]:

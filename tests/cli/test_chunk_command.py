@@ -35,3 +35,17 @@ def test_a_budget_must_be_known_and_large_enough(isotok):
     )
     status, out, error = isotok("chunk", file, "--max-tokens=3", "--prompt=a a", stdin=b"a")
     assert (status, out) == (2, "") and "no room for text" in error
+
+
+def test_as_written_keeps_the_limit_of_an_embedding_model(isotok, tmp_path):
+    model = write_model(tmp_path, max_seq_length=5)
+    out = isotok("chunk", model, "--as-written", "--json", stdin=b"a " * 6)[1]
+    assert [chunk["text"] for chunk in json.loads(out)] == ["a a a", "a a a"]
+
+
+def test_a_stated_budget_gets_past_refused_settings(isotok, tmp_path):
+    model = write_model(tmp_path, query_length=32)
+    assert isotok("chunk", model, stdin=b"a")[:2] == (1, "")
+    status, out, error = isotok("chunk", model, "--max-tokens=9", "--json", stdin=b"a")
+    assert (status, json.loads(out)[0]["input_ids"]) == (0, theirs("wordpiece").encode("a"))
+    assert "warning" in error and "/query_length" in error

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from support.data import FIXTURES
+from support.data import FIXTURES, model_folder
 from support.fixtures import theirs
 from support.folders import reference
 from support.ports import edited_copy, flatten_scores, port, put
@@ -67,6 +67,15 @@ def test_surprises_of_an_embedding_model(isotok):
     assert "surprise: bytes" in isotok("check", FIXTURES / "embedding-bpe")[1]
 
 
+def test_all_limits_of_a_hub_model_are_found_with_an_empty_cache(isotok, tmp_path, monkeypatch):
+    name = "sentence-transformers/all-MiniLM-L6-v2"
+    model_folder(name)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    summary = surprises(isotok, name)["conflicting-limits"]["summary"]
+    assert all(f"is {limit}" in summary for limit in (128, 256, 512))
+    assert any(tmp_path.iterdir())
+
+
 def test_a_rebuilt_pipeline_is_a_surprise(isotok):
     text = surprises(isotok, FIXTURES / "byte-fallback")["file-disagrees"]["witness"]
     assert theirs("byte-fallback").encode(text) != port("byte-fallback")(text)
@@ -89,3 +98,10 @@ def test_check_lists_the_problems_of_all_files(isotok, tmp_path):
     pointers = {problem["pointer"].split("/")[1] for problem in json.loads(output)["problems"]}
     assert status == 1
     assert pointers == {"normalizer", "decoder", "padding_side", "pad_token", "x", "auto_map"}
+
+
+def test_unk_is_no_control_token(isotok):
+    tok = theirs("wordpiece")
+    count = len(set(tok.all_special_ids) - {tok.unk_token_id})
+    summary = surprises(isotok, FIXTURES / "wordpiece")["control-tokens"]["summary"]
+    assert f"spell {count} control tokens" in summary

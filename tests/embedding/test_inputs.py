@@ -8,6 +8,7 @@ import pytest
 from support.data import model_folder
 from support.embedding_models import write_model
 from support.fixtures import described, theirs
+from support.ports import port
 
 from isotok import EmbeddingInputs, SpecError
 
@@ -74,6 +75,27 @@ def test_sorted_batches_keep_the_budget_and_lead_back(folder, engine, texts, all
         assert rows * width <= 70 and (batch is batches[-1] or (rows + 1) * width > 70)
         assert allowed is None or width in allowed
         assert described(batch) == expected([texts[i] for i in batch.indices], width, "max_length")
+
+
+def test_a_text_past_the_default_budget_gets_a_batch_of_its_own(tmp_path):
+    inputs = EmbeddingInputs.from_pretrained(write_model(tmp_path, max_seq_length=9000))
+    batches = inputs.batches(["a", "a " * 9000, "a"])
+    assert [batch["input_ids"].shape for batch in batches] == [(1, 9000), (2, 3)]
+
+
+def test_as_written(tmp_path):
+    folder, text = write_model(tmp_path, "byte-fallback"), " the<s> lamp"
+    inputs = EmbeddingInputs.from_pretrained(folder, as_written=True)
+    ids = inputs.tokenizer.encode(text)
+    assert ids == port("byte-fallback")(text) != theirs("byte-fallback").encode(text)
+
+
+def test_literal_does_not_spoil_a_prompt_of_the_model(tmp_path):
+    folder = write_model(tmp_path, prompts={"prompts": {"query": "[MASK] ", "document": "a "}})
+    inputs = EmbeddingInputs.from_pretrained(folder)
+    assert described(inputs("light", "document", literal=True)) == expected(["a light"])
+    with pytest.raises(ValueError, match="'query' holds a control token"):
+        inputs("light", "query", literal=True)
 
 
 def test_chunks_reach_the_model_uncut(folder):

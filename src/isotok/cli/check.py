@@ -2,10 +2,12 @@
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from isotok.arguments import NO_LIMIT
 from isotok.cli import FINE, FOUND, options, streams
+from isotok.embedding import files
 from isotok.errors import SpecError
 from isotok.parity.refusals import all_refusals
 from isotok.parity.spelling import spelled
@@ -29,10 +31,12 @@ def run(given: Namespace) -> int:
         problems = all_refusals(source, error) if source else [error]
         contents, found = {}, []
     else:
+        with suppress(OSError):  # offline, the limits that are in the cache must do
+            files.fetch(given.model, "", files.HubOptions(given.revision))
         problems, contents, found = [], _contents(subject), surprises(subject)
     if given.json:
         listed = {"problems": [*map(vars, problems)], "surprises": [*map(vars, found)]}
-        streams.print_json({"supported": not problems, **listed, **contents})
+        streams.print_json({"version": 1, "supported": not problems, **listed, **contents})
     else:
         lines = [f"{given.model}: {'not supported' if problems else 'supported'}"]
         lines += [f"  {problem}" for problem in problems]

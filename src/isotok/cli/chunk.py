@@ -1,9 +1,11 @@
 """Cut a file into pieces that each fit a budget of tokens, prompt and special tokens included."""
 
+import warnings
 from argparse import ArgumentParser, Namespace
 
 from isotok.cli import FINE, options, streams
 from isotok.embedding import EmbeddingInputs, files, rules
+from isotok.errors import SpecError
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -27,7 +29,7 @@ def run(given: Namespace) -> int:
     max_tokens = inputs.max_length if given.max_tokens is None else given.max_tokens
     if max_tokens is None:
         raise ValueError("this model states no limit, so pass --max-tokens")
-    prompt = inputs._prompt(given.prompt_name, given.prompt)
+    prompt = inputs._prompt(given.prompt_name, given.prompt, given.literal)
     text = streams.read_text(given.file)
     chunks = inputs.tokenizer.chunk(text, max_tokens, given.overlap, prompt, literal=given.literal)
     if given.json:
@@ -41,8 +43,20 @@ def run(given: Namespace) -> int:
 
 def _inputs(given: Namespace) -> EmbeddingInputs:
     """An embedding model's settings, or for any other model those of its tokenizer."""
-    model, revision = given.model, given.revision
-    if given.as_written or files.read(model, "", files.HubOptions(revision)).transformer is None:
+    if not _has_embedding_settings(given):
         tok = options.tokenizer(given)
         return EmbeddingInputs(tok, rules.limit_of(tok), files.EMPTY_PROMPTS, None)
-    return EmbeddingInputs.from_pretrained(model, revision=revision, engine=given.engine)
+    return EmbeddingInputs.from_pretrained(
+        given.model, revision=given.revision, as_written=given.as_written, engine=given.engine
+    )
+
+
+def _has_embedding_settings(given: Namespace) -> bool:
+    """Settings that isotok refuses need not stop someone who states the budget."""
+    try:
+        return files.read(given.model, "", files.HubOptions(given.revision)).transformer is not None
+    except SpecError as error:
+        if given.max_tokens is None:
+            raise
+        warnings.warn(f"{error}; the model's prompts and casing are not applied", stacklevel=1)
+        return False

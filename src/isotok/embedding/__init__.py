@@ -20,6 +20,8 @@ from isotok.tokenizer import Tokenizer
 Texts: TypeAlias = str | Iterable[str | Sequence[str]]
 _Sample: TypeAlias = tuple[str, str | None]
 
+_BATCH_TOKENS = 8192
+
 
 class Batch(dict[str, NDArray[np.int64]]):
     """The model's inputs by name, and nothing else, so that a runtime takes it as it is."""
@@ -52,6 +54,7 @@ class EmbeddingInputs:
         token: str | bool | None = None,
         cache_dir: str | os.PathLike[str] | None = None,
         local_files_only: bool = False,
+        as_written: bool = False,
         engine: str = "auto",
         threads: int | None = None,
     ) -> Self:
@@ -63,7 +66,7 @@ class EmbeddingInputs:
         name = os.fspath(name_or_folder)
         hub_options = files.HubOptions(revision, token, cache_dir, local_files_only)
         model = files.read(name, subfolder or "", hub_options)
-        tok, limit = rules.load(name, model, hub_options, engine, threads)
+        tok, limit = rules.load(name, model, hub_options, as_written, engine, threads)
         if max_length is not None:
             limit = arguments.natural("max_length", max_length)
         inputs = cls(tok, limit, model.prompts, model.default_prompt_name, (), bool(strip))
@@ -79,7 +82,7 @@ class EmbeddingInputs:
         literal: bool = False,
     ) -> Batch:
         """One padded batch, in the order given. An item is a text or, for a reranker, a pair."""
-        samples = self._samples(texts, self._prompt(prompt_name, prompt))
+        samples = self._samples(texts, self._prompt(prompt_name, prompt, literal))
         inputs = self._with_lengths(sequence_length)
         longest = max(inputs._sizes(samples, literal), default=0) if inputs._lengths else None
         return inputs._batch(samples, list(range(len(samples))), longest, literal)
@@ -87,7 +90,7 @@ class EmbeddingInputs:
     def batches(
         self,
         texts: Texts,
-        max_tokens: int = 8192,
+        max_tokens: int | None = None,
         prompt_name: str | None = None,
         *,
         prompt: str | None = None,
@@ -95,18 +98,21 @@ class EmbeddingInputs:
     ) -> Iterator[Batch]:
         """Batches of texts of like length, longest first, with at most `max_tokens` ids each.
 
-        Padding counts. `results[batch.indices] = ...` restores the order of `texts`.
+        Padding counts. By default a batch has up to 8,192 ids, or one text that is longer.
+        `results[batch.indices] = ...` restores the order of `texts`.
         """
-        max_tokens = arguments.natural("max_tokens", max_tokens)
-        samples = self._samples(texts, self._prompt(prompt_name, prompt))
+        budget = arguments.natural(
+            "max_tokens", _BATCH_TOKENS if max_tokens is None else max_tokens
+        )
+        samples = self._samples(texts, self._prompt(prompt_name, prompt, literal))
         sizes = self._sizes(samples, literal)
         order = sorted(range(len(sizes)), key=sizes.__getitem__, reverse=True)
-        if order and (widest := self._width(sizes[order[0]])) > max_tokens:
+        if max_tokens is not None and order and (widest := self._width(sizes[order[0]])) > budget:
             raise ValueError(
                 f"max_tokens is {max_tokens}, but text {order[0]} alone takes {widest}; "
                 "raise it, or load the model with a smaller max_length"
             )
-        return self._sorted_batches(samples, sizes, order, max_tokens, literal)
+        return self._sorted_batches(samples, sizes, order, budget, literal)
 
     def chunk(
         self,
@@ -122,7 +128,7 @@ class EmbeddingInputs:
         limits = [limit for limit in (max_tokens, self.max_length) if limit is not None]
         if not limits:
             raise ValueError("this model states no limit, so pass max_tokens")
-        prompt = self._prompt(prompt_name, prompt)
+        prompt = self._prompt(prompt_name, prompt, literal)
         prompt = prompt.lstrip() if self._strip else prompt
         return self.tokenizer.chunk(text, min(limits), overlap, prompt, literal=literal)
 
@@ -136,7 +142,7 @@ class EmbeddingInputs:
         limit = lengths[-1] if self.max_length is None else min(self.max_length, lengths[-1])
         return replace(self, max_length=limit, _lengths=lengths)
 
-    def _prompt(self, name: str | None, prompt: str | None) -> str:
+    def _prompt(self, name: str | None, prompt: str | None, literal: bool) -> str:
         if prompt is not None:
             if name is not None:
                 raise ValueError("pass prompt_name or prompt, not both")
@@ -149,7 +155,13 @@ class EmbeddingInputs:
             raise ValueError(
                 f"prompt_name is {name!r}, but this model has {known}; or pass prompt="
             )
-        return self.prompts[name]
+        prompt, encode = self.prompts[name], self.tokenizer.encode
+        if literal and prompt and encode(prompt) != encode(prompt, literal=True):
+            raise ValueError(
+                f"the model's prompt {name!r} holds a control token, which literal=True would "
+                "make plain text; leave literal out, or pass a prompt= of your own"
+            )
+        return prompt
 
     def _samples(self, texts: Texts, prompt: str) -> list[_Sample]:
         samples: list[_Sample] = []

@@ -34,14 +34,14 @@ class ModelFiles:
 
 
 def read(name: str, subfolder: str, hub_options: HubOptions) -> ModelFiles:
-    folder = _folder(name, subfolder, hub_options)
+    folder = fetch(name, subfolder, hub_options)
     modules = _document(folder, MODULES, "modules")
     if not modules:  # the library then ignores the other files too
         return ModelFiles(subfolder, None, *_prompts(folder, {}))
     prompts = _prompts(folder, _document(folder, PROMPTS, "prompts"))
     if inner := modules[0]["path"]:
         subfolder = f"{subfolder}/{inner}" if subfolder else inner
-        folder = _folder(name, subfolder, hub_options)
+        folder = fetch(name, subfolder, hub_options)
     found = (_document(folder, file, "transformer") for file in _TRANSFORMER)
     return ModelFiles(subfolder, next(filter(None, found), {}), *prompts)
 
@@ -53,7 +53,8 @@ def checked(data: bytes, path: str, definition: str) -> Any:
     return document
 
 
-def _folder(name: str, subfolder: str, hub_options: HubOptions) -> str:
+def fetch(name: str, subfolder: str, hub_options: HubOptions) -> str:
+    """The folder that has these files. Loading a tokenizer does not download them."""
     if not os.path.exists(name) and files.can_be_hub_name(name):
         from isotok.loading import hub
 

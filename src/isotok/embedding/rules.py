@@ -7,6 +7,7 @@ from isotok.arguments import NO_LIMIT
 from isotok.embedding.files import HubOptions, ModelFiles, checked
 from isotok.errors import SpecError
 from isotok.loading import files
+from isotok.loading.keys import CALL_SETTINGS
 from isotok.loading.source import Source
 from isotok.spec.normalizers import Lowercase, Sequence
 from isotok.tokenizer import Tokenizer
@@ -19,18 +20,15 @@ _POSITION_KEYS = {
     "dbrx": "max_seq_len",
     "rwkv": "context_length",
 }
-_KEPT_SETTINGS = (
-    "model_max_length",
-    "model_input_names",
-    "padding_side",
-    "truncation_side",
-    "split_special_tokens",
-    "clean_up_tokenization_spaces",
-)
 
 
 def load(
-    name: str, model: ModelFiles, hub: HubOptions, engine: str, threads: int | None
+    name: str,
+    model: ModelFiles,
+    hub: HubOptions,
+    as_written: bool,
+    engine: str,
+    threads: int | None,
 ) -> tuple[Tokenizer, int | None]:
     """The tokenizer, and the most ids that a row may have."""
     config = model.transformer or {}
@@ -40,7 +38,9 @@ def load(
         overrides.setdefault("model_max_length", config["max_seq_length"])
     if config.get("transformer_task") == "text-generation":
         overrides["padding_side"] = "left"
-    source = Source.pretrained(name, subfolder=model.subfolder, overrides=overrides, **vars(hub))
+    source = Source.pretrained(
+        name, subfolder=model.subfolder, as_written=as_written, overrides=overrides, **vars(hub)
+    )
     positions = None if "model_max_length" in overrides else _positions(source, config)
     started = _lowercasing(source) if config.get("do_lower_case") else source
     tok = Tokenizer._from_source(started, engine, threads)
@@ -75,6 +75,6 @@ def _lowercasing(source: Source) -> Source:
     steps = first.normalizers if isinstance(first, Sequence) else (first,) if first else ()
     if Lowercase() in steps:
         return source
-    config = {key: value for key, value in settings.items() if key in _KEPT_SETTINGS}
+    config = {key: value for key, value in settings.items() if key in CALL_SETTINGS}
     spec = replace(spec, normalizer=Sequence((Lowercase(), *steps)))
     return Source.of_spec(spec, config | settings["special_tokens"])

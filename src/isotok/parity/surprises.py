@@ -185,7 +185,7 @@ def _control_tokens(subject: Subject) -> Iterator[Surprise]:
     def is_spelled(text: str, id: int) -> bool:
         return (subject.ids(text) or []).count(id) > subject.framed([]).count(id)
 
-    special = [token for token in subject.spec.added_tokens if token.special]
+    special = [token for token in subject.spec.added_tokens if token.id in subject.control_ids]
     spelled = [token for token in special if is_spelled(token.content, token.id)]
     if spelled:
         ends = (subject.tok.eos_token, subject.tok.sep_token)
