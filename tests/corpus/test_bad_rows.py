@@ -24,6 +24,8 @@ def listed_in(out):
         (b'{"text": "cut', "invalid JSON at column 10"),
         (b'{"text": "a"} {"text": "b"}', "invalid JSON at column 15"),
         (b'{"text": "\xff"}', "invalid UTF-8: 0xff at byte 11"),
+        (b'{"text": "a", "n": "\xff"}', "invalid UTF-8: 0xff at byte 21"),
+        (b"null", "each line must be one JSON object"),
         (b'{"text": "\\udc00"}', "half of a surrogate pair, U+DC00"),
         (b'{"body": "a"}', "the field 'text' is missing; the row has ['body']"),
         (b'{"text": null}', "the field 'text' is null"),
@@ -58,12 +60,15 @@ def test_json(tmp_path, name, row, problem):
     [
         ("in.txt", b"a\n \n\xc3\rb\n", 3, "invalid UTF-8"),
         ("in.csv", b'n,text\n"1\n",a\n2,\xff\n3,b\n', 4, "invalid UTF-8"),
+        ("in.csv", b"n,text\n1,a\n\xff,x\n3,b\n", 3, "invalid UTF-8"),
+        ("in.jsonl", b'null\n{"text":"a"}\n{"text":"b"}\n', 1, "one JSON object"),
+        ("in.jsonl", b'{"text":"a"}\n{"text":"x","n":"\xff"}\n{"text":"b"}', 2, "invalid UTF-8"),
         ("in.csv", b'n,text\n"1\n",a\n2,x,y\n3,b\n', 4, "found 3 values, but the header has 2"),
         ("in.csv", b'text\na\n"open\nb\n', 3, "quote that is not closed"),
         ("in.csv", b'text\na\n"open\n"next"\nb\n', 3, "quote that is not closed"),
     ],
 )
-def test_text_and_csv(tmp_path, name, data, line, problem, size):
+def test_lines(tmp_path, name, data, line, problem, size):
     file, out = save(tmp_path / name, data), tmp_path / "out"
     errors = corpus(out, file, "--shard-size", size).errors
     assert f"{file}: line {line}: " in errors
@@ -93,6 +98,29 @@ def test_a_kept_value_is_never_altered_to_fit(tmp_path, first, later):
     corpus(tmp_path / "out", tmp_path / "in", "--keep", "n", "--skip-bad")
     assert [row["n"] for row in rows_in(tmp_path / "out")] == [first]
     assert f"'n' is {later!r}, but the first rows" in listed_in(tmp_path / "out")[0]["problem"]
+
+
+@pytest.mark.parametrize(
+    ("first", "later"), [([1], ["007"]), ([True], [5]), (pa.array([0.5], pa.float32()), [0.1])]
+)
+def test_nor_is_a_value_from_parquet(tmp_path, first, later):
+    files = [tmp_path / f"{number}.parquet" for number in range(2)]
+    for file, column in zip(files, [first, later], strict=True):
+        pq.write_table(pa.table({"text": ["a"], "n": column}), file)
+    status, _, errors = corpus(tmp_path / "out", *files, "--keep", "n")
+    assert status == 2
+    assert f"1.parquet: row 1: the field 'n' is {later[0]!r}, but" in errors
+
+
+@pytest.mark.parametrize(
+    ("value", "problem"),
+    [(b"{}", "cannot keep 'n': the first rows make it struct<>"), (rb'"\udc00"', "line 1: ")],
+)
+def test_a_kept_value_that_parquet_cannot_hold(tmp_path, value, problem):
+    file = save(tmp_path / "in.jsonl", b'{"text": "a", "n": %b}' % value)
+    status, _, errors = corpus(tmp_path / "out", file, "--keep", "n")
+    assert (status, rows_in(tmp_path / "out")) == (2, [])
+    assert problem in errors
 
 
 def test_a_text_that_the_tokenizer_refuses(tmp_path):

@@ -5,6 +5,8 @@ import json
 import shutil
 import struct
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from support.corpus import (
     MODEL,
@@ -69,6 +71,13 @@ def test_chunks(file, out, monkeypatch):
         assert row["text"] == DOCUMENTS[row["n"]][row["start"] : row["end"]]
         assert row["input_ids"] == [*ids_of(row["text"]), end]
     assert summary["rows"] == len(rows) > summary["documents"] == len(DOCUMENTS)
+
+
+def test_chunks_keep_a_column_of_string_views(tmp_path, out):
+    table = pa.table({"text": ["a"], "n": pa.array(["x"], pa.string_view())})
+    pq.write_table(table, tmp_path / "in.parquet")
+    assert corpus(out, tmp_path / "in.parquet", "--chunk", 24, "--keep", "n").status == 0
+    assert [row["n"] for row in rows_in(out)] == ["x"]
 
 
 @pytest.mark.parametrize(("largest", "code", "type"), [(65535, 8, "H"), (65536, 4, "i")])

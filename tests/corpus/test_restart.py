@@ -163,6 +163,12 @@ def test_another_command_is_refused(data, out):
         assert message in errors
 
 
+def test_the_tokenizers_path_may_be_spelled_otherwise(data, out, monkeypatch):
+    monkeypatch.chdir(FIXTURES)
+    models = FIXTURES / "chat-bpe", "chat-bpe", "chat-bpe/"
+    assert [corpus(out, data, model=model).status for model in models] == [0, 0, 0]
+
+
 def test_a_run_that_wrote_nothing_can_be_corrected(data, out):
     assert corpus(out, data, "--field", "typo").status == 2
     assert corpus(out, data).status == 0

@@ -1,6 +1,7 @@
 """The manifest says what a folder is made from and, once the run is complete, what is in it."""
 
 import json
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 
@@ -17,11 +18,23 @@ _SHARD_SUFFIXES = (".parquet", ".bin", ".idx")
 def planned(source: Source, options: Options, files: Sequence[Input]) -> Record:
     return {
         "version": VERSION,
-        "tokenizer": {"name": source.name, "sha256": source.digest()},
+        "tokenizer": {"name": source.name, "sha256": _digest(source)},
         "options": asdict(options) | {"keep": list(options.keep)},
         "inputs": [{"path": f.name, "bytes": f.size, "modified_ns": f.modified_ns} for f in files],
         "complete": False,
     }
+
+
+def _digest(source: Source) -> str:
+    """How the path of a folder is spelled counts only where it changes what is loaded."""
+    if not (source.repository and os.path.isdir(source.name)):
+        return source.digest()
+    from isotok.loading.classes import choose_class
+    from isotok.loading.config import read_configs
+
+    unnamed = Source("", source.files, {}, source.as_written, source.edits)
+    is_same = choose_class(read_configs(unnamed)) == choose_class(read_configs(source))
+    return (unnamed if is_same else source).digest()
 
 
 def write(folder: Folder, manifest: Record) -> None:

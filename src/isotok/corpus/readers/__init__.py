@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from isotok.corpus.inputs import Input
 from isotok.corpus.options import Options
@@ -37,4 +38,10 @@ def common_schema(files: Sequence[Input], options: Options) -> pa.Schema:
     for name, type in types.items():
         if type is None:
             raise ValueError(f"cannot keep {name!r}: no input has it in its first rows")
-    return pa.schema({name: pa.string() if t == pa.null() else t for name, t in types.items()})
+        try:
+            pq.ParquetWriter(pa.BufferOutputStream(), pa.schema({name: type})).close()
+        except pa.ArrowException:  # such as for an object with no keys
+            problem = f"the first rows make it {type}, which Parquet cannot hold"
+            raise ValueError(f"cannot keep {name!r}: {problem}") from None
+    as_text = pa.null(), pa.string_view()  # Arrow cannot repeat the rows of a view, for chunks
+    return pa.schema({name: pa.string() if t in as_text else t for name, t in types.items()})

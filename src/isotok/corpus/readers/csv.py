@@ -13,7 +13,7 @@ import pyarrow.csv
 import regex
 
 from isotok.corpus.readers.base import BadRow, Block, Span
-from isotok.corpus.readers.lines import LONGEST_ROW, TOO_LONG, LineReader
+from isotok.corpus.readers.lines import LONGEST_ROW, TOO_LONG, LineReader, require_utf8
 
 # A quote opens a quoted value only at the start of a field. Elsewhere it is a character.
 _ROW = rb'(?:[^"\n]++|(?<![^,\n])"[^"]*+(?:""[^"]*+)*+"%b|(?<=[^,\n])")*+\n'
@@ -74,6 +74,7 @@ class CsvReader(LineReader):
     def table(self, block: Block, schema: pa.Schema) -> pa.Table:
         if _length(_WELL_QUOTED_ROWS, block.data) < len(block.data):
             raise ValueError("a quote is out of place")
+        require_utf8(block)
         return pyarrow.csv.read_csv(
             pa.BufferReader(b"\n" + block.data),  # lest a text's U+FEFF be taken for a mark
             pyarrow.csv.ReadOptions(

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.json
 
 from isotok.corpus.readers.base import BadRow, Block
-from isotok.corpus.readers.lines import LineReader
+from isotok.corpus.readers.lines import LineReader, require_utf8
 
 _SAMPLE_BYTES = 2**20
 
@@ -33,6 +33,11 @@ class JsonReader(LineReader):
                         yield self.parse(record)
 
     def table(self, block: Block, schema: pa.Schema) -> pa.Table:
+        # Arrow pays no heed to lines. But "}" before "{" cannot stand inside an object.
+        joint = b"}\r\n{" if block.data.endswith(b"\r\n") else b"}\n{"
+        if not block.data.startswith(b"{") or block.lines != block.data.count(joint) + 1:
+            raise ValueError("perhaps not one object on each line")
+        require_utf8(block)
         # Ignoring what is not in the schema would drop new keys from a kept object, unnoticed.
         unexpected = "infer" if any(type.num_fields for type in schema.types) else "ignore"
         table = pyarrow.json.read_json(
@@ -42,10 +47,9 @@ class JsonReader(LineReader):
         ).select(schema.names)
         if table.schema != schema:
             raise ValueError("a kept object has new keys")
-        # Arrow pays no heed to lines. But "}" before "{" cannot stand inside an object.
-        joint = b"}\r\n{" if block.data.endswith(b"\r\n") else b"}\n{"
-        if not len(table) == block.lines == block.data.count(joint) + 1:
-            raise ValueError("perhaps not one object on each line")
+        if len(table) != block.lines:
+            raise ValueError("a line has more than one object")
+        table.select(self.options.keep).validate(full=True)  # for half of a surrogate pair
         return table
 
     def parse(self, record: bytes) -> dict[str, Any]:

@@ -13,6 +13,11 @@ LONGEST_ROW = 256 * 2**20
 TOO_LONG = f"the row is longer than {LONGEST_ROW >> 20} MiB"
 
 
+def require_utf8(block: Block) -> None:
+    """Arrow's readers do not check all of a row, such as the columns that are left out."""
+    pa.array([block.data], pa.binary()).cast(pa.string())
+
+
 class LineReader(Reader):
     def spans(self) -> list[Span]:
         if self.file.codec:  # compressed data can only be read from its start

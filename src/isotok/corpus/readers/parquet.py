@@ -31,7 +31,7 @@ class ParquetReader(Reader):
             schema = file.schema_arrow
         self.require_columns(schema.names)
         text = schema.field(self.options.field).type
-        if (text.value_type if pa.types.is_dictionary(text) else text) not in _TEXT_TYPES:
+        if not _holds_text(text):
             raise ValueError(f"the column {self.options.field!r} holds {text}, not text")
         return {name: schema.field(name).type for name in self.options.columns}
 
@@ -73,8 +73,8 @@ class ParquetReader(Reader):
     def table(self, block: Block, schema: pa.Schema) -> pa.Table:
         table = block.data.select(schema.names).cast(schema)
         table.validate(full=True)  # Parquet's reader does not check that strings are UTF-8
-        if any(each.type.num_fields and each.type != block.data[each.name].type for each in schema):
-            raise ValueError("a cast may have dropped the keys of a kept object")
+        if not all(_casts_exactly(block.data[each.name].type, each.type) for each in schema):
+            raise ValueError("the cast may have changed a kept value")
         return table
 
     def records(self, block: Block) -> Iterator[tuple[int, pa.Table]]:
@@ -84,3 +84,13 @@ class ParquetReader(Reader):
         row: dict[str, Any] = record.to_pylist()[0]
         text = row[self.options.field]
         return row | {self.options.field: text.decode()} if isinstance(text, bytes) else row
+
+
+def _holds_text(type: pa.DataType) -> bool:
+    return (type.value_type if pa.types.is_dictionary(type) else type) in _TEXT_TYPES
+
+
+def _casts_exactly(found: pa.DataType, wanted: pa.DataType) -> bool:
+    """Without a word, Arrow makes 7 of "007", rounds floats and drops the keys of an object."""
+    kinds = _holds_text, pa.types.is_integer
+    return found in (wanted, pa.null()) or any(kind(found) and kind(wanted) for kind in kinds)
