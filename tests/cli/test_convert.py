@@ -45,9 +45,10 @@ def test_nothing_is_written_on_an_error(tmp_path, capsys, data, flags, status, m
     assert not (tmp_path / "out").exists()
 
 
-def test_the_source_is_never_overwritten(tmp_path, capsys):
+@pytest.mark.parametrize("source", ["", "rwkv_vocab.txt"])
+def test_the_sources_folder_is_never_overwritten(tmp_path, capsys, source):
     written(tmp_path, "rwkv_vocab.txt", small.rwkv())
     config = written(tmp_path, "tokenizer_config.json", b"{}")
-    assert run("convert", tmp_path, "--out", tmp_path) == 2
+    assert run("convert", tmp_path / source, "--out", tmp_path) == 2
     assert "choose another --out" in capsys.readouterr().err
     assert config.read_bytes() == b"{}"

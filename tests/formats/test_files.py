@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from itertools import product
 
 import pytest
 from support import other_formats as small
@@ -62,6 +63,17 @@ def test_lines_that_end_in_cr_alone(tmp_path):
 def test_merges_that_end_early_on_a_whole_pair(tmp_path):
     with pytest.raises(SpecError, match=r"line 2: .*cut off"):
         Tokenizer.from_file(placed(tmp_path, "merges.txt", b"#version: 0.2\nt h"))
+
+
+def test_merges_that_end_early_at_a_line_end(tmp_path):
+    pairs = map("".join, product("abcdefghijk", repeat=2))
+    vocab = {token: id for id, token in enumerate([*SYMBOLS, *pairs])}
+    path = written(tmp_path, "vocab.json", json.dumps(vocab).encode())
+    written(tmp_path, "merges.txt", b"a a\n")
+    written(tmp_path, "tokenizer_config.json", b'{"tokenizer_class": "GPT2Tokenizer"}')
+    for load, source in (Tokenizer.from_file, path), (Tokenizer.from_pretrained, tmp_path):
+        with pytest.warns(UserWarning, match="no merge makes 120 of its tokens"):
+            load(source)
 
 
 @pytest.mark.parametrize("name", [name for name in FILES if name != "toy.model"])

@@ -67,6 +67,7 @@ def test_ranks_in_any_order(tmp_path_factory, words, samples):
         ({"pat_str": r"a\b"}, r"/pat_str: .*escape `\\b` at position 1"),
         ({"pat_str": ".", "special_tokens": {"<a>": 5}}, "'<a>' has the id 5; expected an unused"),
         ({"pat_str": ".", "special_tokens": {"the": 500}}, "is a token already"),
+        ({"pat_str": ".", "special_tokens": {"<é>": 500}}, "would be decoded as other text"),
         ({"pat_str": ".", "special_tokens": ["<a>"]}, "expected ids by token"),
     ],
 )

@@ -33,10 +33,11 @@ def configure(parser: ArgumentParser) -> None:
 def run(given: Namespace) -> int:
     has_tiktoken_flags = given.pattern is not None or given.special_tokens
     source = _ranks(given) if has_tiktoken_flags else options.source(given)
+    names = [dlib.FILE_NAME] if given.to else [files.TOKENIZER, files.CONFIG]
+    _refuse_overwriting(source, given.out, names)
     if given.to:
         print(streams.harmless(dlib.save(source.load()[0], given.out)))
         return FINE
-    _refuse_overwriting(source, given.out)
     for path in Tokenizer._from_source(source, given.engine).save_pretrained(given.out):
         print(streams.harmless(path))
     return FINE
@@ -59,8 +60,9 @@ def _ranks(given: Namespace) -> Source:
     return Source.file(path, {key: value for key, value in stated.items() if value is not None})
 
 
-def _refuse_overwriting(source: Source, folder: str) -> None:
-    for name in source.files.keys() & {files.TOKENIZER, files.CONFIG}:
-        target = os.path.join(folder, name)
-        if os.path.exists(target) and os.path.abspath(target) == os.path.abspath(source.path(name)):
-            raise ValueError(f"{target} is one of the files to convert; choose another --out")
+def _refuse_overwriting(source: Source, folder: str, names: list[str]) -> None:
+    """The files beside a vocabulary belong to its model, whether or not they were read."""
+    home = os.path.dirname(source.path(files.TOKENIZER)) or os.curdir
+    for target in (os.path.join(folder, name) for name in names):
+        if os.path.exists(target) and os.path.samefile(folder, home):
+            raise ValueError(f"{target} lies beside what is converted; choose another --out")

@@ -9,6 +9,7 @@ from isotok.formats.ranks import merges_of
 from isotok.spec import Spec, decoders
 from isotok.spec import pre_tokenizers as pre
 from isotok.spec.added_tokens import AddedToken
+from isotok.spec.byte_pairs import passes_for_bytes
 from isotok.spec.models import BPE, WordPiece
 from isotok.spec.patterns import Pattern
 from isotok.spec.problems import past_limit, shown
@@ -72,6 +73,8 @@ def with_specials(spec: Spec, specials: Iterable[tuple[str, int]], file: File) -
         token = f"the special token {shown(content)}"
         if not content or content in vocab:
             raise file.error(f"{token} is empty, or is a token already")
+        if passes_for_bytes(content):
+            raise file.error(f"{token} would be decoded as other text in a byte-level vocabulary")
         if type(token_id) is not int or not 0 <= token_id <= limits.LARGEST_ID or token_id in taken:
             expected = f"an unused id from 0 to {limits.LARGEST_ID:,}"
             raise file.error(f"{token} has the id {shown(token_id)}; expected {expected}")

@@ -1,5 +1,6 @@
 """GPT-2's pair of files: vocab.json and merges.txt, also named encoder.json and vocab.bpe."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from isotok.formats.file import File, Opened
@@ -12,6 +13,7 @@ from isotok.spec.read_model import vocabulary_faults
 from isotok.unicode.byte_symbols import SYMBOLS
 
 _END = "<|endoftext|>"
+_MOST_UNMADE = 100  # whole vocabularies have a few, such as runs of spaces that were added later
 
 
 def read(file: File) -> Opened:
@@ -27,7 +29,21 @@ def read(file: File) -> Opened:
         pre_tokenizer=pre_tokenizers.ByteLevel(bool(file.config.get("add_prefix_space"))),
         decoder=decoders.ByteLevel(),
     )
-    return Opened(spec, dict.fromkeys(("bos_token", "eos_token", "unk_token"), _END))
+    roles = dict.fromkeys(("bos_token", "eos_token", "unk_token"), _END)
+    return Opened(spec, roles, caveats(model))
+
+
+def caveats(model: BPE) -> tuple[str, ...]:
+    """Merges that are cut off at a line end show only in the tokens that they fail to make."""
+    if (count := len(_unmade(model.vocab, model.merges))) <= _MOST_UNMADE:
+        return ()
+    return (f"no merge makes {count:,} of its tokens; is the merges file cut off?",)
+
+
+def _unmade(vocab: Mapping[str, int], merges: Merges) -> set[str]:
+    """The tokens that two others spell, but that no merge makes."""
+    could = merges_of(vocab.keys() - map(str.__add__, merges.left, merges.right), vocab)
+    return set(map(str.__add__, could.left, could.right))
 
 
 def read_model(file: File) -> BPE:
@@ -53,8 +69,6 @@ def _merges(file: File, vocab: dict[str, int]) -> Merges:
                 raise file.misread(number, line, f"{shown(token)} to be in the vocabulary")
         left.append(pair[0])
         right.append(pair[1])
-    if lines and not file.data.endswith(b"\n"):
-        unmade = vocab.keys() - map(str.__add__, left, right)
-        if merges_of(unmade, vocab).left:
-            raise file.misread(*lines[-1], "more merges after it, for the rest of the vocabulary")
+    if lines and not file.data.endswith(b"\n") and _unmade(vocab, Merges(left, right)):
+        raise file.misread(*lines[-1], "more merges after it, for the rest of the vocabulary")
     return Merges(left, right)

@@ -37,8 +37,10 @@ def convert(name: str, file: File, class_name: str, stated: Options) -> Stored:
         return sentencepiece.convert(file, class_name, stated)
     if PROFILES[class_name].pipeline is None:
         raise sentencepiece.unconverted(file, class_name)
-    reader = bert if name.endswith(".txt") else gpt2
-    return Stored.of(Opened(Spec(reader.read_model(file))))
+    if name.endswith(".txt"):
+        return Stored.of(Opened(Spec(bert.read_model(file))))
+    model = gpt2.read_model(file)
+    return Stored.of(Opened(Spec(model), caveats=gpt2.caveats(model)))
 
 
 def _pipeline(model: BPE, pattern: str) -> Spec:
