@@ -91,7 +91,9 @@ class Race:
                 name, ["padded"] if name == "transformers" else jobs, 1, expected, times, inexact
             )
         # A peer that errs here may still be exact on one corpus, so it goes on if it is fast.
-        return {job: _near_lead(found, inexact[job], NEAR) for job, found in times.items()}
+        leaders = {job: _near_lead(found, inexact[job], NEAR) for job, found in times.items()}
+        # A small cache can hold the whole trial, and so lead there but not on a corpus.
+        return leaders | {"warm": leaders["warm"] | leaders["bulk"]}
 
     def _heat(
         self,
