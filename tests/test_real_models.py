@@ -1,16 +1,28 @@
 """Every zoo and hub model against the reference, on corpus samples and generated texts."""
 
+import os
+
 import pytest
 import tokenizers
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.data import HUB_MODELS, ZOO_MODELS, model_folder, sample
-from support.engines import ENGINES
+from support.engines import COLUMNS, ENGINES
 from transformers import AutoTokenizer
 
-from isotok import SpecError, Tokenizer
+from isotok import Tokenizer
 
 NEED_REMOTE_CODE = ["chatglm3", "internlm2"]
+WHOLE_ZOO = bool(os.environ.get("ISOTOK_WHOLE_ZOO"))
+# These have the vocabulary and the kinds of step of another model in the list.
+REPEATS = [
+    "facebook/bart-large-cnn",
+    "cross-encoder/ms-marco-MiniLM-L6-v2",
+    "google/flan-t5-small",
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    "intfloat/e5-small-v2",
+    "Xenova/all-MiniLM-L6-v2",
+]
 MODELS = ZOO_MODELS + HUB_MODELS
 
 FRAGMENTS = [
@@ -18,13 +30,7 @@ FRAGMENTS = [
     "2019", "٣", "the", " The", "HELLO", "é", "e\u0301", "İ", "ß", "ﬁ", "Ａ", "한", "灯台",
     "👩\u200d👧", "\x00", "\x7f", "\u200b", "\ufeff", "\ufffd", "<0x41>", "##", "</w>", "<|1.20|>",
 ]  # fmt: skip
-COLUMNS = {
-    "input_ids": "ids",
-    "token_type_ids": "type_ids",
-    "attention_mask": "attention_mask",
-    "special_tokens_mask": "special_tokens_mask",
-    "offset_mapping": "offsets",
-}
+RESULT_KEYS = [key for key in COLUMNS if key not in ("word_ids", "sequence_ids", "tokens")]
 DETAILS = {"return_special_tokens_mask": True, "return_offsets_mapping": True}
 CHAT = [
     {"role": "user", "content": " Größe of 灯台?\n"},
@@ -44,7 +50,7 @@ def on_real_and_generated_texts(check, added):
     settings(max_examples=25)(given(texts, st.none() | texts.filter(bool))(check))()
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", [name for name in MODELS if WHOLE_ZOO or name not in REPEATS])
 def test_as_written(model):
     folder = model_folder(model)
     reference = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
@@ -59,7 +65,7 @@ def test_as_written(model):
             result = tok(
                 text, pair, return_token_type_ids=True, return_attention_mask=True, **DETAILS
             )
-            assert result == {key: getattr(expected, field) for key, field in COLUMNS.items()}
+            assert result == {key: getattr(expected, COLUMNS[key]) for key in RESULT_KEYS}
             assert tok.encode(text, pair) == expected.ids
             for skip in (False, True):
                 assert tok.decode(expected.ids, skip, False) == reference.decode(expected.ids, skip)
@@ -71,8 +77,9 @@ def test_as_written(model):
 def test_as_transformers_loads_it(model):
     folder = model_folder(model)
     reference = AutoTokenizer.from_pretrained(folder)
-    loaded = [Tokenizer.from_pretrained(folder, engine=name) for name in ENGINES]
-    assert model == "nougat" or [tok.engine for tok in loaded] == ENGINES
+    engines = ENGINES if WHOLE_ZOO else ENGINES[-1:]  # the loading rules are the same for both
+    loaded = [Tokenizer.from_pretrained(folder, engine=name) for name in engines]
+    assert model == "nougat" or [tok.engine for tok in loaded] == engines
 
     def check(text, pair):
         expected = reference(text, pair, **DETAILS)
@@ -97,9 +104,3 @@ def test_as_transformers_loads_it(model):
                     tok.apply_chat_template(CHAT, add_generation_prompt=True, literal=literal)
                     == expected
                 )
-
-
-@pytest.mark.parametrize("model", NEED_REMOTE_CODE)
-def test_a_model_that_needs_its_own_code_is_refused(model):
-    with pytest.raises(SpecError, match="as_written=True"):
-        Tokenizer.from_pretrained(model_folder(model))

@@ -123,7 +123,9 @@ def _batch(text: Any, pair: Any, words: bool) -> tuple[list[Any], list[Any] | No
         texts, pairs = list(text), list(pair)
     if words:
         texts = [_words(item, index) for index, item in enumerate(texts)]
-        pairs = pairs and [None if item is None else _words(item, i) for i, item in enumerate(pairs)]
+        pairs = pairs and [
+            None if item is None else _words(item, i) for i, item in enumerate(pairs)
+        ]
     return texts, pairs, batched
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from isotok import items
+from isotok.loading.keys import ROLES
 from isotok.request import Request
 
 TYPE_CHECKING = False
@@ -12,8 +13,6 @@ if TYPE_CHECKING:
 
     from isotok.engine import Engine
     from isotok.loading.settings import AddedTokenFields, Settings
-
-ROLES = ("bos_token", "eos_token", "unk_token", "sep_token", "pad_token", "cls_token", "mask_token")
 
 
 class AddedToken:

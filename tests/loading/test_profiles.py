@@ -17,10 +17,10 @@ from transformers.models.auto.tokenization_auto import tokenizer_class_from_name
 
 from isotok import SpecError
 from isotok.loading.classes import registry
+from isotok.loading.keys import ROLES
 from isotok.loading.profiles import PROFILES
 from isotok.loading.profiles.extras import INFILLING
 from isotok.loading.source import Source
-from isotok.loading.tokens import ROLES
 
 EMPTY_MAP = normalizers.Precompiled(struct.pack("<I", 1024) + bytes(1024))
 WHISPER = [

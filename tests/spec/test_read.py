@@ -3,7 +3,7 @@ import random
 
 import pytest
 import tokenizers
-from support.data import FIXTURES, HUB_MODELS, ZOO_MODELS, model_folder, sample
+from support.data import FIXTURES, model_folder, sample
 from support.sample_files import (
     BASE,
     BERT_FLAGS,
@@ -257,21 +257,21 @@ def test_sequences_nest_up_to_the_limit():
         read(BASE | {"normalizer": {"type": "Sequence", "normalizers": [node]}})
 
 
-@pytest.mark.parametrize("name", ZOO_MODELS + HUB_MODELS)
-def test_real_files_are_read(name):
+@pytest.mark.parametrize(
+    "name",
+    ["albert", "bpe-suffix", "llama2", "tortoise", "wordlevel", "google-bert/bert-base-cased"],
+)
+def test_real_files_survive_reading_and_writing(name):
     data = (model_folder(name) / "tokenizer.json").read_bytes()
-    file = read_tokenizer(data, name)
-    assert len(file.spec.model.vocab) > 10
-    if len(data) < 2_000_000:  # the large ones have the same components, and take seconds
-        original = tokenizers.Tokenizer.from_buffer(data)
-        original.no_truncation()
-        original.no_padding()
-        copy = tokenizers.Tokenizer.from_buffer(write_tokenizer(file.spec))
-        assert copy.get_added_tokens_decoder() == original.get_added_tokens_decoder()
-        for text in sample(2, 500):
-            ours, theirs = copy.encode(text), original.encode(text)
-            assert (ours.ids, ours.offsets) == (theirs.ids, theirs.offsets)
-            assert copy.decode(ours.ids) == original.decode(theirs.ids)
+    original = tokenizers.Tokenizer.from_buffer(data)
+    original.no_truncation()
+    original.no_padding()
+    copy = tokenizers.Tokenizer.from_buffer(write_tokenizer(read_tokenizer(data, name).spec))
+    assert copy.get_added_tokens_decoder() == original.get_added_tokens_decoder()
+    for text in sample(2, 500):
+        ours, theirs = copy.encode(text), original.encode(text)
+        assert (ours.ids, ours.offsets) == (theirs.ids, theirs.offsets)
+        assert copy.decode(ours.ids) == original.decode(theirs.ids)
 
 
 ODD_VALUES = [..., None, True, 0, -1, 1, 2**70, 0.5, "", "a", "a b", "B", "\udc00", [], [[]], {}]

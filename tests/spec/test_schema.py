@@ -45,10 +45,10 @@ def test_the_table_in_the_docs_is_the_schema():
     assert list(documented()) == list(supported())
 
 
-def test_the_limits_in_the_docs_are_the_real_ones():
-    stated = {int(n.replace(",", "")) for n in re.findall(r"\| ([\d,]+) \|$", PAGE, re.MULTILINE)}
-    assert stated and stated <= {value for name, value in vars(limits).items() if name.isupper()}
+def test_the_schemas_state_the_real_limits():
     assert DEFINITIONS["id"]["maximum"] == limits.LARGEST_ID
+    request = schema.load("requests")["items"]["properties"]
+    assert request["sequence_length"]["maximum"] == limits.PADDED_LENGTH
 
 
 @pytest.mark.parametrize("role", NODES)

@@ -2,7 +2,9 @@
 
 import json
 from importlib.util import find_spec
+from unittest.mock import patch
 
+from isotok import limits
 from isotok.reference import ReferenceEngine
 from isotok.request import MATCH
 from isotok.spec.read import read_tokenizer
@@ -35,7 +37,8 @@ def build_engine(spec, engine):
 
 
 def spec_of(document):
-    return read_tokenizer(json.dumps(document).encode(), "tokenizer.json").spec
+    with patch.object(limits, "GROWTH", 2**64):  # a rare random pipeline is past the real limit
+        return read_tokenizer(json.dumps(document).encode(), "tokenizer.json").spec
 
 
 def expected_batch(reference, texts, pairs, request):

@@ -13,7 +13,7 @@ from typing import TypeVar
 from isotok import limits
 from isotok.errors import SpecError
 from isotok.formats.file import File, Opened
-from isotok.loading.save import write_file
+from isotok.saving import write_file
 from isotok.spec import Spec, decoders
 from isotok.spec.added_tokens import AddedToken
 from isotok.spec.byte_pairs import NO_SPLIT, Pair, model_of_pairs, passes_for_bytes

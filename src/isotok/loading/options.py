@@ -7,7 +7,8 @@ from typing import Any
 from isotok.errors import SpecError
 from isotok.loading import files
 from isotok.loading.config import OVERRIDES, Configs, Document
-from isotok.loading.tokens import ROLES, Stated, as_stated, content, identity, is_token
+from isotok.loading.keys import ROLES
+from isotok.loading.tokens import Stated, as_stated, content, identity, is_token
 from isotok.spec.read import TokenizerFile
 
 EXTRAS = "extra_special_tokens"

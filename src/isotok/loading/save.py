@@ -14,10 +14,12 @@ from isotok.formats import tiktoken
 from isotok.loading import files
 from isotok.loading.classes import GENERIC, choose_class
 from isotok.loading.config import Document, keys_of_kind, read_configs
+from isotok.loading.keys import ROLES
 from isotok.loading.options import EXTRAS, OLD_EXTRAS, OTHER_ROLES
 from isotok.loading.rules import Loaded, load
 from isotok.loading.source import Source
-from isotok.loading.tokens import ROLES, as_stated
+from isotok.loading.tokens import as_stated
+from isotok.saving import write_file
 from isotok.spec import Spec
 from isotok.spec.models import Unigram
 from isotok.spec.scores import read_scores
@@ -45,14 +47,6 @@ def save(source: Source, folder: str) -> list[str]:
         if name.endswith(".jinja") and name not in contents:
             raise FileExistsError(f"{path} would pass for this tokenizer's template; remove it")
     return [write_file(Path(folder, name), data) for name, data in contents.items()]
-
-
-def write_file(path: Path, data: bytes) -> str:
-    """A rename leaves no half file, and never writes through a link into the hub's cache."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    draft.write_bytes(data)
-    return str(draft.replace(path))
 
 
 def _as_class(loaded: Loaded, class_name: str, folder: str) -> dict[str, bytes] | None:

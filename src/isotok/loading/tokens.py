@@ -9,7 +9,6 @@ from isotok.spec.added_tokens import AddedToken
 Stated: TypeAlias = str | Mapping[str, Any]
 
 FLAGS = ("single_word", "lstrip", "rstrip", "normalized", "special")
-ROLES = ("bos_token", "eos_token", "unk_token", "sep_token", "pad_token", "cls_token", "mask_token")
 
 
 def content(token: Stated) -> str:

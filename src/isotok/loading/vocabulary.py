@@ -8,8 +8,8 @@ from isotok.loading import converters, files
 from isotok.loading.classes import GENERIC, registry
 from isotok.loading.config import Configs, Document
 from isotok.loading.converters.stored import Stored
+from isotok.loading.keys import ROLES
 from isotok.loading.options import gather
-from isotok.loading.tokens import ROLES
 from isotok.spec.read import read_tokenizer
 
 # `transformers` takes the first of these that is there, whatever file the class names.

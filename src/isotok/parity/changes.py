@@ -6,6 +6,7 @@ from itertools import chain
 from typing import Any, TypeVar
 
 from isotok.arguments import NO_LIMIT
+from isotok.loading.keys import CALL_SETTINGS
 from isotok.loading.tokens import FLAGS
 from isotok.parity.spelling import common_start, counted, described, literal, quoted, some
 from isotok.parity.steps import steps
@@ -17,16 +18,7 @@ from isotok.spec.models import BPE, Unigram
 
 K = TypeVar("K")
 
-_SETTINGS = (
-    "special_tokens",
-    "extra_special_tokens",
-    "model_max_length",
-    "model_input_names",
-    "padding_side",
-    "truncation_side",
-    "split_special_tokens",
-    "clean_up_tokenization_spaces",
-)
+_SETTINGS = ("special_tokens", "extra_special_tokens", *CALL_SETTINGS)
 
 
 @dataclass(frozen=True)
