@@ -25,7 +25,8 @@ def tables(cells: list[Cell]) -> str:
     lines = []
     for job in dict.fromkeys(cell.job for cell in cells):
         chosen = [cell for cell in cells if cell.job == job]
-        corpora = list(dict.fromkeys(cell.corpus for cell in chosen))
+        present = {cell.corpus for cell in chosen}
+        corpora = list(dict.fromkeys(cell.corpus for cell in cells if cell.corpus in present))
         lines += ["", f"| {job} | {' | '.join(corpora)} |", "|---" * (len(corpora) + 1) + "|"]
         for model in dict.fromkeys(cell.model for cell in chosen):
             row = {cell.corpus: _entry(cell) for cell in chosen if cell.model == model}
