@@ -1,6 +1,6 @@
 """Whole corpora and every Unicode scalar against `transformers`.
 
-By default this takes a share of each. ISOTOK_ALL_TEXT=1 takes all, in about a quarter of an hour.
+By default this takes a share of each. ISOTOK_ALL_TEXT=1 takes all, in about an hour.
 """
 
 import os
