@@ -24,6 +24,7 @@ def classes():
     names = {*dir(transformers), *auto.TOKENIZER_MAPPING_NAMES.values(), *SLOW_TO_FAST_CONVERTERS}
     names = {name.removesuffix("Fast") for name in names if name} | {"BloomTokenizer"}
     names = {name for name in names if name.endswith(("Tokenizer", "Backend"))}
+    names -= {"PilBackend"}  # an image processor, which resolves only where Pillow is installed
     found = {name: auto.tokenizer_class_from_name(name) for name in sorted(names)}
     return {name: cls.__name__ for name, cls in found.items() if cls is not None}
 
