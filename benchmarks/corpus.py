@@ -17,7 +17,7 @@ from itertools import cycle
 from pathlib import Path
 
 from isotok import Tokenizer
-from isotok.engines import usable_cores
+from isotok.tokenizer.engines import usable_cores
 
 MB = 10**6
 

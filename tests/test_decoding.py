@@ -9,7 +9,8 @@ import tokenizers
 from support import random_stages
 from support.fixtures import NAMES, ours, theirs
 
-from isotok import Tokenizer, text_fixes
+from isotok import Tokenizer
+from isotok.calls import text_fixes
 from isotok.streaming import stages
 
 TEXT = "Der Fährmann isn't here , is he ? 灯台 🌊 𝔘"

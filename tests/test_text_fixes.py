@@ -1,7 +1,7 @@
 import pytest
 from support.folders import reference, small_tokenizer, write_folder
 
-from isotok import text_fixes
+from isotok.calls import text_fixes
 from isotok.loading.source import Source
 
 

@@ -8,11 +8,12 @@ in the batch. Truncation that cannot be done and a missing unk token are a `Valu
 """
 
 from collections.abc import Iterable, Sequence
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from isotok.loading.settings import Settings
 from isotok.request import Request
 
 
@@ -54,3 +55,7 @@ class Engine(Protocol):
 
     def vocab(self) -> dict[str, int]:
         """A new dictionary of the model's entries and the added tokens' contents."""
+
+
+# An engine, what `Tokenizer.engine` calls it, and the settings.
+Started: TypeAlias = tuple[Engine, str, Settings]

@@ -10,7 +10,7 @@ try:
 except ModuleNotFoundError as error:
     raise ImportError("isotok.transformers needs: pip install 'isotok[transformers]'") from error
 
-from isotok import batch_encoding
+from isotok.calls import batch_encoding
 from isotok.loading.keys import CALL_SETTINGS
 from isotok.tokenizer import Tokenizer
 

@@ -10,7 +10,7 @@ try:
 except ImportError as error:
     raise ImportError('chat templates need Jinja: pip install "isotok[chat]"') from error
 
-from isotok.batch_encoding import BatchEncoding
+from isotok.calls.batch_encoding import BatchEncoding
 from isotok.chat import literal as literal_chat
 from isotok.chat import messages
 from isotok.chat.rendering import render

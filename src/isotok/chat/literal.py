@@ -11,7 +11,7 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
-from isotok.calls import PartlyTrusted
+from isotok.calls.encode import PartlyTrusted
 from isotok.chat import sandbox, tracing
 from isotok.chat.messages import Message
 

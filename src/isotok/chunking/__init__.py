@@ -9,7 +9,7 @@ from __future__ import annotations
 from bisect import bisect_left
 from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
-from isotok import arguments
+from isotok.calls import arguments
 from isotok.chunking import boundaries, graphemes
 from isotok.chunking.boundaries import best_cut, content_start
 from isotok.chunking.graphemes import ATTACHED, PREPENDED

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from isotok.arguments import NO_LIMIT
+from isotok.calls.arguments import NO_LIMIT
 from isotok.cli import FINE, FOUND, options, streams
 from isotok.embedding import files
 from isotok.errors import SpecError

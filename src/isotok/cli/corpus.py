@@ -7,10 +7,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from isotok import engines
 from isotok.cli import FINE, options, streams
 from isotok.corpus.options import Options
-from isotok.tokenizer import Tokenizer
+from isotok.tokenizer import Tokenizer, engines
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -11,7 +11,7 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from isotok import arguments
+from isotok.calls import arguments
 from isotok.chunking import Chunk
 from isotok.embedding import files, rules
 from isotok.request import Request

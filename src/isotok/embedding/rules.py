@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from isotok.arguments import NO_LIMIT
+from isotok.calls.arguments import NO_LIMIT
 from isotok.embedding.files import HubOptions, ModelFiles, checked
 from isotok.errors import SpecError
 from isotok.loading import files

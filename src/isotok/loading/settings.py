@@ -32,7 +32,7 @@ class Settings(TypedDict):
     split_special_tokens: bool
     clean_up_tokenization_spaces: bool
     clean_up_applies: bool  # False for BPE, unless the config insists
-    text_fixes: list[str]  # what the class does to decoded text: names in `isotok.text_fixes`
+    text_fixes: list[str]  # what the class does to decoded text: names in `isotok.calls.text_fixes`
     chat_template: str | dict[str, str] | None
     sanitize_control_tokens: bool  # the default of that argument of `apply_chat_template`
     chat_control_tokens: list[str] | None  # in place of the added tokens that the template spells

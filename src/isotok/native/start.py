@@ -10,7 +10,7 @@ from isotok.native import NativeEngine, disk_cache
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from isotok.compile.tables import Table
-    from isotok.engines import Started
+    from isotok.engine import Started
     from isotok.loading.source import Source
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any, TypeVar
 
-from isotok.arguments import NO_LIMIT
+from isotok.calls.arguments import NO_LIMIT
 from isotok.loading.keys import CALL_SETTINGS
 from isotok.loading.tokens import FLAGS
 from isotok.parity.spelling import common_start, counted, described, literal, quoted, some

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from isotok.arguments import NO_LIMIT
+from isotok.calls.arguments import NO_LIMIT
 from isotok.errors import SpecError
 from isotok.loading import files
 from isotok.loading.config import read_configs

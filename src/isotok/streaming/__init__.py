@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from isotok import decoding, items
+from isotok.calls import decode, items
 from isotok.reference import decoders as reference
 from isotok.spec import Spec, decoders
 from isotok.streaming import stages
@@ -62,14 +62,14 @@ class DecodeStream:
 
     def __init__(self, tok: "Tokenizer", skip_special: bool, clean_up: bool | None) -> None:
         self._tok, self._skip_special = tok, skip_special
-        self._cleans = decoding.cleans_up(tok, clean_up)
+        self._cleans = decode.cleans_up(tok, clean_up)
         self._start()
 
     def step(self, token_id: int) -> str:
         """The text that this id settles, which may be none."""
         token_id = items.checked_id(token_id)
-        decoding.refuse_unknown(self._tok, [token_id])
-        tokens = decoding.tokens_of(self._tok, [token_id], self._skip_special)
+        decode.refuse_unknown(self._tok, [token_id])
+        tokens = decode.tokens_of(self._tok, [token_id], self._skip_special)
         if self._prompt_bounds:
             opens, closes = self._prompt_bounds
             self._in_prompt = token_id != closes if self._in_prompt else token_id == opens
@@ -90,7 +90,7 @@ class DecodeStream:
         self._in_prompt = False
         self._stages = self._tok._token_decoder().stages("replace")
         if self._cleans:
-            self._stages += [stages.Replacing(old, old.strip()) for old in decoding.SPACED]
+            self._stages += [stages.Replacing(old, old.strip()) for old in decode.SPACED]
         self._stages += [stage for name in settings["text_fixes"] for stage in stages.of_fix(name)]
 
 

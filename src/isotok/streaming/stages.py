@@ -10,7 +10,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Protocol
 
-from isotok import text_fixes
+from isotok.calls import text_fixes
 from isotok.reference import decoders as reference
 from isotok.spec import decoders
 from isotok.unicode.byte_symbols import from_symbols
@@ -72,7 +72,7 @@ def _whole(step: decoders.Decoder) -> Stage:
 
 
 def of_fix(name: str) -> list[Stage]:
-    """One of `isotok.text_fixes`."""
+    """One of `isotok.calls.text_fixes`."""
     if name == "word_ends":
         return [Replacing("</w>", " "), _Trimming()]
     if name == "timestamps":

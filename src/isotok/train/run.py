@@ -9,9 +9,9 @@ from typing import Any
 
 from tqdm import tqdm
 
-from isotok import engines, limits
+from isotok import limits
 from isotok.spec.byte_pairs import Pair
-from isotok.tokenizer import ENGINES, Tokenizer
+from isotok.tokenizer import ENGINES, Tokenizer, engines
 from isotok.train.recipe import Recipe
 from isotok.train.texts import Blocks, Text
 

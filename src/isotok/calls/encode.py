@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from isotok import arguments, tensors
-from isotok.batch_encoding import BatchEncoding
+from isotok.calls import arguments, tensors
+from isotok.calls.batch_encoding import BatchEncoding
+from isotok.calls.rows import Rows
 from isotok.request import LITERAL
-from isotok.rows import Rows
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

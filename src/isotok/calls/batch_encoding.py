@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections import UserDict
 
-from isotok import tensors
+from isotok.calls import tensors
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
     from typing import Any, Self
 
-    from isotok.rows import CharSpan, Row, Rows, TokenSpan
+    from isotok.calls.rows import CharSpan, Row, Rows, TokenSpan
 
 
 class BatchEncoding(UserDict[str, "Any"]):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from isotok import arguments
+from isotok.calls import arguments
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -5,10 +5,11 @@ Those modules are imported on first use, so that a process which only encodes st
 
 from __future__ import annotations
 
-from isotok import engines, items
+from isotok.calls import items
 from isotok.loading.source import Source
 from isotok.request import LITERAL, MATCH, SPLIT
-from isotok.vocabulary import Vocabulary
+from isotok.tokenizer import engines
+from isotok.tokenizer.vocabulary import Vocabulary
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-    from isotok.batch_encoding import BatchEncoding
+    from isotok.calls.batch_encoding import BatchEncoding
     from isotok.chunking import Chunk
     from isotok.engine import Engine
     from isotok.loading.settings import Settings
@@ -212,7 +213,7 @@ class Tokenizer(Vocabulary):
         """
         if tokenizer_kwargs:
             return Tokenizer.__call__(**{**locals(), "tokenizer_kwargs": None, **tokenizer_kwargs})
-        from isotok import arguments, calls
+        from isotok.calls import arguments, encode
 
         request = arguments.lengths(
             self, padding, truncation, max_length, pad_to_multiple_of, padding_side, verbose
@@ -231,9 +232,9 @@ class Tokenizer(Vocabulary):
         request.stride = arguments.natural("stride", stride)
         request.seed = arguments.seed(seed)
         if text_target is None:
-            return calls.encode(self, text, text_pair, request, return_tensors, return_length)
+            return encode.encode(self, text, text_pair, request, return_tensors, return_length)
         target_request = arguments.for_target(request, max_target_length)
-        targets = calls.encode(
+        targets = encode.encode(
             self._for_targets(),
             text_target,
             text_pair_target,
@@ -243,7 +244,7 @@ class Tokenizer(Vocabulary):
         )
         if text is None:
             return targets
-        inputs = calls.encode(self, text, text_pair, request, return_tensors, return_length)
+        inputs = encode.encode(self, text, text_pair, request, return_tensors, return_length)
         inputs["labels"] = targets["input_ids"]
         return inputs
 
@@ -297,7 +298,7 @@ class Tokenizer(Vocabulary):
     ) -> Any:
         """The number of ids of a text, or a list of them for many. Counting stops at `limit`."""
         if limit is not None:
-            from isotok import arguments
+            from isotok.calls import arguments
 
             limit = arguments.natural("limit", limit)
         single = isinstance(text_or_texts, str | bytes)
@@ -411,14 +412,14 @@ class Tokenizer(Vocabulary):
         verbose: bool = True,
     ) -> BatchEncoding:
         """Pad what is already encoded: one example, a list of them, or a mapping of columns."""
-        from isotok import arguments, collation
+        from isotok.calls import arguments, pad
 
         request = arguments.lengths(
             self, padding, False, max_length, pad_to_multiple_of, padding_side, verbose
         )
         names = self._settings["model_input_names"]
         request.columns = arguments.columns(names, attention_mask=return_attention_mask)
-        return collation.pad(encoded_inputs, names[0], request, return_tensors)
+        return pad.pad(encoded_inputs, names[0], request, return_tensors)
 
     def decode(
         self,
@@ -444,7 +445,7 @@ class Tokenizer(Vocabulary):
             except (TypeError, OverflowError):
                 items.check_ids(token_ids)
                 raise
-        from isotok import decoding
+        from isotok.calls import decode as decoding
 
         return decoding.decode(
             self, token_ids, bool(skip_special_tokens), clean_up_tokenization_spaces, errors

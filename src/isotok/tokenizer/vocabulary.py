@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from isotok import items
+from isotok.calls import items
 from isotok.loading.keys import ROLES
 from isotok.request import Request
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from isotok import arguments, items, tensors, text_fixes
+from isotok.calls import arguments, items, tensors, text_fixes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from isotok.request import Column
-    from isotok.vocabulary import Vocabulary
+    from isotok.tokenizer.vocabulary import Vocabulary
 
 NO_LIMIT = 10**20  # a `model_max_length` above this stands for none
 _PADDINGS = (False, True, "do_not_pad", "longest", "max_length")

@@ -6,13 +6,8 @@ import os
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import TypeAlias
-
-    from isotok.engine import Engine
-    from isotok.loading.settings import Settings
+    from isotok.engine import Started
     from isotok.loading.source import Source
-
-    Started: TypeAlias = tuple[Engine, str, Settings]
 
 _NO_KERNEL = (
     "isotok was installed without its C++ kernel, so it runs in Python, about a hundred times "
@@ -23,7 +18,6 @@ _warned = False
 
 
 def start(source: Source, choice: str, threads: int | None) -> Started:
-    """The engine, what `Tokenizer.engine` calls it, and the settings."""
     if choice != "python" and has_kernel(required=choice == "native"):
         from isotok.native.start import start as start_native
 

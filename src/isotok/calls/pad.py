@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from isotok import tensors
-from isotok.batch_encoding import BatchEncoding
+from isotok.calls import tensors
+from isotok.calls.batch_encoding import BatchEncoding
 from isotok.request import Request
 
 
