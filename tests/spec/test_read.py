@@ -19,11 +19,11 @@ from support.sample_files import (
     changed,
     charsmap,
     encoded,
+    mutated,
 )
 
 from isotok import limits
 from isotok.errors import SpecError
-from isotok.spec.documents import walk
 from isotok.spec.read import all_problems, read_tokenizer
 from isotok.spec.write import write_tokenizer
 
@@ -272,19 +272,6 @@ def test_real_files_survive_reading_and_writing(name):
         ours, theirs = copy.encode(text), original.encode(text)
         assert (ours.ids, ours.offsets) == (theirs.ids, theirs.offsets)
         assert copy.decode(ours.ids) == original.decode(theirs.ids)
-
-
-ODD_VALUES = [..., None, True, 0, -1, 1, 2**70, 0.5, "", "a", "a b", "B", "\udc00", [], [[]], {}]
-ODD_KEYS = ["type", "cls", "merges", "pattern", "normalizers", "clean_text", "unk_id", "seq"]
-
-
-def mutated(document, rng):
-    places = [(path, value) for path, value in walk(document) if path and "/" not in str(path)]
-    path, value = rng.choice(places)
-    other = rng.choice(ODD_VALUES) if rng.random() < 0.7 else rng.choice(places)[1]
-    if isinstance(value, dict) and other is not ... and rng.random() < 0.5:
-        path = (*path, rng.choice(ODD_KEYS))
-    return changed(document, "".join(f"/{step}" for step in path), other)
 
 
 def test_a_damaged_file_is_refused_or_loads_in_the_reference():

@@ -5,6 +5,8 @@ import copy
 import json
 import struct
 
+from isotok.spec.documents import walk
+
 
 def encoded(document):
     return json.dumps(document).encode()
@@ -139,3 +141,16 @@ ONE_OF_EACH = {
     for role, nodes in COMPONENTS.items()
     for node in nodes
 }
+
+
+ODD_VALUES = [..., None, True, 0, -1, 1, 2**70, 0.5, "", "a", "a b", "B", "\udc00", [], [[]], {}]
+ODD_KEYS = ["type", "cls", "merges", "pattern", "normalizers", "clean_text", "unk_id", "seq"]
+
+
+def mutated(document, rng):
+    places = [(path, value) for path, value in walk(document) if path and "/" not in str(path)]
+    path, value = rng.choice(places)
+    other = rng.choice(ODD_VALUES) if rng.random() < 0.7 else rng.choice(places)[1]
+    if isinstance(value, dict) and other is not ... and rng.random() < 0.5:
+        path = (*path, rng.choice(ODD_KEYS))
+    return changed(document, "".join(f"/{step}" for step in path), other)
