@@ -8,16 +8,18 @@ if TYPE_CHECKING:
     from typing import Literal, TypeAlias
 
     Strategy: TypeAlias = Literal["longest_first", "only_first", "only_second"]
-    Column: TypeAlias = Literal[
-        "input_ids",
-        "token_type_ids",
-        "attention_mask",
-        "special_tokens_mask",
-        "offset_mapping",
-        "word_ids",
-        "sequence_ids",
-        "tokens",
-    ]
+
+# All that an engine can say about a row, under the names of `transformers`.
+COLUMNS = (
+    "input_ids",
+    "token_type_ids",
+    "attention_mask",
+    "special_tokens_mask",
+    "offset_mapping",
+    "word_ids",
+    "sequence_ids",
+    "tokens",
+)
 
 # What becomes of a special token that is spelled out in the text.
 MATCH = 0  # it is that token
@@ -35,7 +37,7 @@ class Request:
     def __init__(
         self,
         *,
-        columns: Sequence[Column] = ("input_ids",),
+        columns: Sequence[str] = ("input_ids",),
         arrays: bool = False,
         add_special_tokens: bool = True,
         specials: int = MATCH,

@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any
 
-    from isotok.request import Column
     from isotok.tokenizer.vocabulary import Vocabulary
 
 NO_LIMIT = 10**20  # a `model_max_length` above this stands for none
@@ -44,9 +43,9 @@ def seed(given: int | None) -> int:
     return int.from_bytes(os.urandom(4)) if given is None else natural("seed", given)
 
 
-def columns(input_names: Sequence[str], **wanted: bool | None) -> list[Column]:
+def columns(input_names: Sequence[str], **wanted: bool | None) -> list[str]:
     """A column left at None is returned if the model takes it."""
-    names: list[Any] = [
+    names = [
         name for name, flag in wanted.items() if (name in input_names if flag is None else flag)
     ]
     return ["input_ids", *names]

@@ -4,21 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from isotok.calls import arguments, items, tensors, text_fixes
+from isotok.calls import arguments, tensors, text_fixes
+from isotok.errors import check_ids
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Any
 
-    from isotok.tokenizer import Tokenizer
+    from isotok.tokenizer.decoding import Decoding
 
 # Clean-up takes the spaces out of each of these, in this order.
 SPACED = (" .", " ?", " !", " ,", " ' ", " n't", " 'm", " 's", " 've", " 're")
 
 
 def decode(
-    tok: Tokenizer, given: Any, skip_special: bool, clean_up: bool | None, errors: str
+    tok: Decoding, given: Any, skip_special: bool, clean_up: bool | None, errors: str
 ) -> str | list[str]:
     strict = arguments.choice("errors", errors, ("replace", "strict")) == "strict"
     cleans = cleans_up(tok, clean_up)
@@ -29,7 +30,7 @@ def decode(
             refuse_unknown(tok, ids)
             text = tok._decode(ids, skip_special)
         except (TypeError, OverflowError):
-            items.check_ids(ids, place)
+            check_ids(ids, place)
             raise
         if strict and "\ufffd" in text:  # which valid bytes can spell too
             tok._token_decoder().check_utf8(tokens_of(tok, ids, skip_special))
@@ -48,7 +49,7 @@ def decode(
     return text_of(ids)
 
 
-def refuse_unknown(tok: Tokenizer, ids: list[int]) -> None:
+def refuse_unknown(tok: Decoding, ids: list[int]) -> None:
     """Only for the formats that ask for it; `transformers` passes over an unknown id."""
     if tok._settings["refuses_unknown_ids"]:
         for token_id in dict.fromkeys(ids):
@@ -56,12 +57,12 @@ def refuse_unknown(tok: Tokenizer, ids: list[int]) -> None:
                 raise ValueError(f"no token has the id {token_id}")
 
 
-def cleans_up(tok: Tokenizer, asked: bool | None) -> bool:
+def cleans_up(tok: Decoding, asked: bool | None) -> bool:
     wanted = tok.clean_up_tokenization_spaces if asked is None else asked
     return bool(wanted) and tok._settings["clean_up_applies"]
 
 
-def tokens_of(tok: Tokenizer, ids: Iterable[int], skip_special: bool) -> list[str]:
+def tokens_of(tok: Decoding, ids: Iterable[int], skip_special: bool) -> list[str]:
     """The strings that the decoder receives for `ids`."""
     return [
         token

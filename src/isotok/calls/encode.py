@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from typing import Any
 
     from isotok.engine import Engine
-    from isotok.request import Column, Request
-    from isotok.tokenizer import Tokenizer
+    from isotok.request import Request
+    from isotok.tokenizer.vocabulary import Vocabulary
 
 _LISTS = (list, tuple)
 
@@ -26,7 +26,7 @@ class PartlyTrusted(str):
 
 
 def encode(
-    tok: Tokenizer,
+    tok: Vocabulary,
     text: Any,
     text_pair: Any,
     request: Request,
@@ -52,7 +52,7 @@ def encode(
     elif not batched and not request.overflow:
         data.update({column: answer[column][0] for column in request.columns})
 
-    def more(columns: Sequence[Column]) -> dict[str, Any]:
+    def more(columns: Sequence[str]) -> dict[str, Any]:
         return _ask(engine, texts, pairs, arguments.changed(request, columns=columns, arrays=False))
 
     return BatchEncoding(data, Rows(more, pairs))

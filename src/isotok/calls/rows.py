@@ -7,26 +7,15 @@ from __future__ import annotations
 
 from collections import namedtuple
 
+from isotok.request import COLUMNS
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
     from typing import Any
 
-    from isotok.request import Column
-
 CharSpan = namedtuple("CharSpan", ["start", "end"])
 TokenSpan = namedtuple("TokenSpan", ["start", "end"])
-
-_COLUMNS: tuple[Column, ...] = (
-    "input_ids",
-    "token_type_ids",
-    "attention_mask",
-    "special_tokens_mask",
-    "offset_mapping",
-    "word_ids",
-    "sequence_ids",
-    "tokens",
-)
 
 
 class Row:
@@ -92,14 +81,14 @@ class Rows:
     """The rows of one result. A pickle holds the rows themselves, not the tokenizer."""
 
     def __init__(
-        self, ask: Callable[[Sequence[Column]], dict[str, Any]], pairs: list[Any] | None
+        self, ask: Callable[[Sequence[str]], dict[str, Any]], pairs: list[Any] | None
     ) -> None:
         self._ask, self._pairs = ask, pairs
         self._rows: list[Row] | None = None
 
     def get(self) -> list[Row]:
         if self._rows is None:
-            columns, pairs = self._ask(_COLUMNS), self._pairs
+            columns, pairs = self._ask(COLUMNS), self._pairs
             self._rows = [
                 Row(columns, index, 2 if pairs and pairs[sample] is not None else 1)
                 for index, sample in enumerate(columns["samples"])

@@ -3,14 +3,15 @@
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from isotok.calls import decode, items
+from isotok.calls import decode
+from isotok.errors import checked_id
 from isotok.reference import decoders as reference
 from isotok.spec import Spec, decoders
 from isotok.streaming import stages
 from isotok.unicode.byte_symbols import from_symbols
 
 if TYPE_CHECKING:
-    from isotok.tokenizer import Tokenizer
+    from isotok.tokenizer.decoding import Decoding
 
 
 class TokenDecoder:
@@ -60,14 +61,14 @@ class DecodeStream:
     _prompt_bounds: list[int] | None  # until it is known that no prompt is being skipped
     _in_prompt: bool
 
-    def __init__(self, tok: "Tokenizer", skip_special: bool, clean_up: bool | None) -> None:
+    def __init__(self, tok: "Decoding", skip_special: bool, clean_up: bool | None) -> None:
         self._tok, self._skip_special = tok, skip_special
         self._cleans = decode.cleans_up(tok, clean_up)
         self._start()
 
     def step(self, token_id: int) -> str:
         """The text that this id settles, which may be none."""
-        token_id = items.checked_id(token_id)
+        token_id = checked_id(token_id)
         decode.refuse_unknown(self._tok, [token_id])
         tokens = decode.tokens_of(self._tok, [token_id], self._skip_special)
         if self._prompt_bounds:

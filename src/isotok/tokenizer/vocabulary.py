@@ -1,8 +1,8 @@
-"""The half of a Tokenizer that answers questions about its tokens and settings."""
+"""The methods of a Tokenizer that answer questions about its tokens and settings."""
 
 from __future__ import annotations
 
-from isotok.calls import items
+from isotok.errors import check_ids, checked_id, checked_tokens
 from isotok.loading.keys import ROLES
 from isotok.request import Request
 
@@ -143,7 +143,7 @@ class Vocabulary:
             ids = vars(self)["_ids_by_token"] = self._engine.vocab()
         if isinstance(tokens, str):
             return ids.get(tokens, self.unk_token_id)
-        return [ids.get(token, self.unk_token_id) for token in items.checked_tokens(tokens)]
+        return [ids.get(token, self.unk_token_id) for token in checked_tokens(tokens)]
 
     def convert_ids_to_tokens(
         self, ids: int | Iterable[int], skip_special_tokens: bool = False
@@ -157,14 +157,14 @@ class Vocabulary:
         try:
             return [self._token(token_id) for token_id in listed if token_id not in skipped]
         except OverflowError:
-            items.check_ids(listed)
+            check_ids(listed)
             raise
 
     def _token(self, token_id: int) -> str | None:
         tokens = self._tokens_by_id
         if tokens is None:
             tokens = vars(self)["_tokens_by_id"] = self._engine.tokens()
-        return tokens[token_id] if items.checked_id(token_id) < len(tokens) else None
+        return tokens[token_id] if checked_id(token_id) < len(tokens) else None
 
     def get_special_tokens_mask(
         self,
