@@ -169,3 +169,8 @@ def test_bad_arguments_are_named(arguments, error, message):
 def test_a_character_that_cannot_fit_is_named():
     with pytest.raises(ValueError, match=r"just '🦉' \(character 2\) has 4 tokens"):
         ours("chat-bpe").chunk("a 🦉", 3)
+
+
+def test_a_lone_surrogate_is_named_by_its_place_in_the_text(engine):
+    with pytest.raises(TypeError, match="character 9000 is a lone surrogate"):
+        ours("chat-bpe", engine).chunk("the lamp " * 1000 + "\ud800 lit", 20, prompt="passage: ")

@@ -17,14 +17,17 @@ from isotok.chunking.graphemes import ATTACHED, PREPENDED
 if TYPE_CHECKING:
     from isotok.tokenizer import Tokenizer
 
-_FIRST_GUESS = 4  # bytes per token
-_SLACK = 0.25  # a paragraph's end that leaves less of the room than this is taken at once
+_FIRST_GUESS = 4  # letters per token
+_EXTRA_BYTE = 1.5  # letters that each further byte of a character counts for: an ideograph is 4
+_SAMPLING = 7  # one character in so many is weighed for that
+_NEARLY_FULL = 0.75  # a paragraph's end that fills more of the room is taken at once
 _OPTIMISM = 1.15  # better to try an end that is too far than to miss a paragraph's that fits
 _MARGIN = 12  # characters added to that, as a few tokens are hard to estimate
+_SHIFT = 5  # characters by which the search for an end starts earlier, for the same reason
 _GROWTH = 4  # of one try over the last that fitted; this keeps the time linear
 _PATIENCE = 6  # tries, after which the search halves its range or takes what fits
 _LONG_WORD = 32  # characters
-_BLANK_LINES = ("\n\n", "\r\n\r\n")
+_new = tuple.__new__  # a named tuple's own constructor is a call in Python
 
 
 class Chunk(NamedTuple):
@@ -39,15 +42,16 @@ class Chunk(NamedTuple):
 def chunk(
     tok: Tokenizer, text: str, max_tokens: int, overlap: int, prompt: str, literal: bool
 ) -> list[Chunk]:
-    for name, value in (("text", text), ("prompt", prompt)):
-        if not isinstance(value, str):
-            raise TypeError(f"{name} must be a str; found {type(value).__name__}")
+    if not (isinstance(text, str) and isinstance(prompt, str)):
+        name, value = ("prompt", prompt) if isinstance(text, str) else ("text", text)
+        raise TypeError(f"{name} must be a str; found {type(value).__name__}")
     max_tokens = arguments.natural("max_tokens", max_tokens)
     overlap = arguments.natural("overlap", overlap)
     if (marker := tok._settings["infilling_marker"]) and marker in prompt + text:
         tok.encode(marker, literal=literal)  # refuses it, unless it is plain text
+    specials = tok._specials(literal)
     # A space that ends the prompt usually becomes part of the chunk's first token.
-    taken = len(tok.encode(prompt.rstrip(" "), literal=literal))
+    taken = len(tok._encode(prompt.rstrip(" "), True, specials))
     room = max_tokens - taken
     if room < 1:
         takers = "the prompt and the special tokens" if prompt else "the special tokens"
@@ -59,80 +63,123 @@ def chunk(
             f"overlap is {overlap}, but it must be less than the {room} tokens that "
             f"max_tokens={max_tokens} leaves for text"
         )
-    return _Chunker(tok, text, prompt, literal, max_tokens, room).chunks(overlap)
+    try:
+        return _Chunker(tok, text, prompt, specials, max_tokens, room).chunks(overlap)
+    except TypeError as error:  # a lone surrogate, at a place that counts from a chunk's start
+        raise _fault_in(tok, text, literal) or error from None
+
+
+def _fault_in(tok: Tokenizer, text: str, literal: bool) -> TypeError | None:
+    try:
+        tok.count(text, literal=literal)
+    except TypeError as error:
+        return error
+    return None
 
 
 class _Chunker:
     """One pass over one text. `fresh` is where the part that no chunk has covered yet starts."""
 
+    # The ends of the last word and grapheme found too long, so that each is measured only once.
+    long_word_end = long_cluster_end = 0
+
     def __init__(
-        self, tok: Tokenizer, text: str, prompt: str, literal: bool, max_tokens: int, room: int
+        self, tok: Tokenizer, text: str, prompt: str, specials: int, max_tokens: int, room: int
     ) -> None:
-        self.tok, self.text, self.prompt, self.literal = tok, text, prompt, literal
-        self.encode, self.specials = tok._encode, tok._specials(literal)
+        self.engine, self.encode, self.specials = tok._engine, tok._encode, specials
+        self.text, self.prompt = text, prompt
         self.max_tokens, self.room = max_tokens, room
         self.stop = boundaries.content_end(text)
-        sample = text[: 2 * room] or " "
-        # How many characters are expected to fill a chunk.
-        self.span = _FIRST_GUESS * room * len(sample) // len(sample.encode(errors="replace"))
-        # The ends of the last word and grapheme found too long, so that each is measured only once.
-        self.long_word_end = self.long_cluster_end = 0
 
     def chunks(self, overlap: int) -> list[Chunk]:
-        text, stop = self.text, self.stop
-        start = fresh = content_start(text, 0)
-        if stop - start > self.span and self._fits(start, stop):
-            self.span = stop
-        chunks = []
-        while fresh < stop:
-            chunk = self._next(start, fresh) or self._next(fresh, fresh) or self._refuse(fresh)
-            chunks.append(chunk)
-            start = fresh = content_start(text, chunk.end)
-            if overlap and fresh < stop:
-                start = self._overlap_start(chunk, overlap) or fresh
-        return chunks
-
-    def _next(self, start: int, fresh: int) -> Chunk | None:
         """Try the best end within reach, and move the reach by what that try had to spare.
 
-        Most chunks take one search and one encoding. A call costs nearly as much, so few are made.
+        Python's share of the time is as large as the kernel's, so the usual way through this loop,
+        a cut at a blank line, calls no Python function.
         """
-        text, room, stop = self.text, self.room, self.stop
-        reach, too_far, tries = start + self.span, stop + 1, 0
-        fitting: dict[int, Chunk] = {}
-        while True:
-            if reach >= stop < too_far:
-                end, piece = stop, text[start:stop]
-            else:
-                # From a little before the middle, so that a paragraph of half the room counts.
-                found = best_cut(text, (3 * fresh + 2 * (reach - _MARGIN)) // 5, reach + 1)
-                piece = text[start : found.end()].rstrip() if found else ""
-                end = start + len(piece)
-                if not fresh < end <= reach or text[end] in ATTACHED or piece[-1] in PREPENDED:
-                    end = self._last_resort(start, fresh, max(reach, fresh + 1), too_far)
-                    if not fresh < end < too_far:
-                        return fitting[max(fitting)] if fitting else None
-                    piece = text[start:end]
-                if end in fitting:
-                    return fitting[end]
-            ids = self.encode(self.prompt + piece, True, self.specials)
-            spare = self.max_tokens - len(ids)
-            used = room - spare if spare < room else 1
-            tries += 1
-            if spare < 0:
-                too_far, reach = end, start + len(piece) * room // used
-                if tries > _PATIENCE:
-                    reach = min(reach, (max(fitting, default=fresh) + end) // 2)
+        text, prompt, stop, room = self.text, self.prompt, self.stop, self.room
+        encode, specials, taken = self.encode, self.specials, self.max_tokens - room
+        nearly_full = int(room * _NEARLY_FULL)
+        start = fresh = content_start(text, 0)
+        span = self._first_span(start)  # how many characters are expected to fill a chunk
+        chunks: list[Chunk] = []
+        while fresh < stop:
+            reach, too_far, tries = start + span, stop + 1, 0
+            fitting: dict[int, Chunk] = {}
+            while True:
+                if reach >= stop < too_far:
+                    end = stop
+                else:
+                    # From a little before the middle, so that a paragraph of half the room counts.
+                    first = fresh + (reach - fresh) * 2 // 5 - _SHIFT
+                    end = text.rfind("\n\n", first if first > fresh else fresh, reach + 1)
+                    if end <= fresh or text[end - 1].isspace():
+                        end = self._end_within(start, fresh, first, reach, too_far)
+                        if not fresh < end < too_far:
+                            chunk = fitting[max(fitting)] if fitting else None
+                            break
+                    if end in fitting:
+                        chunk = fitting[end]
+                        break
+                piece = text[start:end]
+                ids = encode(prompt + piece, True, specials)
+                used = len(ids) - taken
+                tries += 1
+                if used > room:
+                    too_far, reach = end, start + (end - start) * room // used
+                    if tries > _PATIENCE:
+                        reach = min(reach, (max(fitting, default=fresh) + end) // 2)
+                    continue
+                chunk = _new(Chunk, (piece, start, end, ids))
+                if end == stop:
+                    break
+                size, used = end - start, used if used > 0 else 1
+                full = size * room // used if used * _GROWTH > room else size * _GROWTH
+                span = (span + full) // 2
+                if used > nearly_full and (
+                    text[end : end + 2] == "\n\n" or text.startswith("\r\n\r\n", end)
+                ):
+                    break
+                if tries > _PATIENCE and (2 * used > room or too_far <= stop):
+                    break
+                fitting[end] = chunk
+                reach = end + _MARGIN + int((full - size + size / used) * _OPTIMISM)
+                if reach >= too_far:
+                    reach = too_far - 1
+            if chunk is None:  # try again without the overlap
+                start = fresh if start < fresh else self._refuse(fresh)
                 continue
-            chunk = fitting[end] = Chunk(piece, start, end, ids)
-            stretch = room / used if used * _GROWTH > room else _GROWTH
-            self.span = int(self.span + len(piece) * stretch) // 2
-            is_good = spare < room * _SLACK and text.startswith(_BLANK_LINES, end)
-            if is_good or end == stop or (tries > _PATIENCE and (spare < used or too_far <= stop)):
-                return chunk
-            reach = end + _MARGIN + int(len(piece) * (stretch - 1 + 1 / used) * _OPTIMISM)
-            if reach >= too_far:
-                reach = too_far - 1
+            chunks.append(chunk)
+            if (end := chunk[2]) == stop:
+                break
+            start = fresh = end + 2
+            if text[end:fresh] != "\n\n" or text[fresh].isspace():
+                start = fresh = content_start(text, end)
+            if overlap:
+                start = self._overlap_start(chunk, overlap, span) or fresh
+        return chunks
+
+    def _first_span(self, start: int) -> int:
+        span = _FIRST_GUESS * self.room
+        if not self.text.isascii():
+            sample = self.text[start : start + span // 2 : _SAMPLING] or " "
+            extra_bytes = len(sample.encode("utf-8", "replace")) / len(sample) - 1
+            span = int(span / (1 + _EXTRA_BYTE * extra_bytes))
+        is_one_chunk = self.stop - start > span and self._fits(start, self.stop)
+        return self.stop if is_one_chunk else span
+
+    def _end_within(self, start: int, fresh: int, first: int, reach: int, too_far: int) -> int:
+        """The best end from `first` to `reach`, if there is one."""
+        text = self.text
+        if found := best_cut(text, first, reach + 1):
+            end = start + len(text[start : found.end()].rstrip())
+            if (
+                fresh < end <= reach
+                and text[end] not in ATTACHED
+                and text[end - 1] not in PREPENDED
+            ):
+                return end
+        return self._last_resort(start, fresh, max(reach, fresh + 1), too_far)
 
     def _last_resort(self, start: int, fresh: int, reach: int, too_far: int) -> int:
         """An end where the second half of the range has none, or `fresh` if the overlap must go.
@@ -158,7 +205,7 @@ class _Chunker:
             self.long_cluster_end = end
         return reach
 
-    def _overlap_start(self, last: Chunk, overlap: int) -> int | None:
+    def _overlap_start(self, last: Chunk, overlap: int, span: int) -> int | None:
         """The first start of a word after which `last` has at most `overlap` tokens."""
         if last.start < self.long_cluster_end:
             return None
@@ -166,7 +213,7 @@ class _Chunker:
         def is_short(start: int) -> bool:
             return len(self.encode(self.text[start : last.end], False, self.specials)) <= overlap
 
-        width = overlap * self.span // self.room + _LONG_WORD
+        width = overlap * span // self.room + _LONG_WORD
         while last.end - width > last.start and is_short(last.end - width):
             width *= 2
         first = max(last.end - width, last.start + 1)
@@ -178,11 +225,11 @@ class _Chunker:
 
     def _fits(self, start: int, end: int) -> bool:
         text, limit = self.prompt + self.text[start:end], self.max_tokens + 1
-        return bool(self.tok.count(text, limit=limit, literal=self.literal) < limit)
+        return self.engine.count([text], True, self.specials, limit)[0] < limit
 
     def _refuse(self, position: int) -> NoReturn:
         character = self.text[position]
-        size = self.tok.count(self.prompt + character, literal=self.literal)
+        size = len(self.encode(self.prompt + character, True, self.specials))
         raise ValueError(
             f"max_tokens is {self.max_tokens}, but a chunk of just {character!r} "
             f"(character {position:,}) has {size} tokens"
