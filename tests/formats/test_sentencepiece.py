@@ -17,6 +17,17 @@ OPTIONS = [
     {"split_by_whitespace": False},
     {"normalization_rule_name": "nmt_nfkc_cf"},
 ]
+MARKS = [
+    "e\u0323\u0302",
+    "Ａ\u0301",
+    "\u0301",
+    "\u0338",
+    "ﬁ",
+    "\u1100\u1161\u11a8",
+    "ｶﾞ",
+    "\x01",
+    "\0",
+]
 
 
 def changed(model, change):
@@ -48,17 +59,54 @@ def test_the_trainers_options(model_type, options, tmp_path, engine):
     assert_gives(tok, SentencePieceProcessor(model_proto=model).encode, samples, folder)
 
 
-def test_a_real_unigram_model_differs_only_in_ties():
+@pytest.mark.filterwarnings("error")
+def test_a_real_unigram_model(engine):
+    path = model_folder("google-t5/t5-small") / "spiece.model"
+    reference = SentencePieceProcessor(model_file=str(path))
+    tok = Tokenizer.from_file(path, engine=engine)
+    ties = ["/" + "*" * 70, "_" * 41, "x " * 9 + "." * 50]
+    # Its sum passes 100,000, and the runs then tie in other ways.
+    long = " ".join(f"灯 ꙮ ꙮ ꙮ {'*' * (n % 23)} {'.' * (n % 19)}" for n in range(900))
+    documents = sample() if engine == "native" else []
+    assert_gives(tok, reference.encode, [*documents, *texts(*MARKS, "<pad>"), *ties, long])
+
+
+def test_a_saved_unigram_model_differs_only_as_it_warns(tmp_path):
     path = model_folder("google-t5/t5-small") / "spiece.model"
     reference = SentencePieceProcessor(model_file=str(path))
     with pytest.warns(UserWarning, match="nearly tie.*combining marks"):
-        tok = Tokenizer.from_file(path)
-    assert_gives(tok, reference.encode, [*PROSE, "a</s>b <pad>", " x ▁"])
+        Tokenizer.from_file(path).save_pretrained(tmp_path)
+    saved = Tokenizer.from_pretrained(tmp_path)
+    assert_gives(saved, reference.encode, [*PROSE, "a</s>b <pad>", " x ▁"])
     for text in [*sample(), "/" + "*" * 70, "_" * 41]:
-        ours, theirs = tok.encode(text), reference.encode(text)
+        ours, theirs = saved.encode(text), reference.encode(text)
         assert reference.decode(ours) == reference.decode(theirs)
         best = sum(map(reference.get_score, theirs))
         assert best - 1e-9 <= sum(map(reference.get_score, ours)) < best + 0.01
+
+
+@pytest.mark.parametrize("tidies", [True, False])
+@pytest.mark.parametrize("model_type", ["bpe", "unigram"])
+def test_the_longest_rule_applies_but_not_to_user_defined_pieces(model_type, tidies, tmp_path):
+    options = {"normalization_rule_name": "nmt_nfkc", "user_defined_symbols": "ﬁ,<b>"}
+    model = trained(model_type, byte_fallback=True, remove_extra_whitespaces=tidies, **options)
+    path = written(tmp_path, "m.model", model)
+    native, python = (Tokenizer.from_file(path, engine=name) for name in ("native", "python"))
+    samples = texts(*MARKS, "<b>")
+    assert_gives(native, SentencePieceProcessor(model_proto=model).encode, samples)
+    assert native(samples, return_offsets_mapping=True) == python(
+        samples, return_offsets_mapping=True
+    )
+    with pytest.raises(SpecError, match="cannot keep the user-defined piece 'ﬁ' from"):
+        native.save_pretrained(tmp_path / "out")
+
+
+def test_a_control_piece_that_only_a_saved_file_would_find(tmp_path, engine):
+    model = trained("unigram", control_symbols="§", byte_fallback=True)
+    tok = Tokenizer.from_file(written(tmp_path, "m.model", model), engine=engine)
+    assert_gives(tok, SentencePieceProcessor(model_proto=model).encode, texts("§"))
+    with pytest.raises(SpecError, match="cannot keep the reserved piece '§' out of text"):
+        tok.save_pretrained(tmp_path / "out")
 
 
 @pytest.mark.parametrize(
@@ -84,9 +132,8 @@ def test_what_bpe_cannot_reproduce_is_said(tmp_path, pieces, caveat):
         (lambda: trained("word"), "model_type 3"),
         (lambda: trained("bpe", treat_whitespace_as_suffix=True), "treat_whitespace_as_suffix"),
         (lambda: trained("bpe", control_symbols="§", byte_fallback=True), "reserved piece '§'"),
-        (lambda: trained("unigram", control_symbols="§", byte_fallback=True), "reserved piece"),
         (
-            lambda: trained("bpe", normalization_rule_name="nfkc", user_defined_symbols="ﬁ"),
+            lambda: changed(trained("bpe"), lambda m: m.pieces.add(piece="a  b", type=4)),
             "escape normalization",
         ),
         (lambda: changed(trained("bpe"), lambda m: m.pieces.add(piece="qz", type=5)), "unused"),

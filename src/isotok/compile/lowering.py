@@ -7,10 +7,11 @@ from typing import assert_never
 from isotok.compile import steps
 from isotok.compile.clusters import Clusters
 from isotok.compile.dfa import Dfa, single_character
+from isotok.compile.longest_rule import LongestRule
 from isotok.compile.normal_form import normal_form
 from isotok.compile.steps import Matcher, Rewrite, Step
 from isotok.compile.tables import LeftToPython
-from isotok.spec import normalizers, pre_tokenizers
+from isotok.spec import normalizers, pre_tokenizers, sentencepiece
 from isotok.spec.patterns.builtin import BYTE_LEVEL
 from isotok.spec.patterns.tree import Alternation, Chars, Concat, Node, Repeat, can_be_empty
 from isotok.unicode import charset_named, lowercase, scripts
@@ -50,6 +51,8 @@ class Lowering:
                 yield spaced.replacing(charset_named("nmt_deleted"), "")
             case normalizers.ByteLevel():
                 yield steps.SpellBytes()
+            case sentencepiece.LongestRule():
+                yield LongestRule(node)
             case normalizers.Precompiled(charsmap):
                 yield Clusters(charsmap)
             case normalizers.Sequence(inner):

@@ -6,6 +6,7 @@ from isotok.compile.tables import NO_ID, Strings, Table, u32
 from isotok.compile.vocabulary import Vocabulary
 from isotok.reference.models.unigram import UNK_PENALTY
 from isotok.spec.models import Unigram, WordLevel, WordPiece
+from isotok.spec.sentencepiece import Unigram32
 
 
 def wordpiece(model: WordPiece, vocabulary: Vocabulary) -> Table:
@@ -28,13 +29,17 @@ def wordlevel(model: WordLevel, vocabulary: Vocabulary) -> Table:
 
 
 def unigram(model: Unigram, vocabulary: Vocabulary) -> Table:
+    ids = vocabulary.visible_ids
+    if isinstance(model, Unigram32):
+        ids = ids[~np.isin(ids, list(model.reserved))]
     return {
         "kind": "unigram",
         "unk": NO_ID if model.unk_id is None else model.unk_id,
         "no_unk": "the text needs an unk token, but the model has no unk_id",
         "scores": np.array(model.scores, np.float64),
         "unk_score": np.array([min(model.scores, default=0.0) - UNK_PENALTY]),
-        "pieces": vocabulary.strings.trie(vocabulary.visible_ids),
+        "has_float_sums": isinstance(model, Unigram32),
+        "pieces": vocabulary.strings.trie(ids),
         "bytes": u32(fallback_ids(model.byte_fallback, vocabulary)),
     }
 

@@ -15,6 +15,7 @@ import numpy as np
 from isotok.compile.charmap import CharMap, kinds_table
 from isotok.compile.clusters import Clusters
 from isotok.compile.dfa import Dfa
+from isotok.compile.longest_rule import LongestRule
 from isotok.compile.normal_form import NormalForm
 from isotok.compile.tables import Strings, Table, u32
 from isotok.reference.matching import matcher
@@ -158,5 +159,14 @@ class Split:
 
 
 Step: TypeAlias = (
-    AddedTokens | Rewrite | NormalForm | Clusters | SpellBytes | Prepend | Strip | Replace | Split
+    AddedTokens
+    | Rewrite
+    | NormalForm
+    | Clusters
+    | LongestRule
+    | SpellBytes
+    | Prepend
+    | Strip
+    | Replace
+    | Split
 )

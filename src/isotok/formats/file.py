@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -10,7 +10,6 @@ from isotok import limits
 from isotok.errors import SpecError
 from isotok.spec import Spec
 from isotok.spec.documents import impostor, parse_json_literally
-from isotok.spec.pre_tokenizers import PreTokenizer
 from isotok.spec.problems import past_limit, shown
 
 
@@ -22,8 +21,10 @@ class Opened:
     # Warnings for every load, such as where ids can differ from those of the format's own library.
     caveats: tuple[str, ...] = ()
     refuses_unknown_ids: bool = False
-    # For a saved file, in place of the Spec's: it gives the same ids, and suits `tokenizers`.
-    saved_pre_tokenizer: PreTokenizer | None = None
+    # From the Spec as it runs to one that a tokenizer.json can hold, and that suits `tokenizers`.
+    for_saving: Callable[[Spec], Spec] = lambda spec: spec
+    # Where the ids of that file can differ.
+    saving_caveats: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,13 @@ That is WordPiece over byte symbols, with no prefix and no limit on length.
 import ast
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 from typing import TypeAlias
 
 from isotok.formats.byte_level import Entries, byte_level_spec
 from isotok.formats.file import File, Opened
+from isotok.spec import Spec
 from isotok.spec.models import WordPiece
 from isotok.spec.patterns import Pattern
 from isotok.spec.pre_tokenizers import Split
@@ -38,8 +40,12 @@ def read(file: File) -> Opened:
         entries.add(token, token_id, place)
         tokens.append(token)
     model = WordPiece({_RESERVED: 0} | entries.complete(), _RESERVED, "", _NO_LIMIT)
-    saved = byte_level_spec(model, _harmless_split(tokens)).pre_tokenizer
-    return Opened(byte_level_spec(model, None), refuses_unknown_ids=True, saved_pre_tokenizer=saved)
+
+    def for_saving(spec: Spec) -> Spec:
+        split = byte_level_spec(model, _harmless_split(tokens)).pre_tokenizer
+        return replace(spec, pre_tokenizer=split)
+
+    return Opened(byte_level_spec(model, None), refuses_unknown_ids=True, for_saving=for_saving)
 
 
 def _fault(token: bytes, token_id: int) -> str | None:

@@ -46,6 +46,8 @@ def save(source: Source, folder: str) -> list[str]:
     for name, path in files.find(folder).items():
         if name.endswith(".jinja") and name not in contents:
             raise FileExistsError(f"{path} would pass for this tokenizer's template; remove it")
+    if caveats := "; ".join(loaded.opened.saving_caveats):
+        warnings.warn(f"the saved ids can differ from {source.name}'s: {caveats}", stacklevel=4)
     return [write_file(Path(folder, name), data) for name, data in contents.items()]
 
 
@@ -60,8 +62,7 @@ def _as_class(loaded: Loaded, class_name: str, folder: str) -> dict[str, bytes] 
 
 
 def _as_generic(loaded: Loaded, folder: str) -> dict[str, bytes]:
-    spec = loaded.spec
-    spec = replace(spec, pre_tokenizer=loaded.opened.saved_pre_tokenizer or spec.pre_tokenizer)
+    spec = loaded.opened.for_saving(loaded.spec)
     if loaded.opened.config.get("split_special_tokens") and loaded.settings["split_special_tokens"]:
         # `tokenizers` reads no config, and would find these in text. The config still lists them.
         own = set(loaded.opened.spec.added_tokens)

@@ -24,7 +24,7 @@ def summarize(class_name: str, profile: Profile, built: Built, opened: Opened) -
     names = options["model_input_names"]
     settings = Settings(
         tokenizer_class=class_name,
-        model_type=type(spec.model).__name__,
+        model_type="Unigram" if isinstance(spec.model, Unigram) else type(spec.model).__name__,
         vocab_size=_vocab_size(spec),
         length=length(spec),
         added_tokens=[

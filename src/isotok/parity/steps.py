@@ -9,7 +9,10 @@ from isotok.spec.patterns import Pattern
 from isotok.spec.patterns.builtin import BYTE_LEVEL
 from isotok.spec.problems import below
 
-_TABLES = ("vocab", "merges", "pieces", "scores", "literals", "precompiled_charsmap")
+_TABLES = (
+    *("vocab", "merges", "pieces", "scores", "literals", "reserved"),
+    *("precompiled_charsmap", "kept"),
+)
 
 
 class Step(NamedTuple):

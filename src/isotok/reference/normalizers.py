@@ -4,8 +4,9 @@ from typing import assert_never
 
 from isotok.reference.normal_forms import compose, decompose
 from isotok.reference.pieces import Piece, run_length
-from isotok.reference.precompiled import apply_charsmap
+from isotok.reference.precompiled import apply_charsmap, apply_longest_rules
 from isotok.spec import normalizers as spec
+from isotok.spec.sentencepiece import LongestRule
 from isotok.unicode import charset_named, lowercase
 from isotok.unicode.byte_symbols import to_symbols
 
@@ -34,6 +35,8 @@ def normalize(step: spec.Normalizer | None, piece: Piece) -> Piece:
             return _spaced(piece.without(charset_named("nmt_deleted")), "nmt_spaces")
         case spec.ByteLevel():
             return in_byte_symbols(piece)
+        case LongestRule():
+            return apply_longest_rules(step, piece)
         case spec.Precompiled(charsmap):
             return apply_charsmap(charsmap, piece)
         case spec.Sequence(steps):

@@ -10,6 +10,7 @@
 #include "steps/added_tokens.hpp"
 #include "steps/chunks.hpp"
 #include "steps/clusters.hpp"
+#include "steps/longest_rule.hpp"
 #include "steps/normal_form.hpp"
 #include "steps/patterns.hpp"
 #include "steps/rewrite.hpp"
@@ -102,6 +103,7 @@ class Pipeline {
     if (kind == "strip") return std::make_unique<Strip>(table);
     if (kind == "normal_form") return std::make_unique<NormalForm>(table);
     if (kind == "clusters") return std::make_unique<Clusters>(table);
+    if (kind == "longest_rule") return std::make_unique<LongestRule>(table);
     if (kind == "replace") return std::make_unique<Replace>(table);
     if (kind == "split") return std::make_unique<Split>(table);
     if (kind == "bpe") return std::make_unique<Bpe>(table);

@@ -1,7 +1,8 @@
 // Unigram: the pieces with the best sum of scores.
 //
 // Rounding decides real ties, so the sums run left to right over the whole piece, in doubles, and a
-// path gives way only to a strictly better one.
+// path gives way only to a strictly better one. SentencePiece's own sums are floats, which start
+// again from zero when they pass `kLargestSum`.
 #pragma once
 
 #include <cmath>
@@ -18,11 +19,14 @@ class Unigram final : public Model {
         scores_(table.array<double>("scores")),
         pieces_(table.child("pieces"), scores_.size()),
         unk_score_(table.array<double>("unk_score", 1)[0]),
-        bytes_(table.array<Id>("bytes", 256)) {
+        bytes_(table.array<Id>("bytes", 256)),
+        has_float_sums_(table.flag("has_float_sums")) {
     require(all_below(bytes_, kNoId + 1), "bytes");
   }
 
  private:
+  static constexpr float kLargestSum = 100'000;
+
   // The best path to a place, by its last token. Size 0 means that there is none yet.
   struct Path {
     double score;
@@ -34,7 +38,8 @@ class Unigram final : public Model {
     size_t size = piece.text.size();
     work.scratch.resize(2 * (size + 1));
     Path* paths = new (work.scratch.data()) Path[size + 1]{};
-    find_paths(piece, paths, work);
+    has_float_sums_ ? find_paths<float>(piece, paths, work)
+                    : find_paths<double>(piece, paths, work);
 
     Buffer<uint32_t>& ends = work.numbers;
     ends.clear();
@@ -49,23 +54,30 @@ class Unigram final : public Model {
     }
   }
 
+  template <class Sum>
   void find_paths(const Piece& piece, Path* paths, Work& work) const {
+    Path* furthest = paths;
     for (const char* at = piece.begin(); at < piece.end();) {
       const char* start = at;
       utf8::next(at);
       Path* here = paths + (start - piece.begin());
-      const double so_far = here->score;
+      if (std::is_same_v<Sum, float> && std::abs(here->score) > kLargestSum)
+        for (Path* path = std::max(furthest, here) + 1; path-- != here;)
+          path->score = Sum(path->score) - Sum(here->score);
+      const Sum so_far = here->score;
       bool covered = false;
       pieces_.each_prefix(start, piece.end(), [&](Id id, const char* end) {
         if (id == kNoId) return;
         uint32_t size = end - start;
-        double score = scores_[id] + so_far;
+        Sum score = Sum(scores_[id]) + so_far;
         if (!here[size].size || score > here[size].score) here[size] = {score, id, size};
         covered |= end == at;
+        if (std::is_same_v<Sum, float>) furthest = std::max(furthest, here + size);
       });
       uint32_t size = at - start;
-      if (!covered && (!here[size].size || unk_score_ + so_far > here[size].score))
-        here[size] = {unk_score_ + so_far, unk(), size};
+      Sum score = Sum(unk_score_) + so_far;
+      if (!covered && (!here[size].size || score > here[size].score))
+        here[size] = {score, unk(), size};
       work.count_work(8);
     }
   }
@@ -82,6 +94,7 @@ class Unigram final : public Model {
   Trie pieces_;
   double unk_score_;
   std::span<const Id> bytes_;  // the fallback token of each byte
+  bool has_float_sums_;
 };
 
 }  // namespace isotok

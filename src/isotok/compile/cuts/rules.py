@@ -20,6 +20,7 @@ from isotok.compile.charmap import WHITESPACE, WORD, CharMap, kinds, named
 from isotok.compile.clusters import Clusters, cluster_dfa
 from isotok.compile.cuts.matches import Matches
 from isotok.compile.cuts.sides import NEVER, SAME, UNKNOWN, Side, end_of, ends_of
+from isotok.compile.longest_rule import LongestRule
 from isotok.compile.normal_form import LEADING_JAMO, SYLLABLES, NormalForm
 from isotok.compile.steps import Rewrite, Step
 from isotok.compile.tables import Array, code_points
@@ -84,7 +85,7 @@ class _Walk:
                 self._split(step)
             case steps.AddedTokens():
                 self._added_tokens(step)
-            case steps.SpellBytes():
+            case steps.SpellBytes() | LongestRule():
                 self.forbid()
             case _:
                 assert_never(step)

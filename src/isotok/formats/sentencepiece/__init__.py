@@ -1,9 +1,10 @@
 """SentencePiece's tokenizer.model, with the ids of the `sentencepiece` library.
 
-What the format of tokenizer.json cannot express is refused, or named in a caveat.
+A saved tokenizer.json comes as near as that format can; the rest is refused, or named in a caveat.
 """
 
 from dataclasses import replace
+from functools import cache, partial
 
 from isotok.formats.file import File, Opened
 from isotok.formats.sentencepiece.bpe import open_bpe
@@ -17,19 +18,18 @@ from isotok.formats.sentencepiece.proto import (
     USER_DEFINED,
     Proto,
     read_proto,
+    unsavable,
 )
 from isotok.formats.sentencepiece.unigram import open_unigram
 from isotok.reference.normalizers import normalize
 from isotok.reference.pieces import Piece
-from isotok.spec import decoders, normalizers
+from isotok.spec import Spec, decoders, normalizers
 from isotok.spec.added_tokens import AddedToken
 from isotok.spec.patterns import Pattern
 from isotok.spec.problems import shown
+from isotok.spec.sentencepiece import LongestRule
 
-_CLUSTERS = (
-    "where a character is followed by combining marks or jamo, sentencepiece can normalize them "
-    "in another way"
-)
+_CLUSTERS = "a character and its combining marks or jamo can be normalized in another way"
 
 
 def read(file: File) -> Opened:
@@ -37,21 +37,32 @@ def read(file: File) -> Opened:
     _refuse_unsupported(proto)
     options = proto.options
     space = "▁" if options["escape_whitespaces"] else " "
-    open_model = open_bpe if options["model_type"] == BPE else open_unigram
-    cuts = Cuts(proto, space)
-    opened = open_model(proto, cuts)
+    is_bpe = options["model_type"] == BPE
+    cuts = cache(partial(Cuts, proto, space))
+    opened = open_bpe(proto, cuts()) if is_bpe else open_unigram(proto, cuts)
     specials = {text: opened.spec.model.vocab[text] for text in proto.texts(UNKNOWN, CONTROL)}
+    swaps = cuts().swaps() if is_bpe else []
     spec = replace(
         opened.spec,
         added_tokens=tuple(AddedToken(id, text, special=True) for text, id in specials.items()),
-        normalizer=normalizers.Sequence((*_normalizers(proto, space), *cuts.swaps())),
+        normalizer=normalizers.Sequence((*_normalizers(proto, space, saved=False), *swaps)),
         decoder=_decoder(proto),
     )
+
+    def for_saving(spec: Spec) -> Spec:
+        steps = (*_normalizers(proto, space, saved=True), *cuts().swaps())
+        return replace(opened.for_saving(spec), normalizer=normalizers.Sequence(steps))
+
     named = {f"{role}_token": options[f"{role}_piece"] for role in ("bos", "eos", "unk", "pad")}
     roles = {role: text for role, text in named.items() if text in specials}
-    caveats = opened.caveats + (_CLUSTERS,) * bool(options["precompiled_charsmap"])
-    warnings = (f"ids can differ from sentencepiece's: {'; '.join(caveats)}",) if caveats else ()
-    return Opened(spec, roles | {"split_special_tokens": True}, warnings)
+    caveats = "; ".join(opened.caveats)
+    return Opened(
+        spec,
+        roles | {"split_special_tokens": True},
+        (f"ids can differ from sentencepiece's: {caveats}",) if caveats else (),
+        for_saving=for_saving,
+        saving_caveats=opened.saving_caveats + (_CLUSTERS,) * bool(options["precompiled_charsmap"]),
+    )
 
 
 def _refuse_unsupported(proto: Proto) -> None:
@@ -63,23 +74,33 @@ def _refuse_unsupported(proto: Proto) -> None:
     expected = {f"<0x{byte:02X}>" for byte in range(256 if options["byte_fallback"] else 0)}
     if set(proto.texts(BYTE)) != expected:
         raise error("byte_fallback needs all 256 byte pieces, and there are none without it")
-    charsmap = options["precompiled_charsmap"]
-    mapping = normalizers.Precompiled(charsmap) if charsmap else None
     for text in proto.texts(USER_DEFINED):
-        if "  " in text or normalize(mapping, Piece.of(text)).text != text:
+        if "  " in text and options["remove_extra_whitespaces"]:
             raise error(f"the user-defined piece {shown(text)} would have to escape normalization")
 
 
-def _normalizers(proto: Proto, space: str) -> list[normalizers.Normalizer]:
+def _saved_map(proto: Proto) -> normalizers.Precompiled:
+    mapping = normalizers.Precompiled(proto.options["precompiled_charsmap"])
+    for text in proto.texts(USER_DEFINED):
+        if normalize(mapping, Piece.of(text)).text != text:
+            raise unsavable(proto, f"keep the user-defined piece {shown(text)} from normalization")
+    return mapping
+
+
+def _normalizers(proto: Proto, space: str, saved: bool) -> list[normalizers.Normalizer]:
     options = proto.options
-    tidies = options["remove_extra_whitespaces"]
+    tidies, charsmap = options["remove_extra_whitespaces"], options["precompiled_charsmap"]
+    prefix = space if options["add_dummy_prefix"] else ""
     steps: list[normalizers.Normalizer] = []
-    if charsmap := options["precompiled_charsmap"]:
-        steps.append(normalizers.Precompiled(charsmap))
+    if charsmap and saved:
+        steps.append(_saved_map(proto))
+    elif charsmap:  # untidied, a text gets its prefix even if the map deletes all of it
+        early, prefix = ("", prefix) if tidies else (prefix, "")
+        steps.append(LongestRule(charsmap, early, tuple(proto.texts(USER_DEFINED))))
     if tidies:
         steps += [_replacing(r"\A +", ""), _replacing(" {2,}", " ")]
-    if options["add_dummy_prefix"]:
-        steps.append(normalizers.Prepend(space))
+    if prefix:
+        steps.append(normalizers.Prepend(prefix))
     steps.append(normalizers.Replace(Pattern(" ", is_regex=False), space))
     if tidies:  # only now, since a typed ▁ at the end goes too
         steps.append(_replacing(rf"{space}+\z", ""))

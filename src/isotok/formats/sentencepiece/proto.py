@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
 from isotok import limits
+from isotok.errors import SpecError
 from isotok.formats.file import File
 from isotok.spec.charsmap import charsmap_fault
 from isotok.spec.problems import shown
@@ -77,6 +78,10 @@ def read_proto(file: File) -> Proto:
     proto = Proto(file, pieces, specs[2] | specs[3])
     _check(proto)
     return proto
+
+
+def unsavable(proto: Proto, task: str) -> SpecError:
+    return SpecError(proto.file.path, "", f"a tokenizer.json cannot {task}; keep using this file")
 
 
 def _check(proto: Proto) -> None:

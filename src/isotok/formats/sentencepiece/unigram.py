@@ -1,44 +1,63 @@
-"""SentencePiece's Unigram model."""
+"""SentencePiece's Unigram model. It takes a text as a whole, since its sums round by their size."""
 
-import struct
+from collections.abc import Callable
+from dataclasses import replace
 
 from isotok.formats.file import Opened
 from isotok.formats.sentencepiece.cuts import Cuts
-from isotok.formats.sentencepiece.proto import NORMAL, UNKNOWN, USER_DEFINED, Piece, Proto
+from isotok.formats.sentencepiece.proto import (
+    NORMAL,
+    UNKNOWN,
+    USER_DEFINED,
+    Piece,
+    Proto,
+    unsavable,
+)
+from isotok.reference.models.unigram import single
 from isotok.spec import Spec
 from isotok.spec import pre_tokenizers as pre
 from isotok.spec.models import Unigram
 from isotok.spec.problems import shown
+from isotok.spec.sentencepiece import Unigram32
 
-_ROUNDING = "where two segmentations nearly tie, sentencepiece's 32-bit sums can pick the other"
+_ROUNDING = "where two segmentations nearly tie, 64-bit sums can pick the other"
 
 
-def open_unigram(proto: Proto, cuts: Cuts) -> Opened:
+def open_unigram(proto: Proto, cuts: Callable[[], Cuts]) -> Opened:
     lowest = min((piece.score for piece in proto.pieces if piece.kind == NORMAL), default=0.0)
-    uncut = set(cuts.uncut)
-    # A reserved piece that cannot be cut is made to lose against its characters. That lowers the
-    # score of unk, which is harmless if unk never competes with a piece.
-    for text in [*cuts.uncut, *(proto.texts(NORMAL, USER_DEFINED) if uncut else ())]:
-        if not cuts.characters.issuperset(text):
-            problem = f"text could give the reserved piece {shown(cuts.uncut[0])}"
-            raise proto.file.error(f"{problem}, as it never does in sentencepiece")
 
     def score(piece: Piece) -> float:
-        if piece.kind == NORMAL:
-            return piece.score
         if piece.kind == USER_DEFINED:
-            return _single(0.1 * (len(piece.text.encode()) - 1))
-        return lowest * len(piece.text) - 1 if piece.text in uncut else max(lowest, 0.0)
+            return single(0.1 * (len(piece.text.encode()) - 1))
+        return piece.score if piece.kind == NORMAL else max(lowest, 0.0)
 
-    model = Unigram(
+    kinds = [piece.kind for piece in proto.pieces]
+    model = Unigram32(
         [piece.text for piece in proto.pieces],
         list(map(score, proto.pieces)),
-        unk_id=[piece.kind for piece in proto.pieces].index(UNKNOWN),
+        unk_id=kinds.index(UNKNOWN),
         byte_fallback=bool(proto.options["byte_fallback"]),
+        reserved=frozenset(id for id, k in enumerate(kinds) if k not in (NORMAL, USER_DEFINED)),
     )
-    steps = pre.Sequence((*cuts.between_words(), *cuts.in_reserved()))
-    return Opened(Spec(model, pre_tokenizer=steps), caveats=(_ROUNDING,))
+
+    def for_saving(spec: Spec) -> Spec:
+        steps = pre.Sequence((*cuts().between_words(), *cuts().in_reserved()))
+        return replace(spec, model=_saved(model, proto, cuts()), pre_tokenizer=steps)
+
+    return Opened(Spec(model), for_saving=for_saving, saving_caveats=(_ROUNDING,))
 
 
-def _single(number: float) -> float:
-    return float(struct.unpack("f", struct.pack("f", number))[0])
+def _saved(model: Unigram32, proto: Proto, cuts: Cuts) -> Unigram:
+    """A reserved piece that cannot be cut is made to lose against its characters.
+
+    That lowers the score of unk, which is harmless if unk never competes with a piece.
+    """
+    uncut, lowest = set(cuts.uncut), min(model.scores)
+    for text in [*uncut, *(proto.texts(NORMAL, USER_DEFINED) if uncut else ())]:
+        if not cuts.characters.issuperset(text):
+            raise unsavable(proto, f"keep the reserved piece {shown(cuts.uncut[0])} out of text")
+    scores = [
+        lowest * len(text) - 1 if text in uncut else score
+        for text, score in zip(model.pieces, model.scores, strict=True)
+    ]
+    return Unigram(model.pieces, scores, model.unk_id, model.byte_fallback)

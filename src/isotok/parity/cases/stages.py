@@ -21,7 +21,10 @@ _SETS = {
     "Punctuation": ("punctuation",),
     "Digits": ("numeric",),
 }
-_BY_TABLE = ("NFC", "NFD", "NFKC", "NFKD", "Lowercase", "BertNormalizer", "Precompiled")
+_BY_TABLE = (
+    *("NFC", "NFD", "NFKC", "NFKD", "Lowercase", "BertNormalizer"),
+    *("Precompiled", "LongestRule"),
+)
 _CLUSTERS = ("Ａ\u0301", "ﬁ\u0301", "ﬁ\u0301\u0301", "\xa0\u0301", "²\u200d", "가\u11a8", "각")
 _SHAPES = ("{0}", "{0}a", "a{0}", "a{0}b", "a{0}{0}b", "{0} a", "a {0}", "a {0} b", "{0}{0}{0}a")
 

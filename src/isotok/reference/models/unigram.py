@@ -1,5 +1,6 @@
 """Unigram: the path of pieces with the best sum of scores."""
 
+from array import array
 from collections.abc import Iterator, Mapping
 from itertools import groupby
 from random import Random
@@ -7,8 +8,14 @@ from typing import NamedTuple
 
 from isotok.reference.models.base import Entry, byte_length, byte_tokens
 from isotok.spec import models as spec
+from isotok.spec.sentencepiece import LARGEST_SUM, Unigram32
 
 UNK_PENALTY = 10.0
+
+
+def single(number: float) -> float:
+    """Rounded to 32 bits."""
+    return array("f", [number])[0]
 
 
 class _Step(NamedTuple):
@@ -21,9 +28,13 @@ class _Step(NamedTuple):
 
 class Unigram:
     def __init__(self, model: spec.Unigram, vocab: Mapping[str, int]) -> None:
-        self._model, self._vocab = model, vocab
+        self._model, self._vocab, self._all_tokens = model, vocab, vocab
+        self._has_float_sums = isinstance(model, Unigram32)
+        self._rounded = single if self._has_float_sums else float
+        if isinstance(model, Unigram32):
+            self._vocab = {token: id for token, id in vocab.items() if id not in model.reserved}
         self._longest = max(map(len, vocab), default=0)
-        self._unk_score = min(model.scores, default=0.0) - UNK_PENALTY
+        self._unk_score = self._rounded(min(model.scores, default=0.0) - UNK_PENALTY)
 
     def tokenize(self, text: str, random: Random | None = None) -> list[Entry]:
         entries: list[Entry] = []
@@ -38,9 +49,12 @@ class Unigram:
         """Viterbi. Only a strictly greater sum replaces a path, so the longest last piece wins."""
         best = {0: _Step(0.0, 0, 0)}
         for start in range(len(text)):
+            if self._has_float_sums and abs(so_far := best[start].score) > LARGEST_SUM:
+                for stop in best.keys() & range(start, start + self._longest + 1):
+                    best[stop] = best[stop]._replace(score=single(best[stop].score - so_far))
             for stop, id in self._edges(text, start):
                 score = self._unk_score if id is None else self._model.scores[id]
-                total = score + best[start].score
+                total = self._rounded(score + best[start].score)
                 if stop not in best or total > best[stop].score:
                     best[stop] = _Step(total, start, self._unk_id() if id is None else id)
         path, stop = [], len(text)
@@ -64,8 +78,8 @@ class Unigram:
     def _spell(self, part: str) -> list[tuple[int, str]]:
         if part in self._vocab:
             return [(self._vocab[part], part)]
-        if self._model.byte_fallback and (tokens := byte_tokens(part, self._vocab)):
-            return [(self._vocab[token], token) for token in tokens]
+        if self._model.byte_fallback and (tokens := byte_tokens(part, self._all_tokens)):
+            return [(self._all_tokens[token], token) for token in tokens]
         return [(self._unk_id(), part)]
 
     def _unk_id(self) -> int:
