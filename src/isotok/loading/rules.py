@@ -16,13 +16,13 @@ from isotok.loading.config import (
     keys_of_kind,
     read_configs,
 )
-from isotok.loading.converters.stored import Stored
 from isotok.loading.mistral_fix import with_mistral_fix
 from isotok.loading.options import EXTRAS, OLD_EXTRAS, Options, gather
 from isotok.loading.profiles import PROFILES, templates
 from isotok.loading.profiles.profile import Built, Profile
 from isotok.loading.settings import Settings
 from isotok.loading.source import Source
+from isotok.loading.stored import Stored
 from isotok.loading.summary import summarize
 from isotok.loading.tokens import Stated, as_added, content, tokens_to_add
 from isotok.loading.vocabulary import open_vocabulary

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 from isotok import formats
 from isotok.formats.file import File, Opened
-from isotok.loading import converters, files
+from isotok.loading import files
 from isotok.loading.classes import GENERIC, registry
 from isotok.loading.config import Configs, Document
-from isotok.loading.converters.stored import Stored
 from isotok.loading.keys import ROLES
 from isotok.loading.options import gather
+from isotok.loading.stored import Stored
 from isotok.spec.read import read_tokenizer
 
 # `transformers` takes the first of these that is there, whatever file the class names.
@@ -25,6 +25,8 @@ def open_vocabulary(configs: Configs, class_name: str, overrides: Document) -> S
         own = registry()["vocabularies"].get(class_name, {}).get("file")
         wanted = [*_FOR_ANY_CLASS, own, "encoder.json" if own == "vocab.json" else ""]
         for name in filter(present.__contains__, wanted):
+            from isotok.loading import converters
+
             file = _file(configs, name, files.companion_of(name), overrides)
             stated = gather(configs, None, {}, overrides)
             return converters.convert(name, file, class_name, stated)

@@ -9,6 +9,8 @@ from isotok.native import NativeEngine, disk_cache
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from isotok.compile.tables import Table
     from isotok.engine import Started
     from isotok.loading.source import Source
@@ -27,6 +29,15 @@ def start(source: Source, threads: int) -> Started:
         except BadTable:
             pass
 
+    from isotok.spec.documents import gc_paused
+
+    with gc_paused():
+        return _compile(source, key, literal_tables, threads)
+
+
+def _compile(
+    source: Source, key: str, literal_tables: Callable[[], Table], threads: int
+) -> Started:
     from isotok.compile import LeftToPython, compile_spec
     from isotok.reference import ReferenceEngine
 

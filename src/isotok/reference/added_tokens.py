@@ -19,7 +19,9 @@ def spellings(spec: Spec) -> list[tuple[str, AddedToken]]:
 
 
 def _spelling(token: AddedToken, spec: Spec) -> str:
-    return normalize(spec.normalizer if token.normalized else None, Piece.of(token.content)).text
+    if not (token.normalized and spec.normalizer):
+        return token.content
+    return normalize(spec.normalizer, Piece.of(token.content)).text
 
 
 class Finder:

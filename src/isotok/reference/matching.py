@@ -4,11 +4,12 @@ The translation names every character by its code point, so neither the dialect 
 version of `regex` plays any part.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from time import process_time
-
-import regex
+from typing import TYPE_CHECKING
 
 from isotok.spec.patterns.tree import (
     Alternation,
@@ -23,6 +24,9 @@ from isotok.spec.patterns.tree import (
     can_be_empty,
 )
 
+if TYPE_CHECKING:
+    import regex
+
 Span = tuple[int, int]
 
 SECONDS_PER_TEXT = 10.0
@@ -33,6 +37,8 @@ _FAN_OUT = 8
 @lru_cache(maxsize=256)
 def matcher(tree: Node) -> Callable[[str], list[Span]]:
     """A function from a text to the spans of all matches, as `tokenizers` finds them."""
+    import regex  # slow to import, and most tokenizers compile without it
+
     compiled = regex.compile(_source(tree), regex.V1, cache_pattern=False)
     search = _spans_with_empty if can_be_empty(tree) else _spans
 

@@ -8,10 +8,10 @@ from isotok.formats.byte_level import byte_level_spec
 from isotok.formats.file import File, Opened
 from isotok.loading.classes import GENERIC
 from isotok.loading.converters import sentencepiece
-from isotok.loading.converters.stored import Stored
 from isotok.loading.options import EXTRAS, Options
 from isotok.loading.profiles import PROFILES
 from isotok.loading.profiles.parts import regex
+from isotok.loading.stored import Stored
 from isotok.loading.tokens import as_added, content
 from isotok.spec import Spec, processors
 from isotok.spec.added_tokens import numbered

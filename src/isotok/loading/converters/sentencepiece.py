@@ -17,9 +17,9 @@ from isotok.formats.sentencepiece.proto import (
 )
 from isotok.loading.classes import GENERIC, registry
 from isotok.loading.converters.renumbering import RENUMBERINGS
-from isotok.loading.converters.stored import Stored
 from isotok.loading.options import OLD_EXTRAS, Options
 from isotok.loading.profiles.parts import SPACE, in_turn, regex, squeeze_spaces, text
+from isotok.loading.stored import Stored
 from isotok.loading.tokens import as_added, as_stated, content
 from isotok.spec import Spec, decoders, normalizers
 from isotok.spec import pre_tokenizers as pre
