@@ -150,7 +150,8 @@ class Bpe:
         self._reachable = np.append(singles[singles != NO_ID], self._merges.result)
 
     def _numbering(self) -> _Numbering:
-        characters = [id for found in self._characters for _, id in sorted(found.items())]
+        different = {id(found): found for found in self._characters}.values()
+        characters = [found[char] for found in different for char in sorted(found)]
         starts = dict.fromkeys([*characters, *self._bytes.tolist(), self._unk["unk"]])
         starts.pop(NO_ID, None)
         return _Numbering(np.array(list(starts), int), self._merges, len(self._vocabulary.tokens))
