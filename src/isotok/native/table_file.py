@@ -50,5 +50,7 @@ def unpack(file: memoryview) -> Table:
         offset, size = table["@"]
         return file[first_array + offset : first_array + offset + size]
 
-    tables: Table = json.loads(bytes(file[_HEADER:first_array]), object_hook=with_arrays)
-    return tables
+    try:
+        return {**json.loads(bytes(file[_HEADER:first_array]), object_hook=with_arrays)}
+    except (TypeError, RecursionError):
+        raise ValueError("the header of the table file holds no tables") from None

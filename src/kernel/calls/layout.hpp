@@ -49,7 +49,8 @@ class Layouts {
  public:
   explicit Layouts(const Table& table) {
     for (const Table& layout : table.list("layouts")) layouts_.emplace_back(layout);
-    require(layouts_.size() == 12, "layouts");
+    require(layouts_.size() == 12 && layouts_[0].error.empty() && layouts_[6].error.empty(),
+            "layouts");
     for (bool specials : {false, true}) frames_[specials] = single(specials).frame();
   }
 

@@ -49,11 +49,11 @@ class BorrowedTable {
     require(nb::isinstance<nb::dict>(tree), "not a table");
     Table table;
     for (auto [key, value] : nb::borrow<nb::dict>(tree)) {
-      std::string name = nb::cast<std::string>(key);
+      std::string name = text_of(key);
       if (nb::isinstance<nb::int_>(value)) {
         require(nb::try_cast(nb::int_(value), table.numbers[name]), name);
       } else if (nb::isinstance<nb::str>(value)) {
-        table.arrays[name] = texts_.emplace_back(nb::cast<std::string>(value));
+        table.arrays[name] = texts_.emplace_back(text_of(value));
       } else if (nb::isinstance<nb::dict>(value)) {
         table.children[name].push_back(read(value));
       } else if (nb::isinstance<nb::list>(value)) {
@@ -62,11 +62,18 @@ class BorrowedTable {
       } else if (PyCallable_Check(value.ptr())) {
         table.callbacks[name] = callback(functions_.emplace_back(nb::borrow(value)));
       } else {
+        require(PyObject_CheckBuffer(value.ptr()), name);
         auto bytes = arrays_.emplace_back(value).as<char>();
         table.arrays[name] = {bytes.data(), bytes.size()};
       }
     }
     return table;
+  }
+
+  static std::string text_of(nb::handle value) {
+    std::string text;
+    require(nb::try_cast(value, text), "not text");
+    return text;
   }
 
   static Callback callback(nb::handle function) {

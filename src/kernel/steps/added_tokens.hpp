@@ -14,7 +14,9 @@ class AddedTokens final : public Step {
         first_bytes_(table.array<vector::ByteSet>("first_bytes", 1)[0]),
         kinds_(table.child("kinds")),
         longest_(table.number("longest", 1 << 20)),
-        behind_cache_(table.flag("behind_cache")) {}
+        behind_cache_(table.flag("behind_cache")) {
+    for (Entry entry : entries_) require(entry.id != kNoId, "entries");
+  }
 
   void run(const Piece& piece, Work& work) const override {
     const char *done = piece.begin(), *spaces_end = piece.begin();

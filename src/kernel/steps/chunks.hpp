@@ -14,7 +14,12 @@ class Chunks final : public Step {
       : rules_(table.array<vector::CutRules>("rules", 1)[0]),
         classes_(table.array<uint8_t>("classes", kPlane + 1)),
         noticed_edges_(table.number("noticed_edges", kWholeText)),
-        notices_specials_(table.flag("notices_specials")) {}
+        notices_specials_(table.flag("notices_specials")) {
+    for (uint8_t other = 0; other < 16; ++other)  // class 0 is for the inside of a character
+      require(!rules_.pairs.holds(0, other) && !rules_.pairs.holds(other, 0) &&
+                  !rules_.around_space.holds(0, other),
+              "rules");
+  }
 
   void run(const Piece& piece, Work& work) const override {
     if (work.details) return pass(piece, work);

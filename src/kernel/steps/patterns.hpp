@@ -55,6 +55,7 @@ class Replace final : public Step {
     Draft& draft = draft_for(piece, work);
     const char* done = piece.begin();
     matcher_.each(piece, work, [&](const char* start, const char* end) {
+      if (start == end) return true;  // only with a bad table
       draft.copy(piece, done, start);
       draft.put(content_, piece.span_at(end - 1));
       done = end;
