@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from functools import partial
 from itertools import product
 
 import pytest
@@ -65,15 +66,31 @@ def test_merges_that_end_early_on_a_whole_pair(tmp_path):
         Tokenizer.from_file(placed(tmp_path, "merges.txt", b"#version: 0.2\nt h"))
 
 
+def with_unmade(folder, tokens):
+    """Both ways to load a vocabulary in which no merge makes `tokens`."""
+    vocab = {token: id for id, token in enumerate([*SYMBOLS, "th", *tokens])}
+    path = written(folder, "vocab.json", json.dumps(vocab).encode())
+    written(folder, "merges.txt", b"#version: 0.2\nt h\n")
+    written(folder, "tokenizer_config.json", b'{"tokenizer_class": "GPT2Tokenizer"}')
+    return partial(Tokenizer.from_file, path), partial(Tokenizer.from_pretrained, folder)
+
+
 def test_merges_that_end_early_at_a_line_end(tmp_path):
-    pairs = map("".join, product("abcdefghijk", repeat=2))
-    vocab = {token: id for id, token in enumerate([*SYMBOLS, *pairs])}
-    path = written(tmp_path, "vocab.json", json.dumps(vocab).encode())
-    written(tmp_path, "merges.txt", b"a a\n")
-    written(tmp_path, "tokenizer_config.json", b'{"tokenizer_class": "GPT2Tokenizer"}')
-    for load, source in (Tokenizer.from_file, path), (Tokenizer.from_pretrained, tmp_path):
-        with pytest.warns(UserWarning, match="no merge makes 120 of its tokens"):
-            load(source)
+    pairs = list(map("".join, product("abcde", "vwxyz")))
+    for load in with_unmade(tmp_path, pairs):
+        with pytest.raises(SpecError, match=r"merges file: line 2: .*'av' and 24 more.*cut off"):
+            load()
+    for load in with_unmade(tmp_path, pairs[:3]):
+        with pytest.warns(UserWarning, match="no merge makes 'av' and 2 more"):
+            load()
+
+
+@pytest.mark.filterwarnings("error")
+def test_tokens_that_were_added_are_no_sign_of_a_cut(tmp_path):
+    runs = ["Ġ" * length for length in range(2, 30)]
+    words = [first + rest for first in "abcdefgijklmnopqrs" for rest in ("th", "word")]
+    for load in (*with_unmade(tmp_path / "a", runs), *with_unmade(tmp_path / "b", words)):
+        assert load().tokenize("th") == ["th"]
 
 
 @pytest.mark.parametrize("name", [name for name in FILES if name != "toy.model"])

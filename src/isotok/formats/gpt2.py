@@ -1,5 +1,6 @@
 """GPT-2's pair of files: vocab.json and merges.txt, also named encoder.json and vocab.bpe."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -13,7 +14,8 @@ from isotok.spec.read_model import vocabulary_faults
 from isotok.unicode.byte_symbols import SYMBOLS
 
 _END = "<|endoftext|>"
-_MOST_UNMADE = 100  # whole vocabularies have a few, such as runs of spaces that were added later
+_ADDED = re.compile(r"(?s)(.)\1*|<.+>|\[.+\]")  # how the tokens look that are added by hand
+_MOST_BY_CHANCE = 16
 
 
 def read(file: File) -> Opened:
@@ -34,16 +36,25 @@ def read(file: File) -> Opened:
 
 
 def caveats(model: BPE) -> tuple[str, ...]:
-    """Merges that are cut off at a line end show only in the tokens that they fail to make."""
-    if (count := len(_unmade(model.vocab, model.merges))) <= _MOST_UNMADE:
+    if not (lost := _lost(model.vocab, model.merges)):
         return ()
-    return (f"no merge makes {count:,} of its tokens; is the merges file cut off?",)
+    return (f"no merge makes {_listed(lost)}; is the merges file cut off?",)
 
 
-def _unmade(vocab: Mapping[str, int], merges: Merges) -> set[str]:
-    """The tokens that two others spell, but that no merge makes."""
-    could = merges_of(vocab.keys() - map(str.__add__, merges.left, merges.right), vocab)
-    return set(map(str.__add__, could.left, could.right))
+def _lost(vocab: Mapping[str, int], merges: Merges) -> list[str]:
+    """The tokens whose merges seem to be missing, which is all that shows of a cut at a line end.
+
+    Two other tokens spell each of those. Of words that were added later, many are not spelled so.
+    """
+    unmade = vocab.keys() - map(str.__add__, merges.left, merges.right)
+    unmade = {token for token in unmade if not _ADDED.fullmatch(token)}
+    could = merges_of(unmade, vocab)
+    lost = set(map(str.__add__, could.left, could.right))
+    return sorted(lost, key=vocab.__getitem__) if len(lost) >= 0.9 * len(unmade) else []
+
+
+def _listed(tokens: list[str]) -> str:
+    return shown(tokens[0]) + f" and {len(tokens) - 1:,} more tokens" * (len(tokens) > 1)
 
 
 def read_model(file: File) -> BPE:
@@ -69,6 +80,8 @@ def _merges(file: File, vocab: dict[str, int]) -> Merges:
                 raise file.misread(number, line, f"{shown(token)} to be in the vocabulary")
         left.append(pair[0])
         right.append(pair[1])
-    if lines and not file.data.endswith(b"\n") and _unmade(vocab, Merges(left, right)):
-        raise file.misread(*lines[-1], "more merges after it, for the rest of the vocabulary")
+    lost = _lost(vocab, Merges(left, right))
+    if len(lost) > _MOST_BY_CHANCE or (lost and not file.data.endswith(b"\n")):
+        problem = f"it ends with no merge for {_listed(lost)}, so it is cut off; download it again"
+        raise file.error_at(len(file.lines()), problem)
     return Merges(left, right)
