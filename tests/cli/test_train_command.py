@@ -95,6 +95,17 @@ def test_bad_input_writes_nothing(run, tmp_path, flags, stdin, message):
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.parametrize(
+    ("name", "content"), [("config.json", '{"model_type": "qwen2"}'), ("chat_template.jinja", "")]
+)
+def test_a_stale_file_is_noticed_before_any_text_is_read(run, tmp_path, name, content):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out" / name).write_text(content)
+    status, _, err = run("-", stdin=b"\xff")
+    assert status == 2
+    assert name in err
+
+
 def test_the_model_given_to_like_is_not_overwritten(run):
     run("a.txt")
     before = saved()

@@ -13,6 +13,8 @@ from pathlib import Path
 from isotok.cli import FINE, options, streams
 from isotok.formats import dlib
 from isotok.loading.files import TOKENIZER
+from isotok.loading.rules import load
+from isotok.loading.save import files_for
 from isotok.train import DEFAULT_SPLIT, recipe, texts
 from isotok.train.run import run as run_training
 
@@ -60,6 +62,7 @@ def run(given: Namespace) -> int:
     _check_paths(given.files, given.out)
     if given.like and Path(given.like).resolve() in (out, out / TOKENIZER):
         raise ValueError(f"the result would overwrite {given.like}; choose another --out")
+    files_for(load(chosen.source([])), os.fspath(given.out))  # a stale file there fails now
     tok = run_training(
         chosen,
         _texts(given.files, given.field),

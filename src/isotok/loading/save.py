@@ -30,7 +30,7 @@ _LEFT_OUT = {
     *("add_bos_token", "add_eos_token", "fix_mistral_regex", "auto_map", "chat_template"),
     *(OLD_EXTRAS, OTHER_ROLES, "max_len", "use_fast", "trust_remote_code", "is_local"),
     *("name_or_path", "special_tokens_map_file", "tokenizer_file", "vocab_file", "merges_file"),
-    *(tiktoken.PATTERN, tiktoken.SPECIALS),
+    *(tiktoken.PATTERN, tiktoken.SPECIALS, "config", "tokenizer_type", "code_revision"),
 }
 _SETTINGS = (
     *("model_max_length", "model_input_names", "padding_side", "truncation_side"),
@@ -40,15 +40,21 @@ _SETTINGS = (
 
 def save(source: Source, folder: str) -> list[str]:
     loaded = load(source)
-    class_name = GENERIC if source.as_written else loaded.settings["tokenizer_class"]
+    contents = files_for(loaded, folder)
+    if caveats := "; ".join(loaded.opened.saving_caveats):
+        warnings.warn(f"the saved ids can differ from {source.name}'s: {caveats}", stacklevel=4)
+    return [write_file(Path(folder, name), data) for name, data in contents.items()]
+
+
+def files_for(loaded: Loaded, folder: str) -> dict[str, bytes]:
+    """What to write. Raises if a file that is already in `folder` would change the result."""
+    class_name = GENERIC if loaded.options.as_written else loaded.settings["tokenizer_class"]
     contents = None if class_name == GENERIC else _as_class(loaded, class_name, folder)
     contents = (contents or _as_generic(loaded, folder)) | _chat_templates(loaded)
     for name, path in files.find(folder).items():
         if name.endswith(".jinja") and name not in contents:
             raise FileExistsError(f"{path} would pass for this tokenizer's template; remove it")
-    if caveats := "; ".join(loaded.opened.saving_caveats):
-        warnings.warn(f"the saved ids can differ from {source.name}'s: {caveats}", stacklevel=4)
-    return [write_file(Path(folder, name), data) for name, data in contents.items()]
+    return contents
 
 
 def _as_class(loaded: Loaded, class_name: str, folder: str) -> dict[str, bytes] | None:
