@@ -6,6 +6,7 @@ import pytest
 from support.data import ROOT
 from support.folders import assert_loads_as_reference, reference, small_tokenizer, write_folder
 from tokenizers import pre_tokenizers
+from transformers import BertConfig
 
 from isotok import SpecError
 from isotok.loading.classes import registry
@@ -69,6 +70,40 @@ def test_models_known_by_name(folder, model, expected, tmp_path, monkeypatch):
     config = {"tokenizer_class": "GPT2Tokenizer"}
     write_folder(tmp_path / folder, tokenizer_config=config, config=model)
     assert type(assert_loads_as_reference(folder)).__name__ == expected
+
+
+def test_an_encoder_decoder_goes_by_its_encoder(tmp_path):
+    parts = {"encoder": {"model_type": "bert"}, "decoder": {"model_type": "gpt2"}}
+    folder = write_folder(tmp_path, config={"model_type": "encoder-decoder", **parts})
+    assert type(assert_loads_as_reference(folder)).__name__ == "BertTokenizer"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        ({"config": BertConfig()}, "BertTokenizer"),
+        ({"config": None, "tokenizer_type": None, "code_revision": None}, "GPT2Tokenizer"),
+        ({"tokenizer_type": "roberta"}, "RobertaTokenizer"),
+    ],
+)
+def test_arguments_that_choose_the_class(arguments, expected, tmp_path):
+    stated = {"tokenizer_type": "in a file, this does nothing"}
+    folder = write_folder(tmp_path, tokenizer_config=stated, config={"model_type": "gpt2"})
+    assert type(assert_loads_as_reference(folder, **arguments)).__name__ == expected
+
+
+@pytest.mark.parametrize(
+    ("arguments", "error", "advice"),
+    [
+        ({"tokenizer_type": "berd"}, ValueError, "must be a model type"),
+        ({"config": "config.json"}, TypeError, "must be a model's config"),
+        ({"use_auth_token": True}, TypeError, "pass token="),
+        ({"max_length": 9}, TypeError, "belongs to a call"),
+    ],
+)
+def test_a_wrong_argument_gets_advice(arguments, error, advice, tmp_path):
+    with pytest.raises(error, match=advice):
+        chosen(write_folder(tmp_path), overrides=arguments)
 
 
 def test_a_refusal_points_at_the_model_type_that_chose_the_class(tmp_path):

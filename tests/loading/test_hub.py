@@ -119,6 +119,14 @@ def test_only_the_files_that_matter_are_fetched_and_only_once(hub, capfd):
     assert capfd.readouterr() == ("", "")
 
 
+def test_force_download_fetches_again(hub):
+    limit("acme/model")
+    first = {*hub.fetched}
+    hub.fetched.clear()
+    assert limit("acme/model", force_download=True) == 1
+    assert hub.fetched == first
+
+
 def test_revision_subfolder_and_cache_dir(hub, tmp_path):
     assert limit("acme/model", subfolder="text[0]", cache_dir=tmp_path / "mine") == 3
     assert hub.fetched == {"text[0]/tokenizer.json", "text[0]/tokenizer_config.json"}

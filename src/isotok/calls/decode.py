@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from itertools import groupby
 
 from isotok.calls import arguments, tensors, text_fixes
 from isotok.errors import check_ids
@@ -26,6 +27,8 @@ def decode(
     fixes = tok._settings["text_fixes"]
 
     def text_of(ids: list[int], place: str = "") -> str:
+        if tok._settings["groups_ids"]:
+            ids = [token_id for token_id, _ in groupby(ids) if token_id != tok.pad_token_id]
         try:
             refuse_unknown(tok, ids)
             text = tok._decode(ids, skip_special)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from isotok.calls import arguments, tensors
+from isotok.calls import arguments, infilling, tensors
 from isotok.calls.batch_encoding import BatchEncoding
 from isotok.calls.rows import Rows
 from isotok.request import LITERAL
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
     from isotok.engine import Engine
     from isotok.request import Request
-    from isotok.tokenizer.vocabulary import Vocabulary
+    from isotok.tokenizer.encoding import Encoding
 
 _LISTS = (list, tuple)
 
@@ -26,7 +26,7 @@ class PartlyTrusted(str):
 
 
 def encode(
-    tok: Vocabulary,
+    tok: Encoding,
     text: Any,
     text_pair: Any,
     request: Request,
@@ -34,10 +34,11 @@ def encode(
     return_length: bool,
 ) -> BatchEncoding:
     kind = tensors.kind(return_tensors)
+    if infilling.applies(tok, text, text_pair, request.specials == LITERAL):
+        tok, text, text_pair = infilling.rearranged(tok, text, request.add_special_tokens)
+        if text_pair:  # the markers are put in either way
+            request = arguments.changed(request, add_special_tokens=True)
     texts, pairs, batched = _batch(text, text_pair, request.split_into_words)
-    marker = tok._settings["infilling_marker"]
-    if marker and isinstance(text, str) and text_pair is None and marker in text:
-        _refuse_infilling(marker, request)
     request.arrays = kind is not None and _is_rectangular(request, len(texts))
     engine = tok._engine
     answer = _ask(engine, texts, pairs, request)
@@ -56,14 +57,6 @@ def encode(
         return _ask(engine, texts, pairs, arguments.changed(request, columns=columns, arrays=False))
 
     return BatchEncoding(data, Rows(more, pairs))
-
-
-def _refuse_infilling(marker: str, request: Request) -> None:
-    if request.specials != LITERAL:
-        raise ValueError(
-            f"transformers rearranges a text that holds {marker} into an infilling prompt, and "
-            "isotok does not; write that prompt yourself, or pass literal=True for plain text"
-        )
 
 
 def _is_rectangular(request: Request, count: int) -> bool:

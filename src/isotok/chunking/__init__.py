@@ -47,8 +47,8 @@ def chunk(
         raise TypeError(f"{name} must be a str; found {type(value).__name__}")
     max_tokens = arguments.natural("max_tokens", max_tokens)
     overlap = arguments.natural("overlap", overlap)
-    if (marker := tok._settings["infilling_marker"]) and marker in prompt + text:
-        tok.encode(marker, literal=literal)  # refuses it, unless it is plain text
+    if (marker := tok._settings["infilling_marker"]) and marker in prompt + text and not literal:
+        raise ValueError(f"a chunk with {marker} would be rearranged; pass literal=True")
     specials = tok._specials(literal)
     # A space that ends the prompt usually becomes part of the chunk's first token.
     taken = len(tok._encode(prompt.rstrip(" "), True, specials))

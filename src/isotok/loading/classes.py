@@ -1,13 +1,15 @@
 """Which class `AutoTokenizer` chooses for a model."""
 
 import json
+from collections.abc import Mapping
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import cache
 from importlib.resources import files as package_files
 from typing import Any, NamedTuple
 
 from isotok.loading import files
-from isotok.loading.config import Configs
+from isotok.loading.config import OVERRIDES, Configs, model_keys
 
 GENERIC = "TokenizersBackend"  # the class that runs the file
 
@@ -30,7 +32,13 @@ def registry() -> dict[str, Any]:
     return tables
 
 
-def choose_class(configs: Configs, trust_remote_code: bool = False) -> Choice:
+def choose_class(configs: Configs, overrides: Mapping[str, Any] = {}) -> Choice:
+    if (asked := overrides.get("tokenizer_type")) is not None:
+        return _of_type(asked)
+    if (given := overrides.get("config")) is not None:
+        if not isinstance(given, dict):
+            raise TypeError(f"config is {given!r}; it must be a model's config, or a mapping")
+        configs = replace(configs, model=model_keys(given))
     stated_type = configs.model.get("model_type")
     has_config_class = stated_type in registry()["model_types"]
     model_type = registry()["model_types"].get(stated_type, stated_type)
@@ -42,16 +50,20 @@ def choose_class(configs: Configs, trust_remote_code: bool = False) -> Choice:
     declared = declared.removesuffix("Fast")
     by_name = Choice(_resolved(declared), file)
     usual = by_type if has_config_class and not declared else by_name
+    if stated_type == "encoder-decoder" and not declared:
+        inner = registry()["registered"].get(configs.model.get("encoder", {}).get("model_type"))
+        usual = Choice(_resolved(inner or ""), files.MODEL_CONFIG, "/encoder/model_type")
 
     distrusted = registry()["distrusted_types"]
     if remote_class := _remote_class(configs):
         is_known = file == files.CONFIG and declared in registry()["classes"]
         has_local_code = is_known or (has_config_class and registered) or model_type in distrusted
-        if has_local_code and not trust_remote_code:
+        if has_local_code and not overrides.get("trust_remote_code"):
             return usual
         return Choice(remote_class, pointer="/auto_map", remote=True)
 
-    name = configs.source.repository if has_config_class else configs.model.get("_name_or_path", "")
+    is_named_anew = has_config_class and given is None
+    name = configs.source.repository if is_named_anew else configs.model.get("_name_or_path", "")
     if any(fnmatchcase(name.lower(), pattern) for pattern in registry()["generic_names"]):
         return Choice(GENERIC)
     is_distrusted = model_type in distrusted or configs.model.get("model_name") in distrusted
@@ -62,9 +74,16 @@ def choose_class(configs: Configs, trust_remote_code: bool = False) -> Choice:
     return usual
 
 
+def _of_type(model_type: object) -> Choice:
+    name = isinstance(model_type, str) and registry()["registered"].get(model_type)
+    if not name:
+        raise ValueError(f"tokenizer_type is {model_type!r}; it must be a model type, as 'bert'")
+    return Choice(_resolved(name), OVERRIDES, "/tokenizer_type")
+
+
 def _resolved(name: str) -> str:
     """The class that goes by `name`; an unknown name gives the generic one."""
-    found: str = registry()["classes"].get(name, GENERIC)
+    found: str = registry()["classes"].get(name.removesuffix("Fast"), GENERIC)
     return GENERIC if found == "PythonBackend" else found
 
 

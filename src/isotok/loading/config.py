@@ -17,6 +17,16 @@ SCHEMA = "tokenizer_config"
 OVERRIDES = "overrides"  # stands for the file's name in messages
 # These choose the class, and `transformers` reads them from the file alone.
 _FILE_ONLY = {"tokenizer_class", "auto_map"}
+# Arguments that people pass to `from_pretrained`, and that `transformers` passes over.
+_MISPLACED = {
+    "it belongs to a call, as in tok(text, ...)": (
+        *("padding", "truncation", "max_length", "return_tensors", "add_special_tokens"),
+    ),
+    "it belongs to the model": ("device", "device_map", "dtype", "torch_dtype"),
+    "pass token=": ("use_auth_token",),
+    "set HTTPS_PROXY": ("proxies",),
+    "it does nothing, so leave it out": ("resume_download", "from_slow"),
+}
 
 
 @dataclass(frozen=True)
@@ -35,7 +45,7 @@ def read_configs(source: Source) -> Configs:
     return Configs(
         source,
         tokenizer=_checked(_parsed(source, files.CONFIG), source.path(files.CONFIG), source),
-        model=_model_config(source),
+        model=model_keys(_parsed(source, files.MODEL_CONFIG)),
         special_tokens=_special_tokens(source),
         added_tokens=_added_tokens(source),
         chat_templates=_chat_templates(source),
@@ -49,6 +59,8 @@ def check_overrides(overrides: Document, configs: Configs) -> None:
     for key in overrides.keys() - known:
         if key in _FILE_ONLY:
             hint = "; edit the config, or pass as_written=True to run the file's own pipeline"
+        elif advice := next((text for text, keys in _MISPLACED.items() if key in keys), None):
+            hint = f"; {advice}"
         elif close := get_close_matches(key, known, n=1, cutoff=0.8):
             hint = f"; did you mean {close[0]!r}?"
         elif key.endswith("_token"):
@@ -109,11 +121,12 @@ def _special_tokens(source: Source) -> Document:
     return _checked(document, source.path(files.SPECIAL_TOKENS), source)
 
 
-def _model_config(source: Source) -> Document:
+def model_keys(document: Document) -> Document:
     """The few strings of `config.json` that bear on the tokenizer."""
-    document = _parsed(source, files.MODEL_CONFIG)
     keys = ("model_type", "model_name", "tokenizer_class", "transformers_version", "_name_or_path")
-    return {key: document[key] for key in keys if isinstance(document.get(key), str)}
+    kept: Document = {key: document[key] for key in keys if isinstance(document.get(key), str)}
+    encoder = document.get("encoder")
+    return kept | {"encoder": model_keys(encoder)} if isinstance(encoder, dict) else kept
 
 
 def _added_tokens(source: Source) -> dict[str, int]:

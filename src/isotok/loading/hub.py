@@ -29,6 +29,7 @@ def download(
     token: str | bool | None,
     cache_dir: str | os.PathLike[str] | None,
     local_files_only: bool,
+    force_download: bool = False,
     wanted: Sequence[str] = (*files.NAMES, f"{files.NAMED_TEMPLATES}/*.jinja"),
 ) -> str:
     """The repository's folder in the cache, once the files that matter are in it."""
@@ -39,6 +40,7 @@ def download(
             token=token,
             cache_dir=None if cache_dir is None else os.fspath(cache_dir),
             local_files_only=local_files_only,
+            force_download=force_download,
             allow_patterns=[posixpath.join(glob.escape(subfolder), file) for file in wanted],
             library_name="isotok",
             tqdm_class=_NoProgressBar,

@@ -65,12 +65,15 @@ def load(source: Source) -> Loaded:
     spec = replace(spec, post_processor=rules.post_processor(built))
     if not source.as_written:
         spec = with_mistral_fix(spec, options)
+    for edit in edits:
+        if "variant" in edit:
+            spec = profile.variants[edit["variant"]](Built(spec, options))
     settings = summarize(name, profile, built, stored.opened)
     return Loaded(spec, settings, options, stored.opened, stored.file)
 
 
 def class_and_profile(configs: Configs, overrides: Document) -> tuple[str, Profile]:
-    choice = choose_class(configs, bool(overrides.get("trust_remote_code")))
+    choice = choose_class(configs, overrides)
     profile = None if choice.remote else PROFILES.get(choice.name)
     generic = PROFILES[GENERIC]
     if configs.source.as_written:

@@ -39,6 +39,7 @@ class Settings(TypedDict):
     target_overrides: dict[str, str]  # what `text_target` is encoded with, beyond the source's
     # Ids that start with the first of these lose all before the second when specials are skipped.
     prompt_bounds: list[int] | None
-    infilling_marker: str | None  # `transformers` rearranges a single text that holds it
+    infilling_marker: str | None  # a single text that holds it is rearranged
+    groups_ids: bool  # as in CTC, decoding takes a run of one id once, and drops padding
     caveats: list[str]  # what the reader of another format warns of
     refuses_unknown_ids: bool  # in decoding, which otherwise passes over them

@@ -24,7 +24,7 @@ class Source:
     """Never changed once made. Options are held as JSON text, which no caller can alter later.
 
     `edits` has one object for each call that gave overrides or tokens, in the order of the calls:
-    `{"overrides": {...}}` or `{"tokens": [...], "special": ...}`.
+    `{"overrides": {...}}`, `{"tokens": [...], "special": ...}` or `{"variant": ...}`.
     """
 
     def __init__(
@@ -48,6 +48,7 @@ class Source:
         token: str | bool | None = None,
         cache_dir: Path | None = None,
         local_files_only: bool = False,
+        force_download: bool = False,
         as_written: bool = False,
         overrides: Mapping[str, Any] = {},
     ) -> Source:
@@ -69,6 +70,7 @@ class Source:
                 token=token,
                 cache_dir=cache_dir,
                 local_files_only=local_files_only,
+                force_download=force_download,
             )
             root = download()
             if not os.path.lexists(os.path.join(root, subfolder or "", files.TOKENIZER)):
@@ -108,7 +110,16 @@ class Source:
 
     def replace(self, overrides: Mapping[str, Any]) -> Source:
         """As if loaded with these overrides too. Tokens from `with_tokens` keep their ids."""
-        return self._edited({"overrides": dict(overrides)}) if overrides else self
+        stated = dict(overrides)
+        if hasattr(stated.get("config"), "to_dict"):  # an object of `transformers`
+            from isotok.loading.config import model_keys
+
+            stated["config"] = model_keys(stated["config"].to_dict())
+        return self._edited({"overrides": stated}) if stated else self
+
+    def variant(self, name: str) -> Source:
+        """With the pipeline that the class puts in place for some calls."""
+        return self._edited({"variant": name})
 
     def with_tokens(self, tokens: str | Iterable[Any], special: bool) -> Source:
         """As after `add_tokens` in `transformers`."""

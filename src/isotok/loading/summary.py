@@ -48,6 +48,7 @@ def summarize(class_name: str, profile: Profile, built: Built, opened: Opened) -
         target_overrides={},
         prompt_bounds=None,
         infilling_marker=None,
+        groups_ids=False,
         caveats=list(opened.caveats),
         refuses_unknown_ids=opened.refuses_unknown_ids,
     )

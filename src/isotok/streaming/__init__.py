@@ -60,6 +60,7 @@ class DecodeStream:
     _stages: list[stages.Stage]
     _prompt_bounds: list[int] | None  # until it is known that no prompt is being skipped
     _in_prompt: bool
+    _previous: int | None
 
     def __init__(self, tok: "Decoding", skip_special: bool, clean_up: bool | None) -> None:
         self._tok, self._skip_special = tok, skip_special
@@ -70,6 +71,9 @@ class DecodeStream:
         """The text that this id settles, which may be none."""
         token_id = checked_id(token_id)
         decode.refuse_unknown(self._tok, [token_id])
+        previous, self._previous = self._previous, token_id
+        if self._tok._settings["groups_ids"] and token_id in (previous, self._tok.pad_token_id):
+            return ""
         tokens = decode.tokens_of(self._tok, [token_id], self._skip_special)
         if self._prompt_bounds:
             opens, closes = self._prompt_bounds
@@ -88,7 +92,7 @@ class DecodeStream:
     def _start(self) -> None:
         settings = self._tok._settings
         self._prompt_bounds = settings["prompt_bounds"] if self._skip_special else None
-        self._in_prompt = False
+        self._in_prompt, self._previous = False, None
         self._stages = self._tok._token_decoder().stages("replace")
         if self._cleans:
             self._stages += [stages.Replacing(old, old.strip()) for old in decode.SPACED]

@@ -34,7 +34,7 @@ class Tokenizer(Encoding, Decoding):
 
     _source: Source
     _options: tuple[str, int | None]  # the arguments `engine` and `threads`
-    _loaded_target: Tokenizer | None = None
+    _variants: dict[str, Tokenizer]  # each is loaded on first use
 
     def __init__(self, *_: object, **__: object) -> None:
         raise TypeError(
@@ -51,6 +51,7 @@ class Tokenizer(Encoding, Decoding):
         token: str | bool | None = None,
         cache_dir: str | PathLike[str] | None = None,
         local_files_only: bool = False,
+        force_download: bool = False,
         as_written: bool = False,
         engine: str = "auto",
         threads: int | None = None,
@@ -67,6 +68,7 @@ class Tokenizer(Encoding, Decoding):
             token=token,
             cache_dir=cache_dir,
             local_files_only=local_files_only,
+            force_download=force_download,
             as_written=as_written,
             overrides=overrides,
         )
@@ -97,7 +99,11 @@ class Tokenizer(Encoding, Decoding):
             warnings.warn(f"{source.name}: {'; '.join(settings['caveats'])}", stacklevel=3)
         self = object.__new__(cls)
         vars(self).update(
-            engine=kind, name_or_path=source.name, _source=source, _options=(engine, threads)
+            engine=kind,
+            name_or_path=source.name,
+            _source=source,
+            _options=(engine, threads),
+            _variants={},
         )
         self._adopt(started, settings)
         return self
@@ -117,12 +123,16 @@ class Tokenizer(Encoding, Decoding):
         twin._adopt(self._engine, settings)
         return twin
 
-    def _for_targets(self) -> Tokenizer:
+    def _variant(self, name: str) -> Tokenizer:
         """A translation model's template names the language, which differs for the target."""
         overrides = self._settings["target_overrides"]
-        if overrides and self._loaded_target is None:
-            vars(self)["_loaded_target"] = self.replace(**overrides)
-        return self._loaded_target or self
+        if name == "target" and not overrides:
+            return self
+        if name not in self._variants:
+            old = self._source
+            source = old.replace(overrides) if name == "target" else old.variant(name)
+            self._variants[name] = self._from_source(source, *self._options)
+        return self._variants[name]
 
     def save_pretrained(self, save_directory: str | PathLike[str]) -> tuple[str, ...]:
         """Write files that isotok and `transformers` load with the same ids; give their paths."""

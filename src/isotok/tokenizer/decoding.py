@@ -99,7 +99,8 @@ class Decoding(Vocabulary):
 
 def _unedited(settings: Settings) -> tuple[bool | None, ...]:
     """The values of the clean-up argument under which the engine's text is the result."""
-    if settings["text_fixes"] or settings["prompt_bounds"] or settings["refuses_unknown_ids"]:
+    edits_ids = settings["prompt_bounds"] or settings["groups_ids"]
+    if edits_ids or settings["text_fixes"] or settings["refuses_unknown_ids"]:
         return ()
     if not settings["clean_up_applies"]:
         return False, None, True

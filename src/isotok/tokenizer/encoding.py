@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from isotok.engine import Engine
     from isotok.loading.settings import Settings
 
+_IN_ORDER = ("padding", "truncation", "max_length", "stride", "padding_side", "return_tensors")
+
 
 class Encoding(Vocabulary):
     _encode: Callable[[Any, bool, int], list[int]]
@@ -88,7 +90,7 @@ class Encoding(Vocabulary):
             return encode.encode(self, text, text_pair, request, return_tensors, return_length)
         target_request = arguments.for_target(request, max_target_length)
         targets = encode.encode(
-            self._for_targets(),
+            self._variant("target"),
             text_target,
             text_pair_target,
             target_request,
@@ -106,16 +108,22 @@ class Encoding(Vocabulary):
         text: str | Sequence[Any],
         text_pair: str | Sequence[Any] | None = None,
         add_special_tokens: bool = True,
-        *,
+        *more: Any,
         literal: bool = False,
         **options: Any,
     ) -> list[int]:
-        """The "input_ids" of `tok(text, text_pair, ...)`, which documents `options`."""
-        if type(text) is self._plain_type and text_pair is None and not options:
+        """The "input_ids" of `tok(text, text_pair, ...)`, which documents `options`.
+
+        `more` are padding, truncation, max_length, stride, padding_side and return_tensors.
+        """
+        if type(text) is self._plain_type and text_pair is None and not (options or more):
             # On a short text, a local name and not calling `bool` save a measurable share.
             encode = self._encode
             template = True if add_special_tokens else False  # noqa: SIM210
             return encode(text, template, LITERAL if literal else self._default_specials)
+        if len(more) > len(_IN_ORDER):
+            raise TypeError(f"encode takes at most {len(_IN_ORDER) + 3} arguments by position")
+        options = dict(**dict(zip(_IN_ORDER, more, strict=False)), **options)
         options.setdefault("return_attention_mask", False)
         options.setdefault("return_token_type_ids", False)
         ids: list[int] = self(
@@ -127,7 +135,12 @@ class Encoding(Vocabulary):
         self, text: str, pair: str | None = None, add_special_tokens: bool = False, **options: Any
     ) -> list[str]:
         """The strings of the tokens. `options` are those of `tok(...)`."""
-        return self(text, pair, add_special_tokens=add_special_tokens, **options).tokens()
+        from isotok.calls import infilling
+
+        tok = self
+        if infilling.applies(self, text, pair, options.get("literal", False)):
+            tok, text, pair = infilling.rearranged(self, text, framed=False)
+        return tok(text, pair, add_special_tokens=add_special_tokens, **options).tokens()
 
     def encode_flat(
         self, texts: Any, add_special_tokens: bool = True, *, literal: bool = False
@@ -155,6 +168,10 @@ class Encoding(Vocabulary):
 
             limit = arguments.natural("limit", limit)
         single = isinstance(text_or_texts, str | bytes)
+        if self._plain_type is None and isinstance(text_or_texts, str):
+            return len(
+                self.encode(text_or_texts, None, add_special_tokens, literal=literal)[:limit]
+            )
         texts = [text_or_texts] if single else _listed(text_or_texts)
         counts = self._engine.count(texts, bool(add_special_tokens), self._specials(literal), limit)
         return counts[0] if single else counts
@@ -185,8 +202,8 @@ class Encoding(Vocabulary):
             return LITERAL
         return self._default_specials if split is None else SPLIT if split else MATCH
 
-    def _for_targets(self) -> Vocabulary:
-        """What encodes `text_target`."""
+    def _variant(self, name: str) -> Encoding:
+        """What encodes a "target" text, or one of the profile's `variants`."""
         raise NotImplementedError
 
 

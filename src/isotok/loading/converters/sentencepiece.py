@@ -36,7 +36,7 @@ def convert(file: File, class_name: str, stated: Options) -> Stored:
     if class_name in _NOT_REPRODUCED or kind == "WordPiece":
         raise unconverted(file, class_name)
     is_bpe = kind == "BPE" if kind else proto.options["model_type"] != UNIGRAM
-    if class_name == GENERIC:
+    if class_name in (GENERIC, "ParakeetTokenizer"):
         return _generic(proto, is_bpe, stated)
     return _for_class(proto, is_bpe, class_name, stated)
 

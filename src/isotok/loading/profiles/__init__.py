@@ -4,6 +4,7 @@ A known class with no row here does more than a pipeline and a template can, and
 """
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from isotok.loading.classes import GENERIC, registry
@@ -46,6 +47,7 @@ _t5 = Profile(_T5 | {"extra_ids": 100}, unigram.t5, templates.t5, extras.sentine
 
 PROFILES: dict[str, Profile] = {
     GENERIC: Profile(),
+    "ParakeetTokenizer": Profile(settings=calls.ctc),
     # WordPiece
     "BertTokenizer": _bert,
     "ConvBertTokenizer": replace(_bert, pipeline=None),
@@ -112,6 +114,7 @@ PROFILES: dict[str, Profile] = {
         extras=extras.code_llama,
         fixed_roles=["fill_token"],
         settings=calls.code_llama,
+        variants=calls.INFILLING,
         padding_side="left",
     ),
     "ErgoTokenizer": Profile(
@@ -167,6 +170,7 @@ PROFILES: dict[str, Profile] = {
         model_input_names=_TYPES_LAST,
     ),
     "FNetTokenizer": Profile(_ALBERT, model_input_names=("input_ids", "token_type_ids")),
+    "LasrTokenizer": replace(_t5, pipeline=partial(unigram.t5, unk_id=3), settings=calls.ctc),
     "MBartTokenizer": Profile(
         _FAIRSEQ,
         unigram.mbart,

@@ -1,9 +1,14 @@
 """What a few classes do in a call, beyond their pipeline, as settings for the Tokenizer."""
 
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
+from isotok.loading.profiles import templates
+from isotok.loading.profiles.parts import SPACE, text
 from isotok.loading.profiles.profile import Built
 from isotok.loading.tokens import content
+from isotok.spec import Spec, normalizers
 
 
 def translation(built: Built) -> dict[str, Any]:
@@ -20,6 +25,21 @@ def whisper(built: Built) -> dict[str, Any]:
 def code_llama(built: Built) -> dict[str, Any]:
     marker = built.options["fill_token"]
     return {"infilling_marker": marker and content(marker)}
+
+
+def _infilling(built: Built, framed: bool) -> Spec:
+    spaces = normalizers.Replace(text(" "), SPACE)
+    return replace(built.spec, normalizer=spaces, post_processor=templates.infilling(built, framed))
+
+
+INFILLING = {
+    "infilling": partial(_infilling, framed=True),
+    "bare infilling": partial(_infilling, framed=False),
+}
+
+
+def ctc(built: Built) -> dict[str, Any]:
+    return {"groups_ids": True}
 
 
 def code_gen(built: Built) -> dict[str, Any]:

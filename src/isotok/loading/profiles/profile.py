@@ -70,5 +70,7 @@ class Profile:
     padding_side: Literal["left", "right"] = "right"
     model_input_names: Sequence[str] = ("input_ids", "attention_mask")
     text_fixes: Sequence[str] = ()
+    # By name, the pipelines that the class puts in place for some calls.
+    variants: Mapping[str, Callable[[Built], Spec]] = field(default_factory=dict)
     # The settings that only a few classes have.
     settings: Callable[[Built], Mapping[str, Any]] = lambda built: {}

@@ -40,15 +40,21 @@ bert = of(*_BERT)
 xlm_roberta = of("bos A eos", "bos A eos eos B eos")
 
 
+def _asked_for(built: Built, role: str) -> list[str]:
+    options = built.options
+    return [role] if options[f"add_{role}_token"] and f"{role}_token" in options.roles else []
+
+
 def plain(built: Built) -> PostProcessor:
     """What `add_bos_token` and `add_eos_token` ask for."""
-    options = built.options
-    bos, eos = (
-        [role] if options[f"add_{role}_token"] and f"{role}_token" in options.roles else []
-        for role in ("bos", "eos")
-    )
+    bos, eos = _asked_for(built, "bos"), _asked_for(built, "eos")
     single = " ".join([*bos, "A", *eos])
     return _filled(single, " ".join([single, *(f"{word}:1" for word in (*bos, "B", *eos))]), built)
+
+
+def infilling(built: Built, framed: bool) -> PostProcessor:
+    bos, eos = (_asked_for(built, role) if framed else [] for role in ("bos", "eos"))
+    return _filled("A", " ".join([*bos, "prefix A suffix B middle", *eos]), built)
 
 
 def albert(built: Built) -> PostProcessor:

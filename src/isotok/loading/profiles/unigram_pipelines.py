@@ -50,8 +50,8 @@ def _tidying(file: Spec, squeezed: str) -> tuple[Normalizer, ...]:
     return (mapping, _STRIP_RIGHT, squeeze_spaces(squeezed)) if mapping else _WITHOUT_MAP
 
 
-def t5(file: Spec, options: Options) -> Spec:
-    return _metaspace(unigram(file, options, 2), character_map(file), after=_WORDS)
+def t5(file: Spec, options: Options, unk_id: int = 2) -> Spec:
+    return _metaspace(unigram(file, options, unk_id), character_map(file), after=_WORDS)
 
 
 def xlm_roberta(file: Spec, options: Options, unk_id: int = 3) -> Spec:
