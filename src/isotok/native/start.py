@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import sys
 
 from isotok._kernel import BadTable
 from isotok.native import NativeEngine, disk_cache
@@ -32,7 +33,9 @@ def start(source: Source, threads: int) -> Started:
     from isotok.spec.documents import gc_paused
 
     with gc_paused():
-        return _compile(source, key, literal_tables, threads)
+        started = _compile(source, key, literal_tables, threads)
+    _return_free_memory()
+    return started
 
 
 def _compile(
@@ -53,6 +56,15 @@ def _compile(
     engine = NativeEngine(tables, literal_tables, threads)
     engine.leave_to_python(spec, python_stages)
     return engine, "mixed" if python_stages else "native", settings
+
+
+def _return_free_memory() -> None:
+    """glibc would keep what compiling has freed, often more than the tables take."""
+    if sys.platform == "linux":
+        import ctypes
+
+        if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+            trim(ctypes.c_size_t(0))
 
 
 def _compile_literal(source: Source, key: str) -> Table:
