@@ -49,3 +49,10 @@ def test_a_stated_budget_gets_past_refused_settings(isotok, tmp_path):
     status, out, error = isotok("chunk", model, "--max-tokens=9", "--json", stdin=b"a")
     assert (status, json.loads(out)[0]["input_ids"]) == (0, theirs("wordpiece").encode("a"))
     assert "warning" in error and "/query_length" in error
+
+
+def test_a_budget_past_the_model_s_limit_is_pointed_out(isotok, tmp_path):
+    model = write_model(tmp_path, max_seq_length=5)
+    assert isotok("chunk", model, "--max-tokens=5", stdin=b"a")[2] == ""
+    status, _, error = isotok("chunk", model, "--max-tokens=6", stdin=b"a")
+    assert status == 0 and "the model takes only 5" in error

@@ -98,6 +98,18 @@ def test_literal_does_not_spoil_a_prompt_of_the_model(tmp_path):
         inputs("light", "query", literal=True)
 
 
+def test_an_empty_document_prompt_beside_one_for_passages_is_pointed_out(folder):
+    with pytest.warns(UserWarning, match="did you mean 'passage'"):
+        batch = EmbeddingInputs.from_pretrained(folder)("light", "document")
+    assert described(batch) == expected(["light"])
+
+
+def test_each_batch_says_how_many_ids_the_prompt_takes(folder):
+    inputs, ids = EmbeddingInputs.from_pretrained(folder), theirs("wordpiece").encode("Query: ")
+    assert {batch.prompt_length for batch in inputs.batches(TEXTS, 70, "query")} == {len(ids) - 1}
+    assert inputs(TEXTS).prompt_length == 0
+
+
 def test_chunks_reach_the_model_uncut(folder):
     inputs = EmbeddingInputs.from_pretrained(folder)
     chunks = inputs.chunk(TEXTS[1], 999, prompt_name="passage")
@@ -119,6 +131,8 @@ def test_stripping_and_literal(tmp_path):
         (lambda inputs: inputs(["a"], "doc"), ValueError, "'doc', but this model has 'query'"),
         (lambda inputs: inputs(["a"], "query", prompt="b"), ValueError, "not both"),
         (lambda inputs: inputs(["a", None]), TypeError, "text 1: .* found NoneType"),
+        (lambda inputs: inputs({"text": ["a"]}), TypeError, "list of texts; found dict"),
+        (lambda inputs: inputs.chunk("a", "9"), TypeError, "max_tokens is '9'"),
         (lambda inputs: inputs(["a"], sequence_length=2), ValueError, "no room for text"),
         (lambda inputs: inputs(["a"], sequence_length=[]), ValueError, "empty list"),
         (lambda inputs: inputs.batches(TEXTS, 31), ValueError, "text 1 alone takes 32"),

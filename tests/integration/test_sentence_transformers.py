@@ -35,7 +35,9 @@ def assert_same_arrays(folder, texts, prompt_names=(None,), kind=library.Sentenc
     for name in prompt_names:
         features = model.preprocess(texts, prompt=model._resolve_prompt(None, name))
         arrays = {key: value.numpy() for key, value in features.items() if hasattr(value, "numpy")}
-        assert described(inputs(texts, name)) == described(arrays)
+        batch = inputs(texts, name)
+        assert described(batch) == described(arrays)
+        assert batch.prompt_length == features.get("prompt_length", 0)
 
 
 @pytest.mark.parametrize(

@@ -29,6 +29,9 @@ def run(given: Namespace) -> int:
     max_tokens = inputs.max_length if given.max_tokens is None else given.max_tokens
     if max_tokens is None:
         raise ValueError("this model states no limit, so pass --max-tokens")
+    if max_tokens > (inputs.max_length or max_tokens):
+        message = f"--max-tokens is {max_tokens}, but the model takes only {inputs.max_length}"
+        warnings.warn(message, stacklevel=1)
     prompt = inputs._prompt(given.prompt_name, given.prompt, given.literal)
     text = streams.read_text(given.file)
     chunks = inputs.tokenizer.chunk(text, max_tokens, given.overlap, prompt, literal=given.literal)

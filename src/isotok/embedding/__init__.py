@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import warnings
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -21,6 +22,7 @@ Texts: TypeAlias = str | Iterable[str | Sequence[str]]
 _Sample: TypeAlias = tuple[str, str | None]
 
 _BATCH_TOKENS = 8192
+_FOR_DOCUMENTS = ("passage", "corpus")  # other names that models give the prompt "document"
 
 
 class Batch(dict[str, NDArray[np.int64]]):
@@ -28,6 +30,7 @@ class Batch(dict[str, NDArray[np.int64]]):
 
     indices: list[int]  # each row's place among the texts that were given
     truncated: int  # how many rows were cut
+    prompt_length: int  # the ids that start each row, for a model that pools without its prompt
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,10 +85,11 @@ class EmbeddingInputs:
         literal: bool = False,
     ) -> Batch:
         """One padded batch, in the order given. An item is a text or, for a reranker, a pair."""
-        samples = self._samples(texts, self._prompt(prompt_name, prompt, literal))
+        prompt = self._prompt(prompt_name, prompt, literal)
+        samples = self._samples(texts, prompt)
         inputs = self._with_lengths(sequence_length)
         longest = max(inputs._sizes(samples, literal), default=0) if inputs._lengths else None
-        return inputs._batch(samples, list(range(len(samples))), longest, literal)
+        return inputs._batch(samples, list(range(len(samples))), longest, prompt, literal)
 
     def batches(
         self,
@@ -104,7 +108,8 @@ class EmbeddingInputs:
         budget = arguments.natural(
             "max_tokens", _BATCH_TOKENS if max_tokens is None else max_tokens
         )
-        samples = self._samples(texts, self._prompt(prompt_name, prompt, literal))
+        prompt = self._prompt(prompt_name, prompt, literal)
+        samples = self._samples(texts, prompt)
         sizes = self._sizes(samples, literal)
         order = sorted(range(len(sizes)), key=sizes.__getitem__, reverse=True)
         if max_tokens is not None and order and (widest := self._width(sizes[order[0]])) > budget:
@@ -112,7 +117,7 @@ class EmbeddingInputs:
                 f"max_tokens is {max_tokens}, but text {order[0]} alone takes {widest}; "
                 "raise it, or load the model with a smaller max_length"
             )
-        return self._sorted_batches(samples, sizes, order, budget, literal)
+        return self._sorted_batches(samples, sizes, order, budget, prompt, literal)
 
     def chunk(
         self,
@@ -125,6 +130,8 @@ class EmbeddingInputs:
         literal: bool = False,
     ) -> list[Chunk]:
         """`tok.chunk` with the model's prompt, into pieces that the model takes without a cut."""
+        if max_tokens is not None:
+            max_tokens = arguments.natural("max_tokens", max_tokens)
         limits = [limit for limit in (max_tokens, self.max_length) if limit is not None]
         if not limits:
             raise ValueError("this model states no limit, so pass max_tokens")
@@ -156,6 +163,10 @@ class EmbeddingInputs:
                 f"prompt_name is {name!r}, but this model has {known}; or pass prompt="
             )
         prompt, encode = self.prompts[name], self.tokenizer.encode
+        if name == "document" and not prompt:
+            for other in filter(self.prompts.get, _FOR_DOCUMENTS):
+                message = f"this model's prompt 'document' is empty; did you mean {other!r}?"
+                warnings.warn(message, stacklevel=3)
         if literal and prompt and encode(prompt) != encode(prompt, literal=True):
             raise ValueError(
                 f"the model's prompt {name!r} holds a control token, which literal=True would "
@@ -164,6 +175,8 @@ class EmbeddingInputs:
         return prompt
 
     def _samples(self, texts: Texts, prompt: str) -> list[_Sample]:
+        if isinstance(texts, bytes | Mapping) or hasattr(texts, "columns"):
+            raise TypeError(f"expected a str or a list of texts; found {type(texts).__name__}")
         samples: list[_Sample] = []
         for index, item in enumerate([texts] if isinstance(texts, str) else texts):
             if isinstance(item, str):
@@ -188,17 +201,29 @@ class EmbeddingInputs:
         return self._lengths[bisect_left(self._lengths, longest)] if self._lengths else longest
 
     def _sorted_batches(
-        self, samples: list[_Sample], sizes: list[int], order: list[int], budget: int, literal: bool
+        self,
+        samples: list[_Sample],
+        sizes: list[int],
+        order: list[int],
+        budget: int,
+        prompt: str,
+        literal: bool,
     ) -> Iterator[Batch]:
         done = 0
         while done < len(order):
             longest = sizes[order[done]]
             indices = order[done : done + max(budget // max(self._width(longest), 1), 1)]
-            yield self._batch([samples[index] for index in indices], indices, longest, literal)
+            chosen = [samples[index] for index in indices]
+            yield self._batch(chosen, indices, longest, prompt, literal)
             done += len(indices)
 
     def _batch(
-        self, samples: list[_Sample], indices: list[int], longest: int | None, literal: bool
+        self,
+        samples: list[_Sample],
+        indices: list[int],
+        longest: int | None,
+        prompt: str,
+        literal: bool,
     ) -> Batch:
         request = self._request(True, None if longest is None else self._width(longest), literal)
         request.columns = arguments.columns(
@@ -207,7 +232,14 @@ class EmbeddingInputs:
         answer = self._encode(samples, request)
         batch = Batch({name: answer[name] for name in request.columns})
         batch.indices, batch.truncated = indices, len(answer["truncated"])
+        batch.prompt_length = self._prompt_length(prompt, literal) if prompt else 0
         return batch
+
+    def _prompt_length(self, prompt: str, literal: bool) -> int:
+        """As `sentence-transformers` counts: the prompt alone, less a special id that ends it."""
+        request = self._request(False, None, literal)
+        [ids] = self._encode(self._samples(prompt, ""), request)["input_ids"]
+        return len(ids) - (bool(ids) and ids[-1] in self.tokenizer.all_special_ids)
 
     def _request(self, padded: bool, width: int | None, literal: bool) -> Request:
         tok = self.tokenizer
