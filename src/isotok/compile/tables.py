@@ -19,6 +19,7 @@ Table: TypeAlias = dict[str, Any]
 Array: TypeAlias = NDArray[Any]
 
 NO_ID = 0xFFFFFF
+_MULTIPLIER = 0x9E3779B97F4A7C15  # any odd number that mixes well; the table carries it
 
 
 class LeftToPython(Exception):
@@ -55,11 +56,11 @@ def join(keys: Array, wanted: Array) -> tuple[Array, Array]:
 
 def hash_filter(keys: Array, bits_per_key: int) -> Table:
     """The kernel's `Filter`, with between half and all of that many bits for each key."""
-    hashes = distinct(keys.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15))
+    hashes = distinct(keys.astype(np.uint64) * np.uint64(_MULTIPLIER))
     width = max((len(hashes) * bits_per_key).bit_length() - 1, 12)
     bits = np.zeros(1 << width, bool)
     bits[hashes >> np.uint64(64 - width)] = True
-    return {"bits": np.packbits(bits, bitorder="little")}
+    return {"bits": np.packbits(bits, bitorder="little"), "multiplier": _MULTIPLIER}
 
 
 def any_by_group(members: Array, rows: Array) -> Array:

@@ -50,17 +50,20 @@ inline uint64_t hash_bytes(std::string_view text, Block seed) {
 class Filter {
  public:
   explicit Filter(const Table& table)
-      : bits_(table.array<uint8_t>("bits")), shift_(64 - 3 - std::countr_zero(bits_.size())) {
+      : bits_(table.array<uint8_t>("bits")),
+        multiplier_(table.number("multiplier", UINT64_MAX)),
+        shift_(64 - 3 - std::countr_zero(bits_.size())) {
     require(std::has_single_bit(bits_.size()), "bits");
   }
 
   bool may_hold(uint64_t key) const {
-    uint64_t bit = key * kOdd >> shift_;
+    uint64_t bit = key * multiplier_ >> shift_;
     return bits_[bit >> 3] >> (bit & 7) & 1;
   }
 
  private:
   std::span<const uint8_t> bits_;
+  uint64_t multiplier_;
   int shift_;
 };
 
