@@ -50,8 +50,8 @@ class Engine(Protocol):
     def decode(self, ids: Iterable[int], skip_special_tokens: bool) -> str:
         """Unknown ids are skipped. One that is negative or past 32 bits is an `OverflowError`."""
 
-    def tokens(self) -> Sequence[str | None]:
-        """The string of each id as the decoder receives it, or None where an id is unused."""
+    def tokens(self) -> dict[int, str]:
+        """The string of each id in use, as the decoder receives it."""
 
     def vocab(self) -> dict[str, int]:
         """A new dictionary of the model's entries and the added tokens' contents."""

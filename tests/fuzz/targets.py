@@ -19,7 +19,7 @@ from support import other_formats, random_patterns, random_stages
 from support.charsmaps import RULES, charsmap
 from support.data import FIXTURES
 from support.documents import replace, split, stage, unigram
-from support.engines import COLUMNS, spec_of
+from support.engines import COLUMNS, native_engine, spec_of
 from support.fixtures import NAMES
 from support.pipelines import FRAGMENTS, random_call, random_case
 from support.sample_files import ONE_OF_EACH, encoded, mutated
@@ -28,7 +28,7 @@ from isotok import SpecError, Tokenizer, train
 from isotok._kernel import BadTable, Machine
 from isotok.compile import LeftToPython, compile_spec
 from isotok.formats import dlib
-from isotok.native import NativeEngine, table_file
+from isotok.native import table_file
 from isotok.reference import ReferenceEngine
 from isotok.request import LITERAL, MATCH, Request
 
@@ -123,11 +123,11 @@ def engines(seed):
     case = random_case(seed)
     rng, spec = case.rng, spec_of(case.document)
     with suppress(LeftToPython):
-        native, reference = NativeEngine.of_spec(spec, threads=3), ReferenceEngine(spec)
+        native, reference = native_engine(spec, threads=3), ReferenceEngine(spec)
         for text in case.texts:
             _assert_same(native.encode, reference.encode, text, True, rng.choice([MATCH, LITERAL]))
         _assert_same(native.encode_batch, reference.encode_batch, case.texts[:4], None, EVERYTHING)
-        ids = rng.choices(range(len(reference.tokens()) + 2), k=20)
+        ids = rng.choices(range(max(reference.tokens(), default=0) + 3), k=20)
         _assert_same(native.decode, reference.decode, ids, rng.random() < 0.5)
         texts, pairs, request = random_call(case)
         with suppress(ValueError):  # the kernel may stop before the part of a text that fails

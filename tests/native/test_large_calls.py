@@ -15,7 +15,7 @@ import numpy as np
 import pytest
 import tokenizers
 from support.data import FIXTURES
-from support.engines import spec_of
+from support.engines import native_engine, spec_of
 from support.fixtures import NAMES
 from support.pipelines import FRAGMENTS, random_case
 
@@ -25,7 +25,6 @@ from isotok.request import MATCH, Request
 pytest.importorskip("isotok._kernel")
 from isotok._kernel import Machine
 from isotok.compile import LeftToPython, compile_spec
-from isotok.native import NativeEngine
 
 
 @cache
@@ -77,7 +76,7 @@ def test_stopping_early_gives_the_ends_of_the_whole_on_random_pipelines(shard):
         reference = tokenizers.Tokenizer.from_str(json.dumps(case.document))
         text = "".join(case.rng.choice(case.texts)[:60] for _ in range(120))
         try:
-            engine = NativeEngine.of_spec(spec_of(case.document))
+            engine = native_engine(spec_of(case.document))
             engine.encode(text, False, MATCH)
         except (LeftToPython, ValueError):
             continue
@@ -119,7 +118,7 @@ def test_an_error_names_the_first_bad_text_and_leaves_no_trace():
     vocab = {"a": 0, "b": 1}
     model = {"type": "WordLevel", "vocab": vocab, "unk_token": "?"}
     spec = spec_of({"version": "1.0", "pre_tokenizer": {"type": "Whitespace"}, "model": model})
-    engine = NativeEngine.of_spec(spec, threads=3)
+    engine = native_engine(spec, threads=3)
     texts = ["a b " * 500] * 300
     texts[120] = texts[250] = "b a c"
     with pytest.raises(ValueError, match=r"text 120: .*unk"):

@@ -28,12 +28,22 @@ def build_engine(spec, engine):
     if engine == "python":
         return ReferenceEngine(spec)
     from isotok.compile import LeftToPython
-    from isotok.native import NativeEngine
 
     try:
-        return NativeEngine.of_spec(spec)
+        return native_engine(spec)
     except LeftToPython:
         return ReferenceEngine(spec)
+
+
+def native_engine(spec, threads=1):
+    """With no Source and no cache. Raises `LeftToPython` if the kernel cannot take the Spec."""
+    from isotok.compile import compile_spec
+    from isotok.native import NativeEngine
+
+    tables, python_stages = compile_spec(spec)
+    engine = NativeEngine(tables, lambda: compile_spec(spec, literal=True)[0], threads)
+    engine.leave_to_python(spec, python_stages)
+    return engine
 
 
 def spec_of(document):

@@ -154,7 +154,7 @@ class Bpe:
         characters = [found[char] for found in different for char in sorted(found)]
         starts = dict.fromkeys([*characters, *self._bytes.tolist(), self._unk["unk"]])
         starts.pop(NO_ID, None)
-        return _Numbering(np.array(list(starts), int), self._merges, len(self._vocabulary.tokens))
+        return _Numbering(np.array(list(starts), int), self._merges, self._vocabulary.size)
 
     def _merging_tables(self, numbering: _Numbering) -> Table:
         def symbols(ids: list[int]) -> Array:

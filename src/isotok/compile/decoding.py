@@ -67,13 +67,15 @@ def _tokens(vocabulary: Vocabulary, in_bytes: bool) -> tuple[Strings, np.ndarray
     """A token is special by its string, not its id."""
     tokens, used = list(vocabulary.tokens), vocabulary.in_model.copy()
     for text, token in vocabulary.added:
-        tokens[token.id], used[token.id] = text, True
+        tokens[vocabulary.place(token.id)], used[token.id] = text, True
     special = {token.content for token in vocabulary.spec.added_tokens if token.special}
     is_special = np.fromiter(map(special.__contains__, tokens), bool, len(tokens))
-    flags = (~used * _UNUSED | is_special * _SPECIAL).astype(np.uint16)
+    flags = ~used * np.uint16(_UNUSED)
+    flags[vocabulary.ids[is_special]] |= _SPECIAL
     if tokens == vocabulary.tokens:
         return vocabulary.as_bytes[0] if in_bytes else vocabulary.strings, flags
-    return Strings.of_symbols(tokens)[0] if in_bytes else Strings.of(tokens), flags
+    strings = Strings.of_symbols(tokens)[0] if in_bytes else Strings.of(tokens)
+    return vocabulary.by_id(strings), flags
 
 
 def _edited(strings: Strings, edits: list[Table]) -> Strings:

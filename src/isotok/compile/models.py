@@ -11,9 +11,8 @@ from isotok.spec.sentencepiece import Unigram32
 
 def wordpiece(model: WordPiece, vocabulary: Vocabulary) -> Table:
     prefix, ids = model.continuing_subword_prefix, vocabulary.visible_ids
-    rests = Strings.of(
-        [t[len(prefix) :] if t.startswith(prefix) else "" for t in vocabulary.tokens]
-    )
+    stripped = [t[len(prefix) :] if t.startswith(prefix) else "" for t in vocabulary.tokens]
+    rests = vocabulary.by_id(Strings.of(stripped))
     return {
         "kind": "wordpiece",
         **unk_fields(model.unk_token, vocabulary),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from itertools import compress, pairwise
+from itertools import compress
 
 from isotok._kernel import Machine
 
@@ -40,16 +40,6 @@ class NativeEngine:
         self._finish = tables.get("decoder", {}).get("finish", [])
         self._decode: Callable[[Iterable[int], bool], str] = self._machine.decode
 
-    @staticmethod
-    def of_spec(spec: Spec, threads: int = 1) -> NativeEngine:
-        """Compile now. Raises `LeftToPython` if the kernel cannot take this Spec at all."""
-        from isotok.compile import compile_spec
-
-        tables, python_stages = compile_spec(spec)
-        engine = NativeEngine(tables, lambda: compile_spec(spec, literal=True)[0], threads)
-        engine.leave_to_python(spec, python_stages)
-        return engine
-
     def leave_to_python(self, spec: Spec, stages: Sequence[str]) -> None:
         self.python_stages = stages
         if "decoder" not in self._tables:
@@ -81,9 +71,8 @@ class NativeEngine:
             text = text.removeprefix(old) if edit["joins"] else text.replace(old, edit["new"])
         return text
 
-    def tokens(self) -> Sequence[str | None]:
-        tokens = {id: token for token, id in self._entries()} | dict(self._added()["spellings"])
-        return [tokens.get(id) for id in range(max(tokens, default=-1) + 1)]
+    def tokens(self) -> dict[int, str]:
+        return {id: token for token, id in self._entries()} | dict(self._added()["spellings"])
 
     def vocab(self) -> dict[str, int]:
         return {**dict(self._entries()), **self._added()["contents"]}
@@ -91,8 +80,8 @@ class NativeEngine:
     def _entries(self) -> Iterable[tuple[str, int]]:
         data = bytes(self._tables["spellings"]["bytes"])
         bounds = memoryview(self._tables["spellings"]["bounds"]).cast("B").cast("I")
-        entries = ((data[a:b].decode(), id) for id, (a, b) in enumerate(pairwise(bounds)))
-        return compress(entries, bytes(self._tables["vocabulary"]["in_model"]))
+        ids = compress(range(len(bounds)), bytes(self._tables["vocabulary"]["in_model"]))
+        return ((data[bounds[id] : bounds[id + 1]].decode(), id) for id in ids)
 
     def _added(self) -> Any:
         return json.loads(bytes(self._tables["vocabulary"]["added"]))

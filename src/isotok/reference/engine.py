@@ -73,8 +73,8 @@ class ReferenceEngine:
             tokens = [token for token in tokens if token not in self._special_contents]
         return decoders.decode(self.spec.decoder, tokens)
 
-    def tokens(self) -> Sequence[str | None]:
-        return [self._strings.get(id) for id in range(max(self._strings, default=-1) + 1)]
+    def tokens(self) -> dict[int, str]:
+        return dict(self._strings)
 
     def vocab(self) -> dict[str, int]:
         added = {token.content: token.id for token in self.spec.added_tokens}

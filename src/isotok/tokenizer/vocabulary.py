@@ -8,7 +8,7 @@ from isotok.request import Request
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
+    from collections.abc import Iterable
     from typing import Any
 
     from isotok.engine import Engine
@@ -64,7 +64,7 @@ class Vocabulary:
 
     _engine: Engine
     _settings: Settings
-    _tokens_by_id: Sequence[str | None] | None = None
+    _tokens_by_id: dict[int, str] | None = None
     _ids_by_token: dict[str, int] | None = None
 
     def _adopt(self, engine: Engine, settings: Settings) -> None:
@@ -164,7 +164,7 @@ class Vocabulary:
         tokens = self._tokens_by_id
         if tokens is None:
             tokens = vars(self)["_tokens_by_id"] = self._engine.tokens()
-        return tokens[token_id] if checked_id(token_id) < len(tokens) else None
+        return tokens.get(checked_id(token_id))
 
     def get_special_tokens_mask(
         self,
