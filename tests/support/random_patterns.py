@@ -15,7 +15,7 @@ ALPHABETS = [
 CLASS_ESCAPES = r"""\w \W \d \D \s \S \h \H \p{L} \P{L} \p{Lu} \p{^Ll} \p{N} \p{M} \p{Han} \p{Word}
     \P{Word} \p{Punct} \p{Latin} \p{Any}""".split()
 POSIX = "[:alpha:] [:^alpha:] [:upper:] [:punct:] [:word:] [:^space:] [:ascii:] [:^ascii:]".split()
-SPECIALS = r". . . ^ $ \A \z \Z \b \B \R \N \O \1 \1 \2 \k<n> (?i) (?-i) (?m) (?x) (?#c)".split()
+SPECIALS = r". . . ^ $ \A \z \Z \b \B \G \R \N \O \1 \1 \2 \k<n> (?i) (?-i) (?m) (?x) (?#c)".split()
 OPENERS = "( ( ( (?: (?: (?: (?: (?i: (?i: (?-i: (?m: (?x: (?> (?= (?! (?<= (?<! (?<n>".split()
 QUANTIFIERS = """? * + ? * + ?? *? +? ?+ *+ ++ {0} {1} {2} {1,} {2,} {,2} {1,2} {2,3} {1,2}? {2,}?
     {1,2}+ {2}? {2}+ {2,1} {1,1} {0,1} {1}? {1}+ {2,2}?""".split()

@@ -131,6 +131,7 @@ _NEEDS_BACKTRACKING = {
     tree.Backreference: "a backreference",
     tree.Look: "a look-around of more than one character",
     tree.Atomic: "an atomic group",
+    tree.SearchStart: r"the anchor \G",
 }
 
 

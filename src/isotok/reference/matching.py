@@ -21,6 +21,7 @@ from isotok.spec.patterns.tree import (
     Look,
     Node,
     Repeat,
+    SearchStart,
     can_be_empty,
 )
 
@@ -104,6 +105,8 @@ def _translate(tree: Node, loop_end: str) -> str:
                 return f"(?P<g{number}>{text(item)})"
             case Backreference(number):
                 return f"(?P=g{number})"
+            case SearchStart():
+                return r"\G"
 
     return text(tree)
 

@@ -30,7 +30,8 @@ MALFORMED = [
 ]
 NOT_EXACT = [
     (r"a\Kb", r"escape `\K`", 1),
-    (r"\Ga", r"escape `\G`", 0),
+    (r"(?=\G)a", r"escape `\G`", 3),
+    (r"b|\Ga*", r"can be empty) `\G`", 2),
     (r"\X", r"escape `\X`", 0),
     (r"(a)\g<1>", r"escape `\g`", 3),
     ("(?~a)", "group `(?~`", 0),

@@ -58,7 +58,7 @@ def _samples(node: tree.Node) -> list[str]:
             return _samples(item)
         case tree.Look(item):
             return ["", *_samples(item)[:3]]
-        case tree.Backreference():
+        case tree.Backreference() | tree.SearchStart():
             return [""]  # the context that doubles a sample supplies the repeat
 
 

@@ -25,6 +25,7 @@ from isotok.spec.patterns.tree import (
     Look,
     Node,
     Repeat,
+    SearchStart,
     can_be_empty,
 )
 from isotok.unicode.charset import CharSet
@@ -74,6 +75,7 @@ class _Parser(Scanner):
         self.referable: set[int] = set()
         self.filled_groups: set[int] = set()
         self.numbered_reference: int | None = None
+        self.search_start: int | None = None
         self.caseless_texts: dict[Node, str] = {}
 
     def pattern(self) -> Node:
@@ -84,6 +86,9 @@ class _Parser(Scanner):
             raise self.error(
                 "a numbered backreference beside named groups", self.numbered_reference
             )
+        if self.search_start is not None and can_be_empty(tree):
+            self.position = self.search_start + 2
+            raise self.unsupported("escape (in a pattern that can be empty)", self.search_start)
         if loses_matches(tree):
             raise self.unsupported("opening `.*` after an assertion or in an atomic group in", 0)
         return tree
@@ -155,6 +160,9 @@ class _Parser(Scanner):
         if self.take("."):
             return ANY if "m" in context.options else NOT_NEWLINE
         token = self.peek(2 if self.peek() == "\\" else 1)
+        if not context.in_look and self.take(r"\G"):
+            self.search_start = start
+            return SearchStart()
         if token in ANCHORS or token in _FIXED_ATOMS:
             self.take(token)
             if context.behind and token in (r"\z", r"\Z", r"\R"):

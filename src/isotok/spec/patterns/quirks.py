@@ -12,6 +12,7 @@ from isotok.spec.patterns.tree import (
     Look,
     Node,
     Repeat,
+    SearchStart,
     can_be_empty,
 )
 
@@ -20,7 +21,8 @@ def is_assertion(node: Node) -> bool:
     """These take no quantifier."""
     if isinstance(node, Alternation) and any(map(is_assertion, node.options)):
         return True
-    return isinstance(node, Look) or (can_be_empty(node) and node in map(anchor, ANCHORS))
+    is_anchor = can_be_empty(node) and node in map(anchor, ANCHORS)
+    return is_anchor or isinstance(node, Look | SearchStart)
 
 
 def is_optional(node: Node) -> bool:
@@ -73,7 +75,7 @@ def _takes_nothing(node: Node) -> bool:
     match node:
         case Concat(children) | Alternation(children):
             return all(map(_takes_nothing, children))
-        case Repeat(most=0) | Look():
+        case Repeat(most=0) | Look() | SearchStart():
             return True
         case Repeat(item) | Group(item) | Atomic(item):
             return _takes_nothing(item)

@@ -67,7 +67,14 @@ class Backreference:
     number: int
 
 
-Node: TypeAlias = Chars | Concat | Alternation | Repeat | Atomic | Look | Group | Backreference
+@dataclass(frozen=True, slots=True)
+class SearchStart:
+    """Holds where the last match ended, and at first where the text starts."""
+
+
+Node: TypeAlias = (
+    Chars | Concat | Alternation | Repeat | Atomic | Look | Group | Backreference | SearchStart
+)
 
 
 def literal(text: str) -> Node:
@@ -87,7 +94,7 @@ def can_be_empty(node: Node, filled_groups: Container[int] = ()) -> bool:
             return least == 0 or can_be_empty(item, filled_groups)
         case Atomic(item) | Group(item):
             return can_be_empty(item, filled_groups)
-        case Look():
+        case Look() | SearchStart():
             return True
         case Backreference(number):
             return number not in filled_groups
