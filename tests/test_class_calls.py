@@ -62,6 +62,13 @@ def test_speech_models_group_their_ids(name, tmp_path, engine):
     assert "".join([*map(stream.step, ids), stream.flush()]) == reference.decode(ids)
 
 
+def test_a_negative_limit_counts_only_where_it_is_used(tmp_path, engine):
+    tok, reference = load_as("BertTokenizer", "wordpiece", tmp_path, engine, model_max_length=-1)
+    assert tok(["the ferry", "a"], padding=True) == reference(["the ferry", "a"], padding=True)
+    with pytest.raises(ValueError, match="model_max_length is -1"):
+        tok("the ferry", truncation=True)
+
+
 def test_encode_takes_arguments_in_the_same_order(tmp_path, engine):
     tok, reference = load_as("BertTokenizer", "wordpiece", tmp_path, engine)
     given = ("the ferry", "leaves", True, "max_length", True, 16, 0, "left", "np")

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from support.folders import write_folder
+from support.folders import assert_loads_as_reference, write_folder
 
 from isotok import SpecError
 from isotok.loading.source import Source
@@ -117,3 +117,18 @@ def test_a_file_in_another_encoding_is_named(name, tmp_path):
     (write_folder(tmp_path) / name).write_text("{}", encoding="utf-16")
     with pytest.raises(SpecError, match=f"{name}.*UTF-8"):
         Source.pretrained(tmp_path).load()
+
+
+def test_an_override_mends_a_value_of_the_wrong_type(tmp_path):
+    config = {"tokenizer_class": "BertTokenizer", "do_lower_case": "false"}
+    folder = write_folder(tmp_path, tokenizer_config=config)
+    with pytest.raises(SpecError, match="/do_lower_case"):
+        Source.pretrained(folder).load()
+    assert_loads_as_reference(folder, do_lower_case=False)
+
+
+def test_token_files_with_no_say_may_be_broken(tmp_path):
+    folder = write_folder(tmp_path, tokenizer_config={"added_tokens_decoder": {}})
+    for name in "special_tokens_map.json", "added_tokens.json":
+        (folder / name).write_text("")
+    assert_loads_as_reference(folder)

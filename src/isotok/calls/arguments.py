@@ -71,7 +71,7 @@ def lengths(
         if verbose and padding is True and not truncates:
             message = 'max_length has no effect: add truncation=True or use padding="max_length"'
             warnings.warn(message, stacklevel=3)
-    elif tok.model_max_length <= NO_LIMIT:
+    elif (truncates or padding == "max_length") and tok.model_max_length <= NO_LIMIT:
         max_length = natural("model_max_length", min(int(tok.model_max_length), 2**63))
 
     request = Request(truncate_left=tok.truncation_side == "left")

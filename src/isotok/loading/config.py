@@ -1,5 +1,6 @@
 """Read and check the small files beside the vocabulary, and the caller's overrides."""
 
+import json
 from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any, TypeAlias
@@ -17,6 +18,7 @@ SCHEMA = "tokenizer_config"
 OVERRIDES = "overrides"  # stands for the file's name in messages
 # These choose the class, and `transformers` reads them from the file alone.
 _FILE_ONLY = {"tokenizer_class", "auto_map"}
+_SIMPLE = ("switch", "pipeline_switch", "pipeline_name")  # an override replaces these outright
 # Arguments that people pass to `from_pretrained`, and that `transformers` passes over.
 _MISPLACED = {
     "it belongs to a call, as in tok(text, ...)": (
@@ -31,7 +33,7 @@ _MISPLACED = {
 
 @dataclass(frozen=True)
 class Configs:
-    """Each document is empty where there is no such file."""
+    """Each document is empty where there is no such file, or where it has no say."""
 
     source: Source
     tokenizer: Document
@@ -42,12 +44,17 @@ class Configs:
 
 
 def read_configs(source: Source) -> Configs:
+    """A value that the caller sets anew may be wrong in the file, as may a file with no say."""
+    overridden = {key for edit in source.edits for key in json.loads(edit).get("overrides", ())}
+    replaced = overridden and overridden & keys_of_kind(*_SIMPLE)
+    stated = {k: v for k, v in _parsed(source, files.CONFIG).items() if k not in replaced}
+    lists_tokens = "added_tokens_decoder" in stated
     return Configs(
         source,
-        tokenizer=_checked(_parsed(source, files.CONFIG), source.path(files.CONFIG), source),
+        tokenizer=_checked(stated, source.path(files.CONFIG), source),
         model=model_keys(_parsed(source, files.MODEL_CONFIG)),
-        special_tokens=_special_tokens(source),
-        added_tokens=_added_tokens(source),
+        special_tokens={} if lists_tokens else _special_tokens(source),
+        added_tokens={} if lists_tokens else _added_tokens(source),
         chat_templates=_chat_templates(source),
     )
 
