@@ -65,10 +65,22 @@ def test_a_real_unigram_model(engine):
     reference = SentencePieceProcessor(model_file=str(path))
     tok = Tokenizer.from_file(path, engine=engine)
     ties = ["/" + "*" * 70, "_" * 41, "x " * 9 + "." * 50]
-    # Its sum passes 100,000, and the runs then tie in other ways.
-    long = " ".join(f"灯 ꙮ ꙮ ꙮ {'*' * (n % 23)} {'.' * (n % 19)}" for n in range(900))
     documents = sample() if engine == "native" else []
-    assert_gives(tok, reference.encode, [*documents, *texts(*MARKS, "<pad>"), *ties, long])
+    assert_gives(tok, reference.encode, [*documents, *texts(*MARKS, "<pad>"), *ties])
+
+
+def test_sums_round_by_their_size_until_they_restart(tmp_path, engine):
+    def extend(proto):
+        for text, score in {"§": -30000, "α": -1, "β": -1, "αβ": -2.001, "§α": -30002}.items():
+            proto.pieces.add(piece=text, score=score)
+
+    model = changed(trained("unigram"), extend)
+    reference = SentencePieceProcessor(model_proto=model)
+    ends = [reference.encode("§" * count + " αβ", out_type=str)[-1] for count in (0, 3, 4)]
+    assert ends == ["β", "αβ", "β"]
+    tok = Tokenizer.from_file(written(tmp_path, "m.model", model), engine=engine)
+    samples = ["§" * count + end for count in range(10) for end in ("αβ", " αβ")]
+    assert_gives(tok, reference.encode, samples)
 
 
 def test_a_saved_unigram_model_differs_only_as_it_warns(tmp_path):

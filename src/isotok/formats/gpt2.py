@@ -14,7 +14,7 @@ from isotok.spec.read_model import vocabulary_faults
 from isotok.unicode.byte_symbols import SYMBOLS
 
 _END = "<|endoftext|>"
-_ADDED = re.compile(r"(?s)(.)\1*|<.+>|\[.+\]")  # how the tokens look that are added by hand
+_GIVEN = re.compile(r"(?s)(.)\1*|<.+>|\[.+\]|.</w>")  # such tokens need no merge
 _MOST_BY_CHANCE = 16
 
 
@@ -47,7 +47,7 @@ def _lost(vocab: Mapping[str, int], merges: Merges) -> list[str]:
     Two other tokens spell each of those. Of words that were added later, many are not spelled so.
     """
     unmade = vocab.keys() - map(str.__add__, merges.left, merges.right)
-    unmade = {token for token in unmade if not _ADDED.fullmatch(token)}
+    unmade = {token for token in unmade if not _GIVEN.fullmatch(token)}
     could = merges_of(unmade, vocab)
     lost = set(map(str.__add__, could.left, could.right))
     return sorted(lost, key=vocab.__getitem__) if len(lost) >= 0.9 * len(unmade) else []
