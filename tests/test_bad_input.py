@@ -1,10 +1,12 @@
-"""A wrong text, id or length gets a prompt error that names it, the same on both engines."""
+"""A wrong text, id, length or file gets a prompt error that names it, on both engines."""
 
 import json
+import re
 
 import numpy as np
 import pytest
-from support.documents import added, wordpiece
+from support.capped import run_capped
+from support.documents import added, replace, split, stage, wordpiece
 from support.fixtures import ours, theirs
 
 from isotok import SpecError, Tokenizer, limits
@@ -91,3 +93,52 @@ def test_the_largest_id_works_and_no_token_is_added_after_it(tmp_path):
     assert tok.encode("az") == [1, limits.LARGEST_ID]
     with pytest.raises(SpecError, match="'new' would get the id 16,777,215"):
         tok.with_tokens(["new"])
+
+
+def document(**parts):
+    return json.dumps({"model": wordpiece("a"), **parts})
+
+
+def with_pattern(regex):
+    return document(pre_tokenizer=split(regex, "Isolated"))
+
+
+BOMBS = {
+    "nesting": (lambda: '{"model": ' + "[" * 10**6 + "]" * 10**6 + "}", "64"),
+    "values": (lambda: '{"model": [' + "0," * limits.JSON_VALUES + "0]}", "20,000,000"),
+    "steps": (
+        lambda: document(normalizer=stage("Sequence", normalizers=[stage("NFC")] * 10**5)),
+        "20,000",
+    ),
+    "id": (lambda: document(model=wordpiece() | {"vocab": {"<unk>": 2**32 - 1}}), "16,?777,?214"),
+    "token": (lambda: document(model=wordpiece("a" * 10**7)), "16,?384"),
+    "growth": (
+        lambda: document(normalizer=stage("Sequence", normalizers=[replace("a", "aa")] * 60)),
+        "262,144",
+    ),
+    "pattern": (lambda: with_pattern("a|" * 10**6), "100,?000"),
+    "groups": (lambda: with_pattern("(?:" * 10**4 + ")" * 10**4), "30"),
+    "repeats": (lambda: with_pattern("((a{9999}){9999}){9999}"), "200,000"),
+}
+
+
+@pytest.mark.parametrize("name", BOMBS)
+def test_a_file_far_past_a_limit_is_refused_under_a_cap(name, tmp_path):
+    content, limit = BOMBS[name]
+    (tmp_path / "tokenizer.json").write_text(content())
+
+    def check():
+        with pytest.raises(SpecError) as refusal:
+            Tokenizer.from_pretrained(tmp_path)
+        assert re.search(limit, refusal.value.problem), refusal.value
+
+    run_capped(check, seconds=20, more_bytes=2**28)
+
+
+def test_a_pattern_with_a_trillion_dfa_states_loads_under_a_cap(tmp_path):
+    (tmp_path / "tokenizer.json").write_text(with_pattern("[ab]*a[ab]{40}"))
+
+    def check():
+        assert Tokenizer.from_file(tmp_path / "tokenizer.json").encode("a") == [1]
+
+    run_capped(check, seconds=20, more_bytes=2**28)

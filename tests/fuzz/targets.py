@@ -143,7 +143,7 @@ def engines(seed):
 def threads(seed):
     """One new tokenizer, eight threads, a limit for each call, and batches on three threads."""
     rng = Random(seed)
-    load = partial(Tokenizer.from_pretrained, FIXTURES / NAMES[seed % len(NAMES)])
+    load = partial(Tokenizer.from_pretrained, FIXTURES / NAMES[seed % len(NAMES)], pad_token="a")
     texts = [" ".join(_texts(rng, 50)) for _ in range(8)]
 
     def calls(tok, limit):

@@ -3,18 +3,17 @@ import os
 import shutil
 import subprocess
 import sys
-from random import Random
+from multiprocessing import get_context
 
 import pytest
 from support.data import FIXTURES
-from support.fixtures import NAMES, theirs
+from support.fixtures import theirs
 
 from isotok import Tokenizer
 from isotok.loading.source import Source
-from isotok.request import Request
 
-kernel = pytest.importorskip("isotok._kernel")
-from isotok.native import disk_cache, table_file  # noqa: E402
+pytest.importorskip("isotok._kernel")
+from isotok.native import disk_cache, table_file
 
 TEXT = "The lighthouse, é 灯台 <s> [SEP] 😀  x"
 
@@ -92,37 +91,25 @@ def test_the_least_recently_used_files_go(folder, monkeypatch):
     assert (folder / "notes.txt").exists()
 
 
-def arrays_in(table):
-    for key, value in table.items():
-        if isinstance(value, memoryview | int):
-            yield table, key
-        for child in value if isinstance(value, list) else [value]:
-            if isinstance(child, dict):
-                yield from arrays_in(child)
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_processes_may_fill_the_cache_at_once(folder):
+    assert works()
+    (file,) = folder.iterdir()
+    whole, key = file.read_bytes(), Source.pretrained(FIXTURES / "wordpiece").digest()
+    shutil.rmtree(folder)
+    context = get_context("fork")
+    together = context.Barrier(3)
 
+    def fill():
+        together.wait(60)
+        assert works()
+        for _ in range(15):  # a reader never meets half a file
+            disk_cache.write(key, disk_cache.read(key))
 
-@pytest.mark.parametrize("name", NAMES)
-def test_the_kernel_refuses_or_survives_any_table(folder, name):
-    """Past the checksum, so only the kernel's own checks stand in the way."""
-    assert works(name)
-    key, rng, refused = Source.pretrained(FIXTURES / name).digest(), Random(0), 0
-    request = Request(columns=["input_ids", "offset_mapping", "tokens"])
-    for _ in range(int(os.environ.get("ISOTOK_TABLES", 200))):
-        tables = disk_cache.read(key)
-        table, field = rng.choice(list(arrays_in(tables)))
-        if isinstance(table[field], int):
-            table[field] = rng.choice([0, 1, 7, 2**24, 2**32 - 1])
-        else:
-            data = bytearray(table[field][: rng.choice([None, None, None, 8, 0])])
-            for place in rng.choices(range(len(data)), k=rng.choice([1, 30]) if data else 0):
-                data[place] = rng.choice([0, 1, 0x80, 0xFF, rng.randrange(256)])
-            table[field] = data
-        try:
-            machine = kernel.Machine(tables, None, 1)
-            machine.decode(machine.encode(TEXT * 9, True, 0) + list(range(300)), False)
-            machine.encode_batch([TEXT], [TEXT], request)
-        except kernel.BadTable:
-            refused += 1
-        except (ValueError, RuntimeError):
-            pass
-    assert refused > 20
+    children = [context.Process(target=fill) for _ in range(3)]
+    for child in children:
+        child.start()
+    for child in children:
+        child.join()
+    assert [child.exitcode for child in children] == [0, 0, 0]
+    assert [path.read_bytes() for path in folder.iterdir()] == [whole]

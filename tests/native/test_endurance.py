@@ -1,0 +1,72 @@
+"""Text that is built to be slow, and many calls. benchmarks/endurance.py has the figures."""
+
+from itertools import islice, product
+from random import Random
+
+import pytest
+from support.capped import memory, run_capped
+from support.data import FIXTURES
+from support.documents import stage
+from support.engines import native_engine, spec_of
+from support.fixtures import NAMES
+
+from isotok import Tokenizer
+from isotok.request import MATCH
+
+pytest.importorskip("isotok._kernel")
+
+RUNS = ["e", " ", "\n", "1234567", "\u0301\u0323", "灯台守的中文", "<|endoftext[MAS</s"]
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_run_of_a_megabyte_is_far_from_quadratic(name):
+    """Its 10**12 pairs of bytes would not fit the cap."""
+    tok = Tokenizer.from_pretrained(FIXTURES / name, as_written=True, threads=1)
+
+    def check():
+        for unit in RUNS:
+            tok.count(unit * (10**6 // len(unit.encode())))
+
+    run_capped(check, seconds=20)
+
+
+@pytest.mark.parametrize(
+    ("before", "after"), [(b"\0" * 8, b""), (b"", b"\0" * 12), (b"a" * 48, b""), (b"", b"a" * 48)]
+)
+def test_words_built_to_collide_do_not(before, after):
+    """Without its seed, the hash would be 0 for every word that starts with eight zeros."""
+    model = stage("WordLevel", vocab={"?": 0}, unk_token="?")
+    engine = native_engine(spec_of({"model": model}))
+
+    def check():
+        middles = islice(product(range(33, 127), repeat=4), 300_000)
+        words = [before + bytes(middle) + after for middle in middles]
+        assert engine.count(words * 2, False, MATCH, None) == [1] * 600_000
+
+    run_capped(check, seconds=20)
+
+
+def test_memory_is_flat_on_fresh_text():
+    tok, rng = Tokenizer.from_pretrained(FIXTURES / "chat-bpe", threads=1), Random(0)
+    letters = bytes(ord("a") + byte % 26 for byte in range(256))
+
+    def fresh(words):
+        text = bytearray(rng.randbytes(6 * words).translate(letters))
+        text[::6] = b" " * words
+        return text.decode()
+
+    def resident_after(rounds):
+        for _ in range(rounds):
+            tok.decode(tok.encode(fresh(3)))
+            tok([fresh(2)], [fresh(2)], return_offsets_mapping=True, return_tensors="np")
+            tok.encode_flat([fresh(20)])
+            with pytest.raises(TypeError):
+                tok.count([fresh(20), "\ud800"])
+        return memory()[1]
+
+    def check():
+        tok.count([fresh(1000) for _ in range(1500)])  # the cache fills and starts again
+        before = resident_after(2000)
+        assert resident_after(20_000) - before < 2**19
+
+    run_capped(check)

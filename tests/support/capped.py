@@ -1,0 +1,32 @@
+"""Run a check under the system's limits on memory and processor time."""
+
+import resource
+import sys
+import warnings
+from multiprocessing import get_context
+from pathlib import Path
+
+import pytest
+
+
+def memory():
+    """The bytes that this process has reserved, and those that are resident."""
+    pages = Path("/proc/self/statm").read_text().split()
+    return int(pages[0]) * resource.getpagesize(), int(pages[1]) * resource.getpagesize()
+
+
+def run_capped(check, seconds=60, more_bytes=2**30):
+    """The caps are not for timing: they end a check that would take hours, or all the memory."""
+    if sys.platform != "linux":
+        pytest.skip("needs Linux's limits")
+
+    def capped():
+        resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds))
+        resource.setrlimit(resource.RLIMIT_AS, (memory()[0] + more_bytes,) * 2)
+        check()
+
+    child = get_context("fork").Process(target=capped)
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # about threads
+        child.start()
+    child.join()
+    assert child.exitcode == 0, "-9 means that time ran out; else see the captured stderr"
