@@ -44,18 +44,22 @@ def in_new_process(library: str, folder: str, corpus: str, cache: str) -> list[f
     return list(json.loads(output))
 
 
+def one_round(folder: str, corpus: str) -> list[list[float]]:
+    with TemporaryDirectory() as cache:
+        libraries = ("tokenizers", "isotok", "isotok")
+        return [in_new_process(library, folder, corpus, cache) for library in libraries]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=os.path.abspath, help='JSON Lines with a field "text"')
     parser.add_argument("folders", nargs="+", type=os.path.abspath)
+    parser.add_argument("--rounds", type=int, default=3, help="the fastest of each library counts")
     options = parser.parse_args()
     print("| model | first load | memory then | memory, tables on disk |\n|---|---|---|---|")
     for folder in options.folders:
-        with TemporaryDirectory() as cache:
-            theirs, first, later = (
-                in_new_process(library, folder, options.corpus, cache)
-                for library in ("tokenizers", "isotok", "isotok")
-            )
+        rounds = [one_round(folder, options.corpus) for _ in range(options.rounds)]
+        theirs, first, later = map(min, zip(*rounds, strict=True))
         print(
             f"| {Path(folder).name} | {first[0] / theirs[0]:.1f}× ({first[0]:.2f} s) "
             f"| {first[1] / theirs[1]:.2f}× ({first[1]:.0f} MB) "
