@@ -79,9 +79,24 @@ class Bpe:
         """The characters between which `joints` alone decides on a cut of the *text*, if any."""
         if self._of_bytes or self._looks_up_more or not self.joints:
             return None
-        return (
-            CharMap.of_dict({}, 1) if self._is_complete() else CharMap.of_chars(self._characters[0])
-        )
+        return self.spelled_characters()
+
+    def spelled_characters(self) -> CharMap:
+        """Those that neither become unk nor lose a byte. Of bytes, only three are looked at."""
+        if self._is_complete():
+            return CharMap.of_dict({}, 1)
+        if not self._of_bytes:
+            return CharMap.of_chars(self._characters[0])
+        present = self._bytes != NO_ID
+        tails = present[0x80:0xC0]
+        spelled = (present[0xE0:0xF0, None, None] & tails[:, None] & tails).ravel()
+        spelled[:0x800] = False
+        return CharMap.of_array(spelled)
+
+    def unreachable_entries(self) -> list[str]:
+        """The pieces that `ignore_merges` finds, and merging would not."""
+        ids = self._ids[~np.isin(self._ids, self._reachable)] if self._looks_up_more else []
+        return [text for id in ids if (text := self._words[id].decode(errors="ignore"))]
 
     def table(self) -> Table:
         numbering = self._numbering()

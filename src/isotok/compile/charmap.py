@@ -44,6 +44,11 @@ class CharMap:
         return CharMap._tidy(starts, result)
 
     @staticmethod
+    def of_array(values: Array) -> CharMap:
+        """0 past its end."""
+        return CharMap._tidy(np.arange(len(values) + 1), np.append(values, 0))
+
+    @staticmethod
     def combined(function: Callable[..., ArrayLike], *maps: CharMap) -> CharMap:
         """`function` gets an array of values from each map."""
         starts = distinct(np.concatenate([each.starts for each in maps]))

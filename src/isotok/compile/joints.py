@@ -37,14 +37,38 @@ class Joints:
         around = data[left_end - 1] | data[right_start] << 8
         ahead = np.where(right_size > 1, data[right_start + 1], -1)[part_of_right]
         behind = np.where(left_end - left_start > 1, data[left_end - 2], -1)[part_of_left]
-        self._keys = np.concatenate([
-            self.left << 21 | self.right,
-            _SPLITS_NEXT | _with_third_byte(around[part_of_right], ahead, 16),
-            _SPLITS_PREVIOUS | _with_third_byte(around[part_of_left] << 8, behind, 0),
-        ])  # fmt: skip
+        self._ahead = _with_third_byte(around[part_of_right], ahead, 16)
+        self._behind = _with_third_byte(around[part_of_left] << 8, behind, 0)
 
     def table(self) -> Table:
-        return hash_filter(self._keys, _BITS_PER_KEY)
+        keys = [
+            self.left << 21 | self.right,
+            _SPLITS_NEXT | self._ahead,
+            _SPLITS_PREVIOUS | self._behind,
+        ]
+        return hash_filter(np.concatenate(keys), _BITS_PER_KEY)
+
+    def takes_part_of_next(self) -> Array:
+        """For characters of three bytes: by the left one's last 6 bits and the right one's first
+        10."""
+        last, lead, middle = _bytes_of(self._ahead, lead_at=1)
+        found = np.zeros((1 << 6, 1 << 10), bool)
+        found[last, lead << 6 | middle] = True
+        return found
+
+    def takes_part_of_previous(self) -> Array:
+        """Likewise, by the left one's last 12 bits and the right one's first 4."""
+        middle, last, lead = _bytes_of(self._behind, lead_at=2)
+        found = np.zeros((1 << 12, 1 << 4), bool)
+        found[middle << 6 | last, lead] = True
+        return found
+
+
+def _bytes_of(keys: Array, lead_at: int) -> Array:
+    """The payload of each byte, for the keys that fit between two characters of three bytes."""
+    found = keys >> np.array([[0], [8], [16]]) & 0xFF
+    found -= np.where(np.arange(3) == lead_at, 0xE0, 0x80)[:, None]
+    return np.asarray(found[:, ((found >= 0) & (found < 64)).all(axis=0) & (found[lead_at] < 16)])
 
 
 def _with_third_byte(two: Array, third: Array, shift: int) -> Array:

@@ -2,6 +2,7 @@
 // The rest of the pipeline sees only the chunks that are not there.
 #pragma once
 
+#include "steps/inner_cuts.hpp"
 #include "steps/step.hpp"
 
 namespace isotok {
@@ -19,13 +20,12 @@ class Chunks final : public Step {
       require(!rules_.pairs.holds(0, other) && !rules_.pairs.holds(other, 0) &&
                   !rules_.around_space.holds(0, other),
               "rules");
+    for (const Table& inner : table.list("inner")) inner_.emplace(inner);
   }
 
   void run(const Piece& piece, Work& work) const override {
     if (work.details) return pass(piece, work);
-    const char* text = piece.begin();
     const size_t size = piece.text.size();
-    const uint8_t mode = notices_specials_ && !work.match_specials ? 8 : 0;
     uint32_t bounds[1 + kWindow + 64];
     bounds[0] = 0;
     for (size_t from = 0, to; from < size && !work.has_enough(); from = to) {
@@ -34,19 +34,14 @@ class Chunks final : public Step {
       size_t count = list_cuts(piece.text, from, to, bounds + 1);
       if (to == size) bounds[++count] = size;
       if (!count) continue;
-      auto edges_of = [&](size_t i) -> uint8_t {
-        return piece.edges & ((bounds[i] == 0 ? ~kEnd : 0) | (bounds[i + 1] == size ? kEnd : 0));
-      };
-      Cache::Tags tags = {mode, uint8_t(edges_of(0) & noticed_edges_),
-                          uint8_t(edges_of(count - 1) & noticed_edges_)};
-      if (!work.cache.has_room()) flush(work), work.cache.make_room();
-      work.cache.look_up(text, bounds, count, tags, work.out->ids, [&](size_t i) {
-        enqueue(piece.slice(text + bounds[i], text + bounds[i + 1], edges_of(i)), work);
-      });
+      std::span<const uint32_t> chunks(bounds, count + 1);
+      if (inner_ && bounds[count] - bounds[0] > count * kLongOnAverage) {
+        inner_->refine(piece.begin(), chunks, work.bounds);
+        chunks = {work.bounds.begin(), work.bounds.end()};
+      }
+      for (size_t i = 0; i + 1 < chunks.size() && !work.has_enough(); i += Cache::kBatch)
+        look_up(piece, &chunks[i], std::min(Cache::kBatch, chunks.size() - 1 - i), work);
       bounds[0] = bounds[count];
-      bool may_have_enough = work.out->ids.size() + work.queue.text.size() >= work.enough;
-      if (work.cache.holes() >= kHolesAtOnce || may_have_enough) flush(work);
-      work.count_work(to - from);
     }
   }
 
@@ -81,7 +76,26 @@ class Chunks final : public Step {
 
  private:
   static constexpr size_t kHolesAtOnce = 64;
+  static constexpr size_t kLongOnAverage = 6;  // in bytes; English chunks have five
   static constexpr char32_t kPlane = 0x10000;  // all later characters share one class
+
+  void look_up(const Piece& piece, const uint32_t* bounds, size_t count, Work& work) const {
+    const char* text = piece.begin();
+    auto edges_of = [&](size_t i) -> uint8_t {
+      bool is_last = bounds[i + 1] == piece.text.size();
+      return piece.edges & ((bounds[i] == 0 ? ~kEnd : 0) | (is_last ? kEnd : 0));
+    };
+    Cache::Tags tags = {uint8_t(notices_specials_ && !work.match_specials ? 8 : 0),
+                        uint8_t(edges_of(0) & noticed_edges_),
+                        uint8_t(edges_of(count - 1) & noticed_edges_)};
+    if (!work.cache.has_room()) flush(work), work.cache.make_room();
+    work.cache.look_up(text, bounds, count, tags, work.out->ids, [&](size_t i) {
+      enqueue(piece.slice(text + bounds[i], text + bounds[i + 1], edges_of(i)), work);
+    });
+    bool may_have_enough = work.out->ids.size() + work.queue.text.size() >= work.enough;
+    if (work.cache.holes() >= kHolesAtOnce || may_have_enough) flush(work);
+    work.count_work(bounds[count] - bounds[0]);
+  }
 
   void enqueue(Piece chunk, Work& work) const {
     if (chunk.edges & noticed_edges_ & kTextStart) {  // a step asks what began the text
@@ -98,6 +112,7 @@ class Chunks final : public Step {
 
   vector::CutRules rules_;
   std::span<const uint8_t> classes_;
+  std::optional<InnerCuts> inner_;
   uint8_t noticed_edges_;
   bool notices_specials_;
   const vector::Routines& routines_ = vector::chosen();

@@ -74,7 +74,7 @@ struct Work {
   Cache cache;
   Queue queue;
   Runs runs;
-  Buffer<uint32_t> numbers;
+  Buffer<uint32_t> bounds, numbers;
   Buffer<uint64_t> scratch;
 
   // Called now and then during long work; it throws to stop it.
@@ -91,7 +91,7 @@ struct Work {
   void shed_large_buffers() {
     if (std::exchange(longest_text, 0) < (1 << 20)) return;
     for (Draft& draft : drafts) draft = {};
-    input = {}, own_output = {}, queue = {}, runs = {}, numbers = {}, scratch = {};
+    input = {}, own_output = {}, queue = {}, runs = {}, bounds = {}, numbers = {}, scratch = {};
   }
 
   bool has_enough() const { return out->ids.size() >= enough; }

@@ -6,7 +6,8 @@ that the cut is no real edge, so steps such as Prepend and Strip leave it alone.
 
 A cut is decided by the characters on its two sides or, before a space, also by the character after
 the space. `rules` says what each step needs of those; `proof` combines that over the pipeline; and
-`classes` squeezes the result into the 16 by 16 classes of the vector code.
+`classes` squeezes the result into the 16 by 16 classes of the vector code. `inner` adds cuts that
+need to know more than a class.
 
 Missing a cut only costs speed; reporting a false one gives wrong ids, so a step we cannot reason
 about allows none. The tests try every short string of class members against the reference engine.
@@ -17,6 +18,7 @@ from collections.abc import Sequence
 from isotok.compile import steps
 from isotok.compile.bpe import Bpe
 from isotok.compile.cuts.classes import class_tables
+from isotok.compile.cuts.inner import inner_table
 from isotok.compile.cuts.proof import prove
 from isotok.compile.cuts.rules import rules_of
 from isotok.compile.steps import Step
@@ -28,9 +30,11 @@ def chunks_table(pipeline: Sequence[Step], model: Bpe | None) -> Table:
     added = [
         t for step in pipeline if isinstance(step, steps.AddedTokens) for t in step.tokens.values()
     ]
+    inner = inner_table(pipeline, model)
     return {
         "kind": "chunks",
         **class_tables(prove(rules_of(pipeline, model))),
+        "inner": [inner] if inner else [],
         "noticed_edges": _noticed_edges(pipeline),
         "notices_specials": any(token.special for token in added),
     }

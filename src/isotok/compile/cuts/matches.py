@@ -59,6 +59,20 @@ class Matches:
     def may_end(self) -> Array:
         return np.asarray((self._after & self._matched_at_end).any(axis=1))
 
+    @property
+    def never_read(self) -> Array:
+        """No attempt gets past this class."""
+        return np.asarray((self._next == DEAD).all(axis=0))
+
+    def absorbs(self, classes: Array) -> bool:
+        """Does an attempt start at each of these, and once past one, match all that follow?"""
+        past = self._after[classes].any(axis=0)
+        past[DEAD] = False
+        goes_on = self._next[past][:, classes] != DEAD
+        return bool(
+            self.may_start[classes].all() and goes_on.all() and self._matched_at_end[past].all()
+        )
+
     def may_follow(self, first_classes: Array) -> Array:
         """The classes that can come later in a match that starts with one of `first_classes`."""
         states = {DEAD, *self._next[self._start, first_classes].tolist()}
