@@ -23,6 +23,11 @@ MOST_INSTRUCTIONS = 20_000
 MOST_STEPS = 2_000_000  # of building; real patterns take a few thousand
 DEAD = 0
 
+# Where the first byte of a character's UTF-8 changes.
+_NEW_LEADS = [*range(0x80), *range(0x80, 0x800, 64), 0x800, *range(0x1000, 0x10001, 0x1000)]
+_NEW_LEADS += range(0x40000, CODE_SPACE, 0x40000)
+_LEADS = CharMap(np.array(_NEW_LEADS), np.array([chr(char).encode()[0] for char in _NEW_LEADS]))
+
 
 @dataclass(frozen=True)
 class Dfa:
@@ -48,8 +53,15 @@ class Dfa:
             "classes": self.class_of.table(np.uint16),
             "next": u32(self.next * width << 1 | self.matched),
             "starts": u32(self.starts * width),
+            "first_bytes": self._first_bytes(),
             "looks_behind": self.looks_behind,
         }
+
+    def _first_bytes(self) -> Array:
+        """For each byte: can a match start at a character that starts with it?"""
+        tried = ((self.next[self.starts] != DEAD) | self.matched[self.starts]).any(axis=0)
+        leads = CharMap.combined(np.where, self.class_of.then(tried), _LEADS, CharMap.of_dict({}, -1))
+        return np.isin(np.arange(256), leads.values)
 
 
 class _Take(NamedTuple):

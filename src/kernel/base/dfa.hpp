@@ -16,11 +16,13 @@ class Dfa {
       : classes_(table.child("classes")),
         next_(table.array<uint32_t>("next")),
         starts_(table.array<uint32_t>("starts")),
+        first_bytes_(table.array<uint8_t>("first_bytes", 256)),
         looks_behind_(table.flag("looks_behind")) {
     require(!starts_.empty() && next_.size() >= starts_.size(), "next");
     size_t rows = next_.size() - edge();
     require(all_below(classes_.values(), edge()), "classes");
     require(all_below(next_, rows << 1) && all_below(starts_, rows), "next");
+    require(all_below(first_bytes_.subspan(0x80, 0x40), 1), "first_bytes");
   }
 
   // The end of the match that starts at `at` in `text`, or null. `at` moves on to where reading
@@ -38,11 +40,19 @@ class Dfa {
     return next_[row + edge()] & 1 ? end : matched;
   }
 
+  // The next character after the one at `at` with which a match might start, or `end`.
+  const char* next_start(const char* at, const char* end) const {
+    do ++at;
+    while (at < end && !first_bytes_[uint8_t(*at)]);
+    return at;
+  }
+
  private:
   size_t edge() const { return starts_.size() - 1; }
 
   CharTable<uint16_t> classes_;
   std::span<const uint32_t> next_, starts_;  // a start row for each class of the previous character
+  std::span<const uint8_t> first_bytes_;
   bool looks_behind_ = false;
 };
 

@@ -33,10 +33,7 @@ class Matcher {
         last_end = end;
       }
       if (end == piece.end() || at == piece.end()) return;
-      if (end && end > at)
-        at = end;
-      else
-        utf8::next(at);
+      at = end && end > at ? end : dfa_.next_start(at, piece.end());
     }
   }
 

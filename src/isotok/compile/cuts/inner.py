@@ -21,6 +21,7 @@ from isotok.compile.clusters import Clusters
 from isotok.compile.cuts.matches import Matches
 from isotok.compile.cuts.sides import PLANE
 from isotok.compile.joints import Joints
+from isotok.compile.longest_rule import LongestRule
 from isotok.compile.normal_form import NormalForm
 from isotok.compile.steps import Rewrite, Step
 from isotok.compile.tables import Array, Table, code_points, hash_filter
@@ -94,7 +95,7 @@ class _Members:
             case steps.Split():
                 self._pattern(step.matcher, may_absorb=True)
                 self._was_split = True
-            case Clusters() | steps.SpellBytes():
+            case Clusters() | LongestRule() | steps.SpellBytes():
                 self.flags[:] = False
             case _:
                 assert_never(step)
