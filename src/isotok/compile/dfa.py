@@ -60,7 +60,9 @@ class Dfa:
     def _first_bytes(self) -> Array:
         """For each byte: can a match start at a character that starts with it?"""
         tried = ((self.next[self.starts] != DEAD) | self.matched[self.starts]).any(axis=0)
-        leads = CharMap.combined(np.where, self.class_of.then(tried), _LEADS, CharMap.of_dict({}, -1))
+        leads = CharMap.combined(
+            np.where, self.class_of.then(tried), _LEADS, CharMap.of_dict({}, -1)
+        )
         return np.isin(np.arange(256), leads.values)
 
 
