@@ -95,7 +95,9 @@ class Bpe:
 
     def unreachable_entries(self) -> list[str]:
         """The pieces that `ignore_merges` finds, and merging would not."""
-        ids = self._ids[~np.isin(self._ids, self._reachable)] if self._looks_up_more else []
+        if not self._looks_up_more:
+            return []
+        ids = self._ids[~np.isin(self._ids, self._reachable)]
         return [text for id in ids if (text := self._words[id].decode(errors="ignore"))]
 
     def table(self) -> Table:

@@ -66,7 +66,7 @@ class Matches:
 
     def absorbs(self, classes: Array) -> bool:
         """Does an attempt start at each of these, and once past one, match all that follow?"""
-        past = self._after[classes].any(axis=0)
+        past = np.asarray(self._after[classes].any(axis=0))
         past[DEAD] = False
         goes_on = self._next[past][:, classes] != DEAD
         return bool(
