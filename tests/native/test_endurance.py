@@ -1,12 +1,14 @@
 """Text that is built to be slow, and many calls. benchmarks/endurance.py has the figures."""
 
+import json
 from itertools import islice, product
 from random import Random
 
 import pytest
+import tokenizers
 from support.capped import memory, run_capped
 from support.data import FIXTURES
-from support.documents import stage
+from support.documents import bpe, stage
 from support.engines import native_engine, spec_of
 from support.fixtures import NAMES
 
@@ -28,6 +30,21 @@ def test_a_run_of_a_megabyte_is_far_from_quadratic(name):
             tok.count(unit * (10**6 // len(unit.encode())))
 
     run_capped(check, seconds=20)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_huge_word_merges_in_order_however_the_ranks_lie(seed):
+    rng, tokens, merges = Random(seed), ["a", "b"], ["a b", "b a", "a a", "b b"]
+    for _ in range(40):
+        tokens.append(merges[-1].replace(" ", ""))
+        merges.append(" ".join(rng.choices(tokens[:12], k=2)))
+    merges = list(dict.fromkeys(merges))
+    if seed % 4:  # a merge may now make a pair of a lower rank
+        rng.shuffle(merges)
+    document = {"model": bpe("ab", *merges)}
+    word = "".join(rng.choice("ab") * rng.randint(1, 4) + "a" for _ in range(5000))
+    expected = tokenizers.Tokenizer.from_str(json.dumps(document)).encode(word).ids
+    assert native_engine(spec_of(document)).encode(word, False, MATCH) == expected
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@
 #pragma once
 
 #include <bit>
+#include <map>
 #include <queue>
 
 #include "base/hash.hpp"
@@ -60,6 +61,8 @@ class Merges {
 
  private:
   static constexpr size_t kShort = 62, kLanes = Runs::kLanes;
+  static constexpr size_t kFewLookups = 8;  // for these, the filter is only one more wait
+  static constexpr size_t kSmallHeap = 4096;
 
   // A pair's key is `rank << 8 | place`. The bias makes every key a normal float.
   static constexpr uint32_t kBias = 1 << 30, kNoPair = kBias | kNone << 8;
@@ -99,9 +102,11 @@ class Merges {
 
   // Most pairs have no merge. The filter is small enough to stay near the processor, and says so.
   void look_up(Runs& runs) const {
-    Runs::Lookup* kept = runs.lookups.begin();
-    for (Runs::Lookup lookup : runs.lookups) *kept = lookup, kept += filter_.may_hold(lookup.pair);
-    runs.lookups.end_at(kept);
+    if (runs.lookups.size() > kFewLookups) {
+      Runs::Lookup* kept = runs.lookups.begin();
+      for (Runs::Lookup each : runs.lookups) *kept = each, kept += filter_.may_hold(each.pair);
+      runs.lookups.end_at(kept);
+    }
     for (Runs::Lookup& lookup : runs.lookups)
       __builtin_prefetch(lookup.slot = slot_of(lookup.pair));
     for (const Runs::Lookup& lookup : runs.lookups)
@@ -138,6 +143,7 @@ class Merges {
                earlier = run->alive & ~(~uint64_t{0} << at);
       uint32_t gone = std::countr_zero(later), after = std::countr_zero(later & (later - 1));
       uint32_t before = std::bit_width(earlier | 1) - 1;
+      __builtin_prefetch(&ids_[made]);
       run->alive ^= uint64_t{1} << gone;
       symbols[at] = made, symbols[gone] = 0, keys[before] = keys[at] = keys[gone] = kNoPair;
       *lookup = {pair_of(symbols[before], made), keys + before, before}, lookup += at > 0;
@@ -147,33 +153,45 @@ class Merges {
   }
 
   // One long run, with a heap of `rank << 32 | place` in which outdated entries are skipped.
+  //
+  // A heap of millions would miss the processor's caches at every step. So there the pairs above
+  // `level` wait in a list for each rank, and enter the heap one by one. That keeps the order: what
+  // a merge adds to the heap lies at or before its place, and so before the rest of its list.
   void apply_long(Runs::Run& run, uint32_t* symbols, Work& work) const {
     struct Link {
       uint32_t previous, next, rank;
     };
     const uint32_t size = run.size;
+    uint32_t level = size <= kSmallHeap ? kNone : 0;
     std::vector<Link> links(size);
-    std::vector<uint64_t> first_pairs;
-    for (uint32_t i = 0; i < size; ++i) {
-      links[i] = {i - 1, i + 1, i + 1 < size ? rank(symbols[i], symbols[i + 1]) : kNone};
-      if (links[i].rank != kNone) first_pairs.push_back(uint64_t{links[i].rank} << 32 | i);
-    }
-    std::priority_queue heap(std::greater<uint64_t>(), std::move(first_pairs));
+    std::priority_queue<uint64_t, std::vector<uint64_t>, std::greater<>> heap;
+    std::map<uint32_t, std::vector<uint32_t>> waiting;
     auto offer = [&](uint32_t at) {
       uint32_t after = links[at].next;
-      links[at].rank = after < size ? rank(symbols[at], symbols[after]) : kNone;
-      if (links[at].rank != kNone) heap.push(uint64_t{links[at].rank} << 32 | at);
+      uint32_t found = links[at].rank = after < size ? rank(symbols[at], symbols[after]) : kNone;
+      if (found == kNone) return;
+      found <= level ? heap.push(uint64_t{found} << 32 | at) : waiting[found].push_back(at);
     };
-    while (!heap.empty()) {
-      uint32_t best = heap.top() >> 32, at = heap.top();
-      heap.pop();
-      work.count_work(16);
-      if (links[at].rank != best) continue;
-      uint32_t gone = links[at].next, after = links[at].next = links[gone].next;
-      symbols[at] = made_by(run.last_rank = best), symbols[gone] = 0, links[gone].rank = kNone;
-      if (after < size) links[after].previous = at;
-      if (at > 0) offer(links[at].previous);
-      offer(at);
+    auto empty_heap = [&] {
+      while (!heap.empty()) {
+        uint32_t best = heap.top() >> 32, at = heap.top();
+        heap.pop();
+        work.count_work(16);
+        if (links[at].rank != best) continue;
+        uint32_t gone = links[at].next, after = links[at].next = links[gone].next;
+        symbols[at] = made_by(run.last_rank = best), symbols[gone] = 0, links[gone].rank = kNone;
+        if (after < size) links[after].previous = at;
+        if (at > 0) offer(links[at].previous);
+        offer(at);
+      }
+    };
+    for (uint32_t i = 0; i < size; ++i) links[i] = {i - 1, i + 1, kNone}, offer(i);
+    empty_heap();
+    while (!waiting.empty()) {
+      auto list = waiting.extract(waiting.begin());
+      level = list.key();
+      std::ranges::stable_sort(list.mapped());  // fast on what is nearly sorted
+      for (uint32_t at : list.mapped()) heap.push(uint64_t{level} << 32 | at), empty_heap();
     }
   }
 
