@@ -8,7 +8,7 @@ import pytest
 import tokenizers
 from support.capped import memory, run_capped
 from support.data import FIXTURES
-from support.documents import bpe, stage
+from support.documents import bpe, split, stage
 from support.engines import native_engine, spec_of
 from support.fixtures import NAMES
 
@@ -30,6 +30,20 @@ def test_a_run_of_a_megabyte_is_far_from_quadratic(name):
             tok.count(unit * (10**6 // len(unit.encode())))
 
     run_capped(check, seconds=20)
+
+
+@pytest.mark.parametrize("pattern", [r"\s+$", r"(?:\s\s)+b", r"\s+b|\s", r"\s*\n", r"\s+b|x?"])
+def test_a_pattern_may_read_far_and_fail(pattern):
+    rng, vocab = Random(0), {"?": 0}
+    runs = [space * size for space in " \u3000" for size in (1, 15, 70, 131)]
+    texts = ["".join(rng.choices([*runs, *"abx\n"], k=8)) for _ in range(200)]
+    reference = tokenizers.pre_tokenizers.Split(tokenizers.Regex(pattern), "isolated")
+    rows = map(reference.pre_tokenize_str, texts)
+    expected = [[vocab.setdefault(piece, len(vocab)) for piece, _ in row] for row in rows]
+    model = stage("WordLevel", vocab=vocab, unk_token="?")
+    engine = native_engine(spec_of({"model": model, "pre_tokenizer": split(pattern, "Isolated")}))
+    assert [engine.encode(text, False, MATCH) for text in texts] == expected
+    run_capped(lambda: engine.count([" " * 10**6 + "a"], False, MATCH, None), seconds=20)
 
 
 @pytest.mark.parametrize("seed", range(20))

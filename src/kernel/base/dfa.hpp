@@ -5,6 +5,8 @@
 // class stands for the edge of the text.
 #pragma once
 
+#include <unordered_set>
+
 #include "base/table.hpp"
 
 namespace isotok {
@@ -28,16 +30,21 @@ class Dfa {
   // The end of the match that starts at `at` in `text`, or null. `at` moves on to where reading
   // stopped.
   [[gnu::always_inline]] const char* match(std::string_view text, const char*& at) const {
-    const char *end = text.data() + text.size(), *matched = nullptr;
-    bool has_past = looks_behind_ && at > text.data();
-    uint32_t row = starts_[has_past ? classes_[utf8::at(utf8::previous(at))] : edge()];
-    while (at < end) {
-      const char* before = at;
-      uint32_t step = next_[row + classes_.next(at)];
-      if (step & 1) matched = before;
-      if (!(row = step >> 1)) return matched;
-    }
-    return next_[row + edge()] & 1 ? end : matched;
+    return run(text, at, [](auto...) { return false; });
+  }
+
+  // The rows in which the attempts of one search have passed each milestone of the text.
+  using Trail = std::unordered_set<uint64_t>;
+
+  // Stops where it meets an earlier attempt, which found no match past this one's start. That keeps
+  // a pattern such as `\s+$` from reading a long run once for each of its characters.
+  [[gnu::noinline]] const char* match(std::string_view text, const char*& at, Trail& trail) const {
+    auto milestone = [&](const char* place) -> uint64_t { return (place - text.data()) / 16; };
+    return run(text, at, [&](const char* before, const char* after, uint32_t row) {
+      if (milestone(before) == milestone(after)) return false;
+      uint64_t key = milestone(after) << 32 | row;
+      return trail.size() < text.size() / 4 ? !trail.insert(key).second : trail.contains(key);
+    });
   }
 
   // The next character after the one at `at` with which a match might start, or `end`.
@@ -48,6 +55,20 @@ class Dfa {
   }
 
  private:
+  [[gnu::always_inline]] const char* run(std::string_view text, const char*& at,
+                                         auto is_dead_end) const {
+    const char *end = text.data() + text.size(), *matched = nullptr;
+    bool has_past = looks_behind_ && at > text.data();
+    uint32_t row = starts_[has_past ? classes_[utf8::at(utf8::previous(at))] : edge()];
+    while (at < end) {
+      const char* before = at;
+      uint32_t step = next_[row + classes_.next(at)];
+      if (step & 1) matched = before;
+      if (!(row = step >> 1) || is_dead_end(before, at, row)) return matched;
+    }
+    return next_[row + edge()] & 1 ? end : matched;
+  }
+
   size_t edge() const { return starts_.size() - 1; }
 
   CharTable<uint16_t> classes_;

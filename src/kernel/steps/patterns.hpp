@@ -25,8 +25,10 @@ class Matcher {
       return;
     }
     const char* last_end = nullptr;
+    std::unique_ptr<Dfa::Trail> trail;  // kept once an attempt has read far in vain
     for (const char* at = piece.begin();;) {
-      const char *read = at, *end = dfa_.match(piece.text, read);
+      const char* read = at;
+      const char* end = trail ? dfa_.match(piece.text, read, *trail) : dfa_.match(piece.text, read);
       work.count_work(16 + read - at);
       if (end && end != last_end) {  // an empty match just after another does not count
         if (!found(at, end)) return;
@@ -34,10 +36,14 @@ class Matcher {
       }
       if (end == piece.end() || at == piece.end()) return;
       at = end && end > at ? end : dfa_.next_start(at, piece.end());
+      if (read - at > kFar && !trail) [[unlikely]]
+        trail = std::make_unique<Dfa::Trail>();
     }
   }
 
  private:
+  static constexpr ptrdiff_t kFar = 64;  // in bytes
+
   Dfa dfa_;
   Callback matches_;
 };
