@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from support import other_formats as small
 from support.data import model_folder, sample
 from support.other_formats import PATTERN, TOKENS, assert_gives, texts, written
+from transformers import AutoTokenizer
 
 from isotok import SpecError, Tokenizer
 
@@ -37,6 +38,17 @@ def test_real_ranks(file):
     reference = encoding(tokens, stated["pat_str"], stated["special_tokens"])
     tok = Tokenizer.from_file(path)
     assert_gives(tok, encoder(reference), sample() + texts(*stated["special_tokens"]))
+
+
+def test_tokens_added_past_a_gap_keep_their_ids_when_saved(tmp_path):
+    path = written(tmp_path, "ranks", small.ranks())
+    tok = Tokenizer.from_file(path, config={"pat_str": PATTERN, "special_tokens": SPECIALS})
+    grown, specials = tok.with_tokens(["zork"]).replace(pad_token="<p>"), {"zork": 321, "<p>": 322}
+    reference = encoder(encoding(specials=SPECIALS | specials))
+    assert_gives(grown, reference, texts(*SPECIALS, *specials), tmp_path / "out")
+    assert AutoTokenizer.from_pretrained(tmp_path / "out").encode("zork<p>") == [321, 322]
+    with pytest.raises(ValueError, match="cannot save 'Ġx' with its id 321"):
+        tok.with_tokens(["Ġx"]).save_pretrained(tmp_path / "refused")
 
 
 def test_special_ids_keep_their_gaps(tmp_path, engine):

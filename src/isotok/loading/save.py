@@ -20,8 +20,10 @@ from isotok.loading.rules import Loaded, load
 from isotok.loading.source import Source
 from isotok.loading.tokens import as_stated
 from isotok.saving import write_file
-from isotok.spec import Spec
-from isotok.spec.models import Unigram
+from isotok.spec import Spec, decoders
+from isotok.spec.added_tokens import numbered
+from isotok.spec.byte_pairs import passes_for_bytes
+from isotok.spec.models import BPE, Unigram
 from isotok.spec.scores import read_scores
 from isotok.spec.write import write_tokenizer
 
@@ -73,7 +75,7 @@ def _as_generic(loaded: Loaded, folder: str) -> dict[str, bytes]:
         # `tokenizers` reads no config, and would find these in text. The config still lists them.
         own = set(loaded.opened.spec.added_tokens)
         spec = replace(spec, added_tokens=tuple(t for t in spec.added_tokens if t not in own))
-    contents = _contents(spec, _config(loaded, GENERIC))
+    contents = _contents(_with_fixed_ids(spec), _config(loaded, GENERIC))
     choice = choose_class(read_configs(_as_found_in(folder, contents)))
     if choice.name != GENERIC:
         raise ValueError(
@@ -81,6 +83,27 @@ def _as_generic(loaded: Loaded, folder: str) -> dict[str, bytes]:
             "give other ids than this tokenizer; save it to another folder"
         )
     return contents
+
+
+def _with_fixed_ids(spec: Spec) -> Spec:
+    """Loading numbers added tokens from the vocabulary's size, which moves those past a gap.
+
+    Only an entry of the vocabulary keeps its id. One is made where no other text can reach it.
+    """
+    model, tokens = spec.model, spec.added_tokens
+    moved = [t for t, loaded in zip(tokens, numbered(tokens, model), strict=True) if t != loaded]
+    if not moved:
+        return spec
+    if isinstance(model, BPE) and spec.decoder == decoders.ByteLevel() and not spec.normalizer:
+        new = [token for token in tokens if token.content not in model.vocab]
+        moved = [token for token in new if token.single_word or passes_for_bytes(token.content)]
+        if not moved:
+            vocab = {**model.vocab, **{token.content: token.id for token in new}}
+            return replace(spec, model=replace(model, vocab=vocab))
+    raise ValueError(
+        f"cannot save {moved[0].content!r} with its id {moved[0].id}: the vocabulary's ids have "
+        "gaps, so loading would give it another; save without it, and add it after loading"
+    )
 
 
 def _in_id_order(spec: Spec) -> Spec:
