@@ -209,6 +209,30 @@ def test_random_pad_calls(name, engine):
         assert described(result) == described(reference.pad(given, **options)), (untouched, options)
 
 
+@pytest.mark.parametrize("kind", ["np", "pt"])
+@pytest.mark.parametrize("ids", [list, np.array])
+def test_pad_keeps_the_types_of_other_columns(kind, ids):
+    labels = [np.ones(2, "f4"), np.ones(2, "f8"), np.float32(1), np.float64(1), np.ones(2, "i2")]
+    if kind == "pt":
+        labels.append(pytest.importorskip("torch").tensor(1.0).half())
+    for label in labels:
+        examples = [{"input_ids": ids([5] * n), "label": label} for n in (2, 1)]
+        found, expected = (
+            described(tok.pad(examples, return_tensors=kind))
+            for tok in (ours("wordpiece"), theirs("wordpiece"))
+        )
+        assert found == expected, label
+
+
+@pytest.mark.parametrize("limit", [{"max_length": 3}, {"truncation": True}, {"padding": True}])
+def test_tokenize_refuses_the_lengths_that_the_reference_ignores(limit):
+    text, reference = "the ferry " * 40, theirs("wordpiece")
+    assert reference.tokenize(text, **limit) == reference.tokenize(text)
+    with pytest.raises(ValueError, match="neither truncates nor pads"):
+        ours("wordpiece").tokenize(text, **limit)
+    assert ours("wordpiece").tokenize(text, truncation=False) == reference.tokenize(text)
+
+
 def test_pad_takes_arrays_and_stacks_square_masks(engine):
     tok = ours("wordpiece", engine)
     square = np.ones((3, 3), dtype=np.int64)

@@ -7,6 +7,8 @@ from isotok.calls import tensors
 from isotok.calls.batch_encoding import BatchEncoding
 from isotok.request import Request
 
+_FILLERS = {"token_type_ids": 0, "special_tokens_mask": 1, "attention_mask": 0}
+
 
 def pad(
     examples: Mapping[str, Any] | Sequence[Mapping[str, Any]],
@@ -22,9 +24,12 @@ def pad(
     if columns[main] is None or len(columns[main]) == 0:
         return BatchEncoding(columns)
 
-    kind = tensors.kind(return_tensors) or _kind_of(columns[main][0])
+    given_kind = _kind_of(columns[main][0])
+    kind = tensors.kind(return_tensors) or given_kind
     square_masks = _take_square_masks(columns)
-    columns = {name: tensors.plain(column) for name, column in columns.items()}
+    for name, column in columns.items():
+        if name in (main, *_FILLERS) or (given_kind and not _holds_numpy_scalars(column)):
+            columns[name] = tensors.plain(column)
     if isinstance(columns[main][0], list):
         columns = _padded(columns, main, request, masked)
     else:
@@ -45,6 +50,13 @@ def _kind_of(row: Any) -> str | None:
     return {"torch": "pt", "numpy": "np"}.get(type(row).__module__.partition(".")[0])
 
 
+def _holds_numpy_scalars(column: Any) -> bool:
+    """Of all that comes beside tensors of ids, only these keep their type in `transformers`."""
+    import numpy as np
+
+    return isinstance(column, list) and all(isinstance(item, np.number) for item in column)
+
+
 def _take_square_masks(columns: dict[str, Any]) -> dict[str, Any]:
     """Masks with several dimensions, as packed sequences have, are stacked and never padded."""
     masks = columns.get("attention_mask")
@@ -61,10 +73,12 @@ def _padded(columns: dict[str, Any], main: str, request: Request, masked: bool) 
     for name, column in columns.items():
         if len(column) != len(lengths):
             raise ValueError(f"{name!r} has {len(column)} rows, but {main!r} has {len(lengths)}")
-    fillers = {main: request.pad_id, "token_type_ids": 0, "special_tokens_mask": 1}
+    columns = {name: list(column) for name, column in columns.items()}
+    fillers = {main: request.pad_id, **_FILLERS}
     if masked:
-        fillers["attention_mask"] = 0
         columns.setdefault("attention_mask", [[1] * length for length in lengths])
+    else:
+        del fillers["attention_mask"]
     if not request.pad:
         return columns
     target = max(lengths) if request.pad_length is None else request.pad_length

@@ -20,7 +20,7 @@ def convert(data: Mapping[str, Any], to: str) -> dict[str, Any]:
     for key, column in data.items():
         try:
             converted[key] = _array(column) if to == "np" else _tensor(column)
-        except (ValueError, TypeError) as error:
+        except (ValueError, TypeError, RuntimeError) as error:
             raise ValueError(
                 f"cannot make a tensor of {key!r}; if its rows differ in length, "
                 "pass padding=True and truncation=True"
@@ -41,7 +41,8 @@ def _array(column: Any) -> Any:
 
     if isinstance(column, np.ndarray):
         return column
-    nested = isinstance(column, list | tuple) and column and isinstance(column[0], list | tuple)
+    first = column[0] if isinstance(column, list | tuple) and column else None
+    nested = isinstance(first, list | tuple) or getattr(first, "ndim", 0) > 0
     if nested and len(set(map(len, column))) > 1:
         return np.fromiter(map(_array, column), dtype=object)
     array = np.asarray(column)
@@ -57,5 +58,7 @@ def _tensor(column: Any) -> Any:
         return torch.as_tensor(column)
     if isinstance(column, list) and column and hasattr(column[0], "__array_interface__"):
         return torch.as_tensor(_array(column))
+    if isinstance(column, list) and column and isinstance(column[0], torch.Tensor):
+        return torch.stack(column)
     tensor = torch.tensor(column)
     return tensor if tensor.numel() else tensor.long()

@@ -134,9 +134,11 @@ class Encoding(Vocabulary):
     def tokenize(
         self, text: str, pair: str | None = None, add_special_tokens: bool = False, **options: Any
     ) -> list[str]:
-        """The strings of the tokens. `options` are those of `tok(...)`."""
+        """The strings of the tokens. `options` are those of `tok(...)`, but for lengths."""
         from isotok.calls import infilling
 
+        if any(map(options.get, ("truncation", "max_length", "padding"))):
+            raise ValueError("tokenize neither truncates nor pads; use tok(text, ...).tokens()")
         tok = self
         if infilling.applies(self, text, pair, options.get("literal", False)):
             tok, text, pair = infilling.rearranged(self, text, framed=False)
