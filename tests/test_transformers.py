@@ -18,6 +18,7 @@ CHANGES = {
     "columns": lambda tok: setattr(tok, "model_input_names", ["input_ids"]),
     "tokens": lambda tok: tok.add_tokens(["<new>", "<other>"]),
     "role": lambda tok: tok.add_special_tokens({"pad_token": "<new>"}),
+    "extras": lambda tok: tok.add_special_tokens({"extra_special_tokens": ["<new>"]}),
 }
 
 
@@ -28,6 +29,7 @@ def observed(tok):
         (result.word_ids(1), result.tokens(), result.n_sequences, result.char_to_token(0, 5)),
         described(tok.pad([tok(text) for text in TEXTS])),
         tok.batch_decode(result["input_ids"], skip_special_tokens=True),
+        tok.convert_ids_to_tokens(result["input_ids"][0], skip_special_tokens=True),
         (tok.encode(*TEXTS), tok.tokenize(TEXTS[0]), tok.num_special_tokens_to_add(True)),
         (len(tok), tok.vocab_size, tok.get_vocab(), tok.all_special_ids, tok.added_tokens_decoder),
     )

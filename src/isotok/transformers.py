@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Self
 
 try:
@@ -12,6 +14,8 @@ except ModuleNotFoundError as error:
 
 from isotok.calls import batch_encoding
 from isotok.loading.keys import CALL_SETTINGS
+from isotok.spec.models import Model
+from isotok.spec.write import write_decoder
 from isotok.tokenizer import Tokenizer
 
 __all__ = ["TransformersTokenizer"]
@@ -74,11 +78,21 @@ class TransformersTokenizer(PreTrainedTokenizerBase):
     decode = _forwarded("decode")
     batch_decode = _forwarded("batch_decode")
 
+    @property
+    def backend_tokenizer(self) -> _Backend:
+        return _backend(self._wrapped)
+
+    _tokenizer = backend_tokenizer
+
+    def _convert_id_to_token(self, index: int) -> str | None:
+        return self._wrapped._token(index)
+
     def convert_tokens_to_ids(self, tokens: Any) -> Any:
         return self._wrapped.convert_tokens_to_ids(tokens)
 
     def convert_ids_to_tokens(self, ids: Any, skip_special_tokens: bool = False) -> Any:
-        return self._wrapped.convert_ids_to_tokens(ids, skip_special_tokens)
+        tok = self._configured() if skip_special_tokens else self._wrapped
+        return tok.convert_ids_to_tokens(ids, skip_special_tokens)
 
     def convert_tokens_to_string(self, tokens: list[str]) -> str:
         return self._wrapped.convert_tokens_to_string(tokens)
@@ -127,11 +141,39 @@ class TransformersTokenizer(PreTrainedTokenizerBase):
     def _configured(self) -> Tokenizer:
         """The wrapped engine under the settings of this moment; `replace` would load it again."""
         wrapped, tokens = self._wrapped, self.special_tokens_map
+        extras = self.extra_special_tokens
         settings: Any = {**wrapped._settings, **{key: getattr(self, key) for key in _ASSIGNABLE}}
         known = settings["special_ids"]
-        new = {t: wrapped.convert_tokens_to_ids(t) for t in tokens.values() if t not in known}
-        settings.update(special_tokens=tokens, special_ids=known | new)
+        new = {
+            t: wrapped.convert_tokens_to_ids(t) for t in {*tokens.values(), *extras} - known.keys()
+        }
+        settings.update(special_tokens=tokens, extra_special_tokens=extras, special_ids=known | new)
         return wrapped._with_settings(settings)
+
+
+@dataclass(frozen=True)
+class _Backend:
+    """What `transformers` reads of a backend. Without it, it silently falls back on guesses.
+
+    Token classification finds words by the model's prefix, and stop strings need the decoder.
+    """
+
+    model: Model
+    decoder: _Decoder
+
+
+@dataclass(frozen=True)
+class _Decoder:
+    state: bytes
+
+    def __getstate__(self) -> bytes:
+        return self.state
+
+
+@lru_cache(maxsize=2)
+def _backend(tok: Tokenizer) -> _Backend:
+    spec = tok._source.load()[0]
+    return _Backend(spec.model, _Decoder(write_decoder(spec)))
 
 
 class _LazyRows(Sequence[Any]):

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import transformers
-from support.data import model_folder
+from support.data import FIXTURES, model_folder
 from support.fixtures import described
 
 from isotok import Tokenizer
@@ -50,6 +50,33 @@ def test_pipelines(both, task, head, text):
     found, expected = (pipeline([text, "a " + text], batch_size=2) for pipeline in pipelines)
     assert pipelines[0].tokenizer is both[0]
     assert found == expected and found[0]
+
+
+@pytest.mark.parametrize("strategy", ["first", "max"])
+def test_entities_are_joined_by_word(both, strategy):
+    pytest.importorskip("torch").manual_seed(0)
+    config = transformers.BertConfig(
+        hidden_size=12, num_hidden_layers=1, intermediate_size=4, num_labels=9
+    )
+    model = transformers.BertForTokenClassification(config).eval()
+    found, expected = (
+        transformers.pipeline("ner", model, tokenizer=one, device="cpu")(
+            "Wolfgang's (Berlin-Tegel), 北京!", aggregation_strategy=strategy
+        )
+        for one in both
+    )
+    assert found == expected
+
+
+@pytest.mark.parametrize("name", ["chat-bpe", "byte-fallback"])
+def test_stop_strings(name):
+    torch = pytest.importorskip("torch")
+    for kind in (transformers.AutoTokenizer, TransformersTokenizer):
+        tok = kind.from_pretrained(FIXTURES / name)
+        stops = transformers.StopStringCriteria(tok, ["lamp", "🦭"])
+        transformers.generation.stopping_criteria.STOP_STRING_EMBEDDING_CACHE.clear()
+        rows = [torch.tensor([tok.encode(text)]) for text in ("a lamp", "a 🦭", "a 🦀")]
+        assert [stops(row, None).item() for row in rows] == [True, True, False]
 
 
 def test_data_collator(both):

@@ -34,6 +34,10 @@ def write_tokenizer(spec: Spec) -> bytes:
     return (",\n".join([head, *tables]) + end + "\n").encode()
 
 
+def write_decoder(spec: Spec) -> bytes:
+    return json.dumps(_value(spec.decoder)).encode()
+
+
 def _value(value: Any) -> Any:
     match value:
         case None | str() | int() | float():
