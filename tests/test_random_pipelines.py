@@ -71,8 +71,8 @@ def their_result(function, *arguments):
 
 def check_vocabulary(ours, reference):
     assert ours.vocab() == reference.get_vocab()
-    tokens = list(ours.tokens())
-    assert [*tokens, None] == [reference.id_to_token(id) for id in range(len(tokens) + 1)]
+    ids = range(max([0, *reference.get_vocab().values(), *ours.tokens()]) + 2)
+    assert list(map(ours.tokens().get, ids)) == list(map(reference.id_to_token, ids))
 
 
 def check_texts(ours, reference, case, thorough):
@@ -90,7 +90,7 @@ def check_texts(ours, reference, case, thorough):
         flat, bounds = ours.encode_flat([text, text.encode()], add, specials)
         assert (flat.tolist(), bounds.tolist()) == (ids + ids, [0, len(ids), 2 * len(ids)])
         assert ours.count([text], add, specials, 7) == [min(len(ids), 7)]
-    known = range(len(ours.tokens()) + 2)
+    known = range(max(ours.tokens(), default=0) + 3)
     check_decode(ours, reference, rng.choices(known, k=rng.randrange(12)), rng.random() < 0.5)
 
 
