@@ -38,6 +38,15 @@ def test_encode(isotok, engine):
     assert isotok("encode", CHAT, "", stdin=b"unread")[1] == "\n"
 
 
+@pytest.mark.parametrize("command", ["encode", "check"])
+def test_a_refused_class_is_offered_the_flag(isotok, tmp_path, command):
+    (tmp_path / "tokenizer.json").write_bytes(FILES[0].read_bytes())
+    (tmp_path / "tokenizer_config.json").write_text('{"tokenizer_class": "MarianTokenizer"}')
+    status, out, err = isotok(command, tmp_path)
+    assert status == 1 and "pass --as-written" in out + err
+    assert isotok(command, tmp_path, "--as-written")[0] == 0
+
+
 def test_as_written_runs_the_file(isotok):
     folder = FIXTURES / "byte-fallback"
     written = isotok("encode", folder / "tokenizer.json", " a")

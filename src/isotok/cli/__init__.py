@@ -85,4 +85,4 @@ def _overview(arguments: list[str]) -> int:
 def _explained(error: Exception) -> str:
     if isinstance(error, OSError) and error.filename is not None:
         return f"{error.filename}: {error.strerror}"
-    return str(error)
+    return streams.with_flags(error)

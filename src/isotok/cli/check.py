@@ -39,7 +39,7 @@ def run(given: Namespace) -> int:
         streams.print_json({"version": 1, "supported": not problems, **listed, **contents})
     else:
         lines = [f"{given.model}: {'not supported' if problems else 'supported'}"]
-        lines += [f"  {problem}" for problem in problems]
+        lines += [f"  {streams.with_flags(problem)}" for problem in problems]
         lines += [f"  {key.replace('_', ' '):18}{_shown(value)}" for key, value in contents.items()]
         lines += [line for surprise in found for line in _lines(surprise)]
         print(streams.harmless("\n".join(lines)))

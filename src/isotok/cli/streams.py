@@ -49,3 +49,8 @@ def print_json(value: object) -> None:
 
 def tell(message: str) -> None:
     print(f"isotok: {harmless(message)}", file=sys.stderr)
+
+
+def with_flags(error: Exception) -> str:
+    """The library's advice names an argument, where a command takes a flag."""
+    return str(error).replace("pass as_written=True", "pass --as-written")
