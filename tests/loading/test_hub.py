@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 import re
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -11,6 +12,7 @@ import pytest
 from huggingface_hub import constants
 from support.folders import small_tokenizer
 
+from isotok import EmbeddingInputs
 from isotok.loading.source import Source
 
 TOKENIZER = small_tokenizer().to_str().encode()
@@ -102,6 +104,12 @@ def hub(monkeypatch, tmp_path):
 
 def limit(name, **options):
     return Source.pretrained(name, **options).load()[1]["model_max_length"]
+
+
+def test_a_model_without_embedding_settings_loads_quietly(caplog, monkeypatch):
+    monkeypatch.setattr(logging.getLogger("huggingface_hub"), "propagate", True)
+    assert EmbeddingInputs.from_pretrained("acme/model", revision="v2").max_length == 2
+    assert not caplog.records
 
 
 def test_only_the_files_that_matter_are_fetched_and_only_once(hub, capfd):

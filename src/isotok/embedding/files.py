@@ -58,7 +58,8 @@ def fetch(name: str, subfolder: str, hub_options: HubOptions) -> str:
     if not os.path.exists(name) and files.can_be_hub_name(name):
         from isotok.loading import hub
 
-        wanted = [MODULES, PROMPTS, *_TRANSFORMER]
+        # The hub's client warns if it finds none, so ask for files that are needed anyway, too.
+        wanted = [MODULES, PROMPTS, *_TRANSFORMER, files.TOKENIZER, files.CONFIG]
         name = hub.download(name, subfolder=subfolder, wanted=wanted, **vars(hub_options))
     return os.path.join(name, subfolder)
 
