@@ -6,6 +6,7 @@ import pytest
 from support.data import ROOT
 
 from isotok import limits
+from isotok.compile import dfa
 from isotok.spec.patterns import parser, scanner
 
 PAGES = {
@@ -50,4 +51,5 @@ def test_the_stated_limits_are_the_real_ones():
     stated += re.findall(r"Padding to more than ([\d,]+)", page)
     real = [value for name, value in vars(limits).items() if name.isupper()]
     real += [parser.MAX_COUNT, parser.MAX_CAPTURES, scanner.MAX_DEPTH, scanner.MAX_SIZE]
+    real += [dfa.MOST_INSTRUCTIONS, dfa.MOST_STEPS]
     assert sorted(stated) == sorted(f"{value:,}" for value in real)
