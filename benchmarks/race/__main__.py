@@ -27,7 +27,6 @@ HUB_MODELS = [
 # The jobs that run in one process, and on how many cores.
 HEATS = [(["decode", "bulk", "warm"], 1), (["threads"], 2), (["short"], 1), (["padded"], 1)]
 TRIAL_BYTES = 400_000  # of each corpus
-CLOSE = 1.6  # times our time
 NEAR = 1.4  # times the leader's time
 TOLERATED = 0.01  # the share of wrong results at which a peer still counts
 
@@ -46,11 +45,9 @@ class Race:
     def __init__(self, model: str, work: Path, runs: int) -> None:
         self.name, self._file = Path(model).name, folder_of(model) / "tokenizer.json"
         self._judge, self._work, self._runs = Judge(self._file), work, runs
-        self._starts: dict[str, float] = {}
 
     def cells(self, corpora: list[Path]) -> Iterator[Cell]:
         self._heat("isotok", [], 1, {}, {})  # fills the cache of tables
-        self._starts.clear()
         leaders = self._trial(corpora)
         for corpus in corpora:
             texts = documents(corpus)
@@ -65,12 +62,18 @@ class Race:
                             self._heat(name, own, threads, expected, times)
                     if "threads" not in times:  # who leads on this corpus is known only now
                         entrants["threads"] = _near_lead(times["bulk"], {}, NEAR)
-                entrants = {job: _close_race(found) for job, found in times.items()}
+                entrants = {job: _finalists(found) for job, found in times.items()}
             megabytes = sum(len(text.encode()) for text in texts) / 1e6
             for job, seconds in times.items():
                 if len(seconds) > 1:
                     yield Cell(job, self.name, corpus.stem, megabytes, seconds)
-        yield Cell("start", self.name, "one sentence", 0, self._starts)
+        yield Cell("start", self.name, "one sentence", 0, self._starts())
+
+    def _starts(self) -> dict[str, float]:
+        times: Times = defaultdict(dict)
+        for name in [*ENTRANTS] * self._runs:
+            self._heat(name, ["start"], 1, {"start": []}, times)
+        return times["start"]
 
     def _trial(self, corpora: list[Path]) -> dict[str, set[str]]:
         """Who is timed at each job."""
@@ -117,12 +120,9 @@ class Race:
         done = subprocess.run(
             [sys.executable, *map(str, command)], env=environment, capture_output=True, check=False
         )
-        if name == "isotok" and len(done.stdout.splitlines()) != 1 + len(jobs):
+        if name == "isotok" and (done.returncode or len(done.stdout.splitlines()) != len(jobs)):
             sys.exit(f"isotok failed on {self.name}:\n{done.stderr.decode()}")
         for job, seconds, sums in map(json.loads, done.stdout.splitlines()):
-            if job == "start":
-                self._starts[name] = min(seconds, self._starts.get(name, seconds))
-                continue
             wrong = sum(map(ne, sums, expected[job])) + abs(len(sums) - len(expected[job]))
             if wrong and name == "isotok":
                 sys.exit(f"isotok differs from the reference: {job} on {self.name}")
@@ -145,17 +145,18 @@ def _near_lead(times: dict[str, float], others: dict[str, float], factor: float)
     return near.union(first_two, times.keys() & {"isotok", "transformers"})
 
 
-def _close_race(times: dict[str, float]) -> set[str]:
-    """isotok and the fastest peer, if noise could decide between them."""
-    peer = _fastest_peer(times)
-    return {"isotok", peer} if times[peer] < CLOSE * times["isotok"] else set()
+def _finalists(times: dict[str, float]) -> set[str]:
+    """Who is timed again: whoever a ratio may be taken from, so that each has as many tries."""
+    lead = times[_fastest_peer(times)]
+    near = {name for name, seconds in times.items() if seconds <= NEAR * lead}
+    return near | times.keys() & {"isotok", "tokenizers", "transformers"}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", nargs="+", type=Path, help='JSON Lines with a field "text"')
     parser.add_argument("--models", nargs="+", default=HUB_MODELS, help="hub names or folders")
-    parser.add_argument("--runs", type=int, default=3, help="of a close race; the best counts")
+    parser.add_argument("--runs", type=int, default=3, help="of each job; the best counts")
     parser.add_argument("--chart", type=Path, help="where to draw the chart")
     options = parser.parse_args()
     cells: list[Cell] = []

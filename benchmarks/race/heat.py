@@ -53,8 +53,10 @@ def main(name: str, file: Path, work: Path, threads: int, jobs: list[str]) -> No
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-threads:])
     start = time.perf_counter()
     entrant = ENTRANTS[name](file, threads)
-    ids = entrant.one("One sentence, to show that all is ready.")
-    print(json.dumps(["start", time.perf_counter() - start, checksums([ids])]), flush=True)
+    entrant.one("One sentence, to show that all is ready.")
+    if jobs == ["start"]:
+        print(json.dumps(["start", time.perf_counter() - start, []]))
+        return
     import numpy  # noqa: F401 - nobody's job should pay for this import
 
     for job in jobs:
