@@ -4,11 +4,24 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 MAX_LENGTH = 256
+
+
+class Padding(NamedTuple):
+    """What tokenizer_config.json says, for the libraries that do not read it."""
+
+    token: str
+    id: int
+    side: str
+
+
+Padded = Callable[[list[str]], Any]  # from texts to an array of ids
+Padder = Callable[[Padding], Padded]
 
 
 @dataclass
@@ -17,7 +30,7 @@ class Entrant:
     many: Callable[[list[str]], Any] | None = None  # the same in any form
     rows: Callable[[Any], Iterable[Sequence[int]]] = list  # unpacks that form, off the clock
     decode: Callable[[list[int]], str] | None = None
-    padded: Callable[[list[str]], Any] | None = None
+    padder: Padder | None = None  # sets up, off the clock
 
 
 def _slices(ids: Any, bounds: Iterable[int]) -> list[Any]:
@@ -32,7 +45,7 @@ def _ids(encodings: Iterable[Any]) -> list[list[int]]:
     return [encoding.ids for encoding in encodings]
 
 
-def _padding(tok: Any) -> Callable[[list[str]], Any]:
+def padded_call(tok: Any) -> Padded:
     def call(texts: list[str]) -> Any:
         batch = tok(
             texts, padding=True, truncation=True, max_length=MAX_LENGTH, return_tensors="np"
@@ -40,6 +53,19 @@ def _padding(tok: Any) -> Callable[[list[str]], Any]:
         return batch["input_ids"]
 
     return call
+
+
+def _pad_like_transformers(tok: Any, padding: Padding) -> Padded:
+    tok.pad_token, tok.padding_side = padding.token, padding.side
+    return padded_call(tok)
+
+
+def _pad_like_tokenizers(tok: Any, padding: Padding) -> Padded:
+    import numpy as np
+
+    tok.enable_truncation(MAX_LENGTH)
+    tok.enable_padding(direction=padding.side, pad_id=padding.id)
+    return lambda texts: np.array(_ids(tok.encode_batch(texts, add_special_tokens=True)))
 
 
 def _unlimited(tok: Any) -> Any:
@@ -57,16 +83,17 @@ def isotok(file: Path, threads: int) -> Entrant:
         lambda texts: tok.encode_flat(texts, add_special_tokens=False),
         lambda flat: _slices(*flat),
         lambda ids: tok.decode(ids, clean_up_tokenization_spaces=False),
-        _padding(tok),
+        lambda _: padded_call(tok),
     )
 
 
-def _hugging_face(tok: Any, batch: Callable[..., Any]) -> Entrant:
+def _hugging_face(tok: Any, batch: Callable[..., Any], padder: Padder) -> Entrant:
     return Entrant(
         lambda text: tok.encode(text, add_special_tokens=False).ids,
         lambda texts: batch(texts, add_special_tokens=False),
         _ids,
         lambda ids: tok.decode(ids, skip_special_tokens=False),
+        padder,
     )
 
 
@@ -74,7 +101,7 @@ def tokenizers(file: Path, threads: int) -> Entrant:
     import tokenizers
 
     tok = _unlimited(tokenizers.Tokenizer.from_file(str(file)))
-    return _hugging_face(tok, tok.encode_batch_fast)
+    return _hugging_face(tok, tok.encode_batch_fast, partial(_pad_like_tokenizers, tok))
 
 
 def tokenizers_1(file: Path, threads: int) -> Entrant:
@@ -86,14 +113,26 @@ def tokenizers_1(file: Path, threads: int) -> Entrant:
     editable = tokenizers.Tokenizer.from_file(str(file))
     editable.truncation = editable.padding = None
     tok = editable.compile()
-    return _hugging_face(tok, tok.encode_batch)
+
+    def padder(padding: Padding) -> Padded:
+        import numpy as np
+
+        options = {
+            "padding": tokenizers.Padding(padding.side, padding.id),
+            "truncation": tokenizers.Truncation(MAX_LENGTH),
+        }
+        return lambda texts: np.array(_ids(tok.encode_batch(texts, **options)))
+
+    return _hugging_face(tok, tok.encode_batch, padder)
 
 
 def transformers(file: Path, threads: int) -> Entrant:
     import transformers
 
     tok = transformers.AutoTokenizer.from_pretrained(file.parent)
-    return Entrant(lambda text: tok.encode(text, add_special_tokens=False), padded=_padding(tok))
+    return Entrant(
+        lambda text: tok.encode(text, add_special_tokens=False), padder=lambda _: padded_call(tok)
+    )
 
 
 def gigatoken(file: Path, threads: int) -> Entrant:
@@ -105,6 +144,7 @@ def gigatoken(file: Path, threads: int) -> Entrant:
         lambda texts: tok.encode_batch(texts, parallel=threads > 1),
         lambda ragged: ragged.tolist(),
         lambda ids: tok.decode(ids).decode(),
+        lambda padding: _pad_like_transformers(tok.as_hf(), padding),
     )
 
 
@@ -116,14 +156,18 @@ def nanotoken(file: Path, threads: int) -> Entrant:
         lambda text: tok.encode(text, add_special_tokens=False).tolist(),
         lambda texts: tok.encode_batch(texts, parallel=threads > 1, add_special_tokens=False),
         decode=lambda ids: tok.decode(ids, skip_special_tokens=False),
-        padded=_padding(tok.as_hf()),
+        padder=lambda _: padded_call(tok.as_hf()),
     )
 
 
 def _flat_buffers(library: Any, file: Path) -> Entrant:
     tok = _unlimited(library.Tokenizer.from_file(str(file)))
     return Entrant(
-        lambda text: tok.encode(text).ids, tok.encode_batch_flat, _from_buffers, tok.decode
+        lambda text: tok.encode(text).ids,
+        tok.encode_batch_flat,
+        _from_buffers,
+        tok.decode,
+        partial(_pad_like_tokenizers, tok),
     )
 
 
@@ -148,6 +192,7 @@ def tokie(file: Path, threads: int) -> Entrant:
         lambda texts: tok.encode_batch_flat(texts, add_special_tokens=False),
         lambda flat: _slices(flat[0], [0, *flat[1].cumsum().tolist()]),
         tok.decode,
+        partial(_pad_like_tokenizers, tok),
     )
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 from zlib import crc32
 
-from entrants import ENTRANTS, Entrant
+from entrants import ENTRANTS, Entrant, Padding
 
 CHECKED = 10  # every tenth result is compared with the reference
 
@@ -32,11 +32,16 @@ def timed(call: Callable[[Any], Any], arguments: Sequence[Any]) -> tuple[float, 
     return time.perf_counter() - start, results
 
 
+def call_for(job: str, entrant: Entrant, work: Path) -> Callable[[Any], Any] | None:
+    if job != "padded":
+        return {"short": entrant.one, "decode": entrant.decode}.get(job, entrant.many)
+    padding = Padding(*json.loads((work / "padding.json").read_bytes()))
+    return entrant.padder(padding) if entrant.padder else None
+
+
 def run_job(job: str, entrant: Entrant, work: Path) -> tuple[float, list[int]] | None:
     """Inputs are read anew for each job, as a string keeps its UTF-8 once someone asked for it."""
-    call = {"short": entrant.one, "decode": entrant.decode, "padded": entrant.padded}.get(
-        job, entrant.many
-    )
+    call = call_for(job, entrant, work)
     if call is None:
         return None
     arguments = json.loads(

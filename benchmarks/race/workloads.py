@@ -7,6 +7,7 @@ from typing import Any
 
 import entrants
 from heat import CHECKED, checksums, crc32_of
+from transformers import AutoTokenizer
 
 SENTENCES, PASSAGES, PASSAGE_LENGTH, BATCH, DECODED = 20_000, 4096, 1200, 64, 200
 
@@ -21,11 +22,9 @@ class Judge:
 
     def __init__(self, file: Path) -> None:
         self._plain = entrants.tokenizers(file, 1)
-        self._padded: Any = entrants.transformers(file, 1).padded
-        try:
-            self._padded(["a", "b c"])
-        except ValueError:  # the model has no pad token
-            self._padded = None
+        tok = AutoTokenizer.from_pretrained(file.parent)
+        self._padding = entrants.Padding(tok.pad_token, tok.pad_token_id, tok.padding_side)
+        self._padded = entrants.padded_call(tok) if tok.pad_token else None
 
     def prepare(self, texts: list[str], work: Path) -> dict[str, list[int]]:
         """Write each job's inputs into `work`, and return its checksums."""
@@ -41,6 +40,7 @@ class Judge:
         inputs = {"bulk": [texts], "short": sentences, "padded": batches, "decode": ids}
         for job, arguments in inputs.items():
             (work / f"{job}.json").write_text(json.dumps(arguments))
+        (work / "padding.json").write_text(json.dumps(self._padding))
 
         assert self._plain.decode
         expected = {
