@@ -36,7 +36,7 @@ def tables(cells: list[Cell]) -> str:
 
 def _entry(cell: Cell) -> str:
     entry = f"{cell.ratio:.1f}× {cell.peer}"
-    for reference in {"tokenizers", "transformers"} & cell.seconds.keys() - {cell.peer}:
+    for reference in sorted({"tokenizers", "transformers"} & cell.seconds.keys() - {cell.peer}):
         entry += f", {cell.seconds[reference] / cell.seconds['isotok']:.0f}× {reference}"
     return entry
 
