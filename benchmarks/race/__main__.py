@@ -27,7 +27,7 @@ HUB_MODELS = [
 # The jobs that run in one process, and on how many cores.
 HEATS = [(["decode", "bulk", "warm"], 1), (["threads"], 2), (["short"], 1), (["padded"], 1)]
 TRIAL_BYTES = 400_000  # of each corpus
-NEAR = 1.4  # times the leader's time
+NEAR = 2  # times the leader's time: one unlucky try can take that much longer
 TOLERATED = 0.01  # the share of wrong results at which a peer still counts
 
 Times = dict[str, dict[str, float]]  # by job and entrant
