@@ -2,7 +2,8 @@ import pytest
 from support.folders import reference, small_tokenizer, write_folder
 
 from isotok.calls import text_fixes
-from isotok.loading.source import Source
+from isotok.loading.rules import load
+from isotok.source import Source
 
 
 @pytest.mark.parametrize("name", ["CLIPTokenizer", "WhisperTokenizer", "GPT2Tokenizer"])
@@ -13,6 +14,6 @@ def test_fixes_give_the_text_of_the_real_class(name, tmp_path):
     expected = reference(folder)
     tokens = ["Ġ", "o</w>", *added, "a", "o</w>"]
     decoded = expected.backend_tokenizer.decoder.decode(tokens)
-    fixed = text_fixes.apply(Source.pretrained(folder).load()[1]["text_fixes"], decoded)
+    fixed = text_fixes.apply(load(Source.pretrained(folder)).settings["text_fixes"], decoded)
     assert fixed == expected.decode(expected.convert_tokens_to_ids(tokens))
     assert (fixed == decoded) == (name == "GPT2Tokenizer")

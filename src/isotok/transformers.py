@@ -14,6 +14,8 @@ except ModuleNotFoundError as error:
 
 from isotok.calls import batch_encoding
 from isotok.loading.keys import CALL_SETTINGS
+from isotok.loading.rules import load
+from isotok.loading.save import save
 from isotok.spec.models import Model
 from isotok.spec.write import write_decoder
 from isotok.tokenizer import Tokenizer
@@ -132,7 +134,7 @@ class TransformersTokenizer(PreTrainedTokenizerBase):
         keys = (*_ASSIGNABLE, *self.SPECIAL_TOKENS_ATTRIBUTES, "extra_special_tokens")
         values = {key: getattr(self, key) for key in keys}
         changed = {key: new for key, new in values.items() if new != _setting(self._wrapped, key)}
-        return tuple(self._wrapped._source.replace(changed).save(save_directory))
+        return tuple(save(self._wrapped._source.replace(changed), save_directory))
 
     def __getstate__(self) -> dict[str, Any]:
         """`datasets` hashes this, so it must not record which warnings have been given."""
@@ -172,7 +174,7 @@ class _Decoder:
 
 @lru_cache(maxsize=2)
 def _backend(tok: Tokenizer) -> _Backend:
-    spec = tok._source.load()[0]
+    spec = load(tok._source).spec
     return _Backend(spec.model, _Decoder(write_decoder(spec)))
 
 

@@ -6,7 +6,9 @@ from support.data import FIXTURES, model_folder, sample
 from isotok import SpecError, Tokenizer, train
 from isotok.formats import dlib
 from isotok.formats.file import File
-from isotok.loading.source import Source
+from isotok.loading.rules import load
+from isotok.loading.save import source_of
+from isotok.source import Source
 from isotok.spec import Spec
 from isotok.spec.byte_pairs import model_of_pairs
 
@@ -30,7 +32,7 @@ def small_file(**changed):
 
 def test_a_file_spelled_by_hand():
     spec = read(small_file())
-    assert Tokenizer._from_source(Source.of_spec(spec)).encode("ab<s>c") == [257, 256, 99]
+    assert Tokenizer._from_source(source_of(spec)).encode("ab<s>c") == [257, 256, 99]
     assert dlib.write(spec) == small_file()
 
 
@@ -95,8 +97,8 @@ def test_a_foreign_file_is_refused():
 
 
 def test_what_the_file_cannot_hold_is_not_written():
-    specs = [Source.pretrained(FIXTURES / name).load()[0] for name in ("chat-bpe", "unigram")]
-    specs += [train([], 256)._source.load()[0], Spec(model_of_pairs([]))]
+    specs = [load(Source.pretrained(FIXTURES / name)).spec for name in ("chat-bpe", "unigram")]
+    specs += [load(train([], 256)._source).spec, Spec(model_of_pairs([]))]
     for spec in specs:
         with pytest.raises(ValueError, match="only holds byte-level BPE"):
             dlib.write(spec)

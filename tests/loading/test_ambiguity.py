@@ -2,7 +2,8 @@ import pytest
 from support.sample_files import BASE, added, encoded
 
 from isotok.errors import SpecError
-from isotok.loading.source import Source
+from isotok.loading.rules import load
+from isotok.source import Source
 
 UNCASED = {
     "type": "Sequence",
@@ -20,16 +21,16 @@ def source(folder, *tokens):
 def test_a_token_without_a_spelling_of_its_own_is_refused(tmp_path, content, words):
     tokens = added(4, "x", normalized=True), added(5, content, normalized=True)
     with pytest.raises(SpecError, match=words) as refusal:
-        source(tmp_path, *tokens).load()
+        load(source(tmp_path, *tokens))
     assert refusal.value.file == str(tmp_path / "tokenizer.json")
     assert refusal.value.pointer == "/added_tokens/1/content"
 
 
 def test_so_is_one_that_the_caller_adds(tmp_path):
     with pytest.raises(SpecError, match="'X' is normalized to 'x'"):
-        source(tmp_path, added(4, "x", normalized=True)).with_tokens(["X"], False).load()
+        load(source(tmp_path, added(4, "x", normalized=True)).with_tokens(["X"], False))
 
 
 def test_a_token_that_is_not_normalized_cannot_clash(tmp_path):
-    spec, _ = source(tmp_path, added(4, "X", normalized=True), added(5, "x")).load()
+    spec = load(source(tmp_path, added(4, "X", normalized=True), added(5, "x"))).spec
     assert [token.content for token in spec.added_tokens] == ["X", "x"]

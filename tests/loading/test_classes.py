@@ -10,7 +10,8 @@ from transformers import BertConfig
 
 from isotok import SpecError
 from isotok.loading.classes import registry
-from isotok.loading.source import Source
+from isotok.loading.rules import load
+from isotok.source import Source
 
 REMOTE = {"AutoTokenizer": ["code.OwnTokenizer", None]}
 DECLARED = [None, "GPT2TokenizerFast", "LlamaTokenizer", "ElectraTokenizer", "OwnTokenizer"]
@@ -20,7 +21,7 @@ MODEL_TYPES += ["unheard_of"]
 
 
 def chosen(folder, **options):
-    return Source.pretrained(folder, **options).load()[1]["tokenizer_class"]
+    return load(Source.pretrained(folder, **options)).settings["tokenizer_class"]
 
 
 def test_the_tables_are_those_of_the_pinned_transformers():

@@ -6,7 +6,8 @@ import pytest
 from support.folders import assert_loads_as_reference, write_folder
 
 from isotok import SpecError
-from isotok.loading.source import Source
+from isotok.loading.rules import load
+from isotok.source import Source
 
 GOOD = {"content": "<a>", "special": True}
 
@@ -47,7 +48,7 @@ GOOD = {"content": "<a>", "special": True}
 def test_a_faulty_value_is_refused_with_its_place(stem, document, pointer, tmp_path):
     folder = write_folder(tmp_path, **{stem: document})
     with pytest.raises(SpecError) as refusal:
-        Source.pretrained(folder).load()
+        load(Source.pretrained(folder))
     assert (refusal.value.file, refusal.value.pointer) == (str(folder / f"{stem}.json"), pointer)
 
 
@@ -57,9 +58,9 @@ def test_a_faulty_value_is_refused_with_its_place(stem, document, pointer, tmp_p
 def test_a_key_that_changes_ids_and_is_not_implemented(key, tmp_path):
     folder = write_folder(tmp_path, tokenizer_config={key: ["tokenizer.4.0.0.json"]})
     with pytest.raises(SpecError, match=r"not implemented.*as_written=True") as refusal:
-        Source.pretrained(folder).load()
+        load(Source.pretrained(folder))
     assert refusal.value.pointer == f"/{key}"
-    assert Source.pretrained(folder, as_written=True).load()[1]["model_type"] == "BPE"
+    assert load(Source.pretrained(folder, as_written=True)).settings["model_type"] == "BPE"
 
 
 @pytest.mark.parametrize(
@@ -75,24 +76,24 @@ def test_a_key_that_changes_ids_and_is_not_implemented(key, tmp_path):
 )
 def test_an_unknown_override_is_a_type_error(overrides, advice, tmp_path):
     with pytest.raises(TypeError, match=advice):
-        Source.pretrained(write_folder(tmp_path), overrides=overrides).load()
+        load(Source.pretrained(write_folder(tmp_path), overrides=overrides))
 
 
 def test_a_key_of_the_models_own_config_can_be_overridden(tmp_path):
     folder = write_folder(tmp_path, tokenizer_config={"image_token": "<a>"})
-    _, settings = Source.pretrained(folder, overrides={"image_token": "<b>"}).load()
+    settings = load(Source.pretrained(folder, overrides={"image_token": "<b>"})).settings
     assert settings["special_tokens"] == {"image_token": "<b>"}
 
 
 def test_a_faulty_override_is_named(tmp_path):
     with pytest.raises(SpecError, match=r"^overrides: /padding_side: found 'top'"):
-        Source.pretrained(write_folder(tmp_path), overrides={"padding_side": "top"}).load()
+        load(Source.pretrained(write_folder(tmp_path), overrides={"padding_side": "top"}))
 
 
 def test_infinity_in_the_configs(tmp_path):
     endless = {"model_max_length": float("inf")}
     folder = write_folder(tmp_path, tokenizer_config=endless, config=endless)
-    assert Source.pretrained(folder).load()[1]["model_max_length"] == int(1e30)
+    assert load(Source.pretrained(folder)).settings["model_max_length"] == int(1e30)
 
 
 def test_files_as_windows_saves_them(tmp_path):
@@ -100,7 +101,7 @@ def test_files_as_windows_saves_them(tmp_path):
     documents = {"special_tokens_map": {"eos_token": "<e>"}, "added_tokens": {"<a>": 90}}
     folder = write_folder(tmp_path, tokenizer_config=config, config={}, **documents)
     (folder / "chat_template.jinja").write_text("a\nb")
-    clean = Source.pretrained(folder).load()
+    clean = load(Source.pretrained(folder))
     for path in folder.iterdir():
         text = path.read_text(encoding="utf-8")
         if path.suffix == ".json":
@@ -108,22 +109,22 @@ def test_files_as_windows_saves_them(tmp_path):
                 json.dumps(json.loads(text), indent=1, sort_keys=True, ensure_ascii=False) + "\n\n"
             )
         path.write_text(text, encoding="utf-8-sig", newline="\r\n")
-    spec, settings = Source.pretrained(folder).load()
-    assert (spec, settings) == clean
+    loaded = load(Source.pretrained(folder))
+    assert (loaded.spec, loaded.settings) == (clean.spec, clean.settings)
 
 
 @pytest.mark.parametrize("name", ["chat_template.jinja", "tokenizer_config.json", "config.json"])
 def test_a_file_in_another_encoding_is_named(name, tmp_path):
     (write_folder(tmp_path) / name).write_text("{}", encoding="utf-16")
     with pytest.raises(SpecError, match=f"{name}.*UTF-8"):
-        Source.pretrained(tmp_path).load()
+        load(Source.pretrained(tmp_path))
 
 
 def test_an_override_mends_a_value_of_the_wrong_type(tmp_path):
     config = {"tokenizer_class": "BertTokenizer", "do_lower_case": "false"}
     folder = write_folder(tmp_path, tokenizer_config=config)
     with pytest.raises(SpecError, match="/do_lower_case"):
-        Source.pretrained(folder).load()
+        load(Source.pretrained(folder))
     assert_loads_as_reference(folder, do_lower_case=False)
 
 

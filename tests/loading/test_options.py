@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from support.folders import assert_loads_as_reference, small_tokenizer, write_folder
 from tokenizers import AddedToken, Tokenizer, models, pre_tokenizers
 
-from isotok.loading.tokens import FLAGS
+from isotok.source.plain import FLAGS
 
 contents = st.sampled_from(
     ["<s>", "<unk>", "hello", "<mask>", "<x>", "<y>", "<z>", "<|endoftext|>"]

@@ -20,7 +20,9 @@ from isotok.loading.classes import registry
 from isotok.loading.keys import ROLES
 from isotok.loading.profiles import PROFILES
 from isotok.loading.profiles.extras import INFILLING
-from isotok.loading.source import Source
+from isotok.loading.rules import load
+from isotok.loading.save import save
+from isotok.source import Source
 
 EMPTY_MAP = normalizers.Precompiled(struct.pack("<I", 1024) + bytes(1024))
 WHISPER = [
@@ -110,11 +112,11 @@ class TestEachClass:
     def test_saved_folder_loads_the_same(self, name, tmp_path):
         source = Source.pretrained(folder_for(name, tmp_path / "in", added=ADDED))
         source = source.with_tokens(["<new>"], special=False).replace({"pad_token": "<new pad>"})
-        source.save(tmp_path / "out")
+        save(source, tmp_path / "out")
         saved = assert_loads_as_reference(tmp_path / "out")
-        assert_same_pipeline(source.load()[0], saved.backend_tokenizer)
+        assert_same_pipeline(load(source).spec, saved.backend_tokenizer)
         assert type(saved).__name__ == name
-        assert saved.special_tokens_map == source.load()[1]["special_tokens"]
+        assert saved.special_tokens_map == load(source).settings["special_tokens"]
 
 
 @pytest.mark.parametrize("name", sorted(registry()["classes"]))
@@ -128,15 +130,15 @@ def test_every_known_name_has_a_profile_or_is_refused(name, tmp_path):
         assert_loads_as_reference(folder)
         return
     with pytest.raises(SpecError, match="as_written=True") as refusal:
-        Source.pretrained(folder).load()
+        load(Source.pretrained(folder))
     assert refusal.value.pointer == "/tokenizer_class"
-    assert Source.pretrained(folder, as_written=True).load()[1]["tokenizer_class"] == real
+    assert load(Source.pretrained(folder, as_written=True)).settings["tokenizer_class"] == real
 
 
 def test_a_class_reads_scores_otherwise_than_the_file(tmp_path):
     folder = folder_for("T5Tokenizer", tmp_path)
-    rebuilt = Source.pretrained(folder).load()[0].model.scores[8]
-    as_written = Source.pretrained(folder, as_written=True).load()[0].model.scores[8]
+    rebuilt = load(Source.pretrained(folder)).spec.model.scores[8]
+    as_written = load(Source.pretrained(folder, as_written=True)).spec.model.scores[8]
     assert rebuilt == SCORE != as_written
 
 
@@ -168,7 +170,7 @@ def test_what_a_class_cannot_build_is_refused(name, kind, config, pointer, tmp_p
     config = {"tokenizer_class": name, **config}
     folder = write_folder(tmp_path, small_tokenizer(kind), tokenizer_config=config)
     with pytest.raises(SpecError) as refusal:
-        Source.pretrained(folder).load()
+        load(Source.pretrained(folder))
     assert refusal.value.pointer == pointer
 
 
@@ -182,7 +184,7 @@ def test_code_gen_returns_type_ids_on_request(tmp_path, monkeypatch):
 def test_code_llama_without_infilling(tmp_path):
     folder = folder_for("CodeLlamaTokenizer", tmp_path, dict.fromkeys(INFILLING))
     assert_loads_as_reference(folder)
-    assert Source.pretrained(folder).load()[1]["infilling_marker"] is None
+    assert load(Source.pretrained(folder)).settings["infilling_marker"] is None
 
 
 def test_the_docs_list_every_profile():

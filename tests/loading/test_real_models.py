@@ -8,7 +8,9 @@ from support.folders import assert_loads_as_reference, reference
 from tokenizers import Tokenizer
 
 from isotok import SpecError
-from isotok.loading.source import Source
+from isotok.loading.rules import load
+from isotok.loading.save import save
+from isotok.source import Source
 from isotok.spec.write import write_tokenizer
 
 REMOTE_CODE = ["chatglm3", "internlm2"]
@@ -27,7 +29,7 @@ def results(backend):
 
 
 def results_of(source):
-    return results(Tokenizer.from_buffer(write_tokenizer(source.load()[0])))
+    return results(Tokenizer.from_buffer(write_tokenizer(load(source).spec)))
 
 
 @pytest.mark.parametrize("name", MODELS)
@@ -41,13 +43,13 @@ def test_loads_as_in_transformers(name):
 def test_a_changed_copy_is_saved(name, as_written, tmp_path):
     source = Source.pretrained(model_folder(name), as_written=as_written)
     source = source.with_tokens(["<new>"], special=False).replace({"pad_token": "<padding>"})
-    source.save(tmp_path)
+    save(source, tmp_path)
     assert results(reference(tmp_path).backend_tokenizer) == results_of(source)
 
 
 @pytest.mark.parametrize("name", REMOTE_CODE)
 def test_remote_code_loads_only_as_written(name):
     with pytest.raises(SpecError, match="as_written=True"):
-        Source.pretrained(model_folder(name)).load()
-    _, settings = Source.pretrained(model_folder(name), as_written=True).load()
+        load(Source.pretrained(model_folder(name)))
+    settings = load(Source.pretrained(model_folder(name), as_written=True)).settings
     assert settings["special_tokens"]["unk_token"] == "<unk>"

@@ -8,15 +8,17 @@ from support.folders import (
     write_folder,
 )
 
-from isotok.loading.source import Source
+from isotok.loading.rules import load
+from isotok.loading.save import save
+from isotok.source import Source
 
 ADDED = ["<s>", "<pad>", "</s>", "<unk>", "<mask>"]
 
 
 def saved_and_loaded(source, folder):
-    source.save(folder)
+    save(source, folder)
     loaded = assert_loads_as_reference(folder)
-    assert_same_pipeline(source.load()[0], loaded.backend_tokenizer)
+    assert_same_pipeline(load(source).spec, loaded.backend_tokenizer)
     return loaded
 
 
@@ -34,7 +36,7 @@ def test_as_written_stays_as_written(name, kind, tmp_path):
     source = source.with_tokens(["<new>"], special=True).replace({"pad_token": "<p>"})
     loaded = saved_and_loaded(source, tmp_path / "out")
     assert (loaded.pad_token, loaded.eos_token) == ("<p>", "</s>")
-    assert loaded.padding_side == source.load()[1]["padding_side"]
+    assert loaded.padding_side == load(source).settings["padding_side"]
 
 
 def test_remote_code_is_not_asked_for_again(tmp_path):
@@ -62,7 +64,7 @@ def test_a_model_config_that_forces_another_class(tmp_path):
     folder = write_folder(tmp_path, config={"model_type": "qwen2"})
     before = (folder / "tokenizer.json").read_bytes()
     with pytest.raises(ValueError, match=r"config.json has transformers use Qwen2Tokenizer"):
-        Source.pretrained(folder, as_written=True).save(folder)
+        save(Source.pretrained(folder, as_written=True), folder)
     assert (folder / "tokenizer.json").read_bytes() == before
 
 
@@ -84,18 +86,18 @@ def test_chat_templates_and_other_keys_are_kept(template, tmp_path):
     assert (loaded.chat_template, loaded._processor_class) == (template, "Own")
     assert loaded.image_token == "<image>"
     on_disk = [str(path) for path in (tmp_path / "out").rglob("*") if path.is_file()]
-    assert sorted(source.save(tmp_path / "out")) == sorted(on_disk)
+    assert sorted(save(source, tmp_path / "out")) == sorted(on_disk)
 
 
 def test_an_older_template_file_is_not_left_to_win(tmp_path):
     (write_folder(tmp_path) / "chat_template.jinja").write_text("old")
     source = Source.pretrained(tmp_path).replace({"chat_template": {"rag": "new"}})
     with pytest.raises(FileExistsError, match=r"chat_template.jinja"):
-        source.save(tmp_path)
+        save(source, tmp_path)
 
 
 def test_a_template_name_cannot_leave_the_folder(tmp_path):
     folder = write_folder(tmp_path / "in", tokenizer_config={"chat_template": {"../../x": "a"}})
     with pytest.raises(ValueError, match="cannot be saved"):
-        Source.pretrained(folder).save(tmp_path / "out")
+        save(Source.pretrained(folder), tmp_path / "out")
     assert [path.name for path in tmp_path.iterdir()] == ["in"]

@@ -16,23 +16,25 @@ from support.folders import (
 from tokenizers import AddedToken, Tokenizer, models
 
 from isotok import SpecError, limits
-from isotok.loading.source import Source
+from isotok.loading.rules import load
+from isotok.loading.save import source_of
+from isotok.source import Source
 
 BERT = {"tokenizer_class": "BertTokenizer", "bos_token": "<absent>", "model_max_length": 7}
 
 
 def added_ids(source):
-    return {token.content: token.id for token in source.load()[0].added_tokens}
+    return {token.content: token.id for token in load(source).spec.added_tokens}
 
 
 def test_a_folder_is_read_without_heavy_imports(tmp_path):
     program = (
-        "import sys; before = set(sys.modules); from isotok.loading.source import Source;"
+        "import sys; before = set(sys.modules); from isotok.source import Source;"
         "Source.pretrained(sys.argv[1]).digest(); print(*set(sys.modules) - before)"
     )
     command = [sys.executable, "-c", program, write_folder(tmp_path, tokenizer_config=BERT)]
     imported = subprocess.run(command, check=True, capture_output=True, text=True).stdout.split()
-    assert "isotok.loading.files" in imported
+    assert "isotok.source.files" in imported
     heavy = {"typing", "dataclasses", "json", "logging", "huggingface_hub", "isotok.spec"}
     assert not heavy.intersection(imported)
 
@@ -41,11 +43,12 @@ def test_later_changes_do_not_reach_a_source(tmp_path):
     names = ["input_ids"]
     folder = write_folder(tmp_path, tokenizer_config=BERT)
     source = Source.pretrained(folder, overrides={"model_input_names": names})
-    before = source.digest(), source.load()
+    digest, before = source.digest(), load(source)
     names.append("attention_mask")
     (folder / "tokenizer_config.json").unlink()
     copy = pickle.loads(pickle.dumps(source))
-    assert (copy.digest(), copy.load()) == before
+    after = load(copy)
+    assert (copy.digest(), after.spec, after.settings) == (digest, before.spec, before.settings)
 
 
 def test_the_digest_follows_content_and_options_but_not_the_place(tmp_path):
@@ -90,9 +93,10 @@ def test_as_written_runs_the_file_and_takes_the_roles_that_exist(kind, tmp_path)
         Source.pretrained(folder, as_written=True),
         Source.file(file, config),
         Source.file(file, folder / "tokenizer_config.json"),
-        Source.of_spec(Source.file(file).load()[0], config),
+        source_of(load(Source.file(file)).spec, config),
     ):
-        spec, settings = source.load()
+        loaded = load(source)
+        spec, settings = loaded.spec, loaded.settings
         assert_same_pipeline(spec, tokenizer.from_file(str(file)))
         assert settings["special_ids"] == {
             token: tokenizer.token_to_id(token) for token in ("[UNK]", "[SEP]", "[CLS]", "[MASK]")
@@ -106,7 +110,7 @@ def test_as_written_adds_only_a_token_that_the_caller_names_and_the_file_lacks(t
     size = small_tokenizer().get_vocab_size()
     assert added_ids(source.replace({"pad_token": "<new>"})) == {"<new>": size}
     with pytest.raises(ValueError, match="do_lower_case cannot change"):
-        source.replace({"do_lower_case": True}).load()
+        load(source.replace({"do_lower_case": True}))
 
 
 @pytest.mark.parametrize("special", [False, True])
@@ -137,7 +141,7 @@ def test_with_tokens_takes_only_tokens(tmp_path):
 def test_tokens_that_cannot_be_added(tokens, problem, tmp_path):
     folder = write_folder(tmp_path, Tokenizer(models.WordLevel({"a": 0, "b": 2}, "a")))
     with pytest.raises(SpecError, match=problem):
-        Source.pretrained(folder).with_tokens(tokens, special=False).load()
+        load(Source.pretrained(folder).with_tokens(tokens, special=False))
 
 
 def test_replace_is_loading_with_overrides(tmp_path):
@@ -158,5 +162,5 @@ def test_replace_never_moves_a_token_that_the_caller_added(tmp_path):
 
 
 def test_settings_are_json_data(tmp_path):
-    _, settings = Source.pretrained(write_folder(tmp_path, tokenizer_config=BERT)).load()
+    settings = load(Source.pretrained(write_folder(tmp_path, tokenizer_config=BERT))).settings
     assert json.loads(json.dumps(settings)) == settings

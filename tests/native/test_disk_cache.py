@@ -10,7 +10,7 @@ from support.data import FIXTURES
 from support.fixtures import theirs
 
 from isotok import Tokenizer
-from isotok.loading.source import Source
+from isotok.source import Source
 
 pytest.importorskip("isotok._kernel")
 from isotok.native import disk_cache, table_file

@@ -6,7 +6,8 @@ from dataclasses import replace
 from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
 from transformers import AutoTokenizer
 
-from isotok.loading.source import Source
+from isotok.loading.rules import load
+from isotok.source import Source
 from isotok.spec.models import Unigram
 from isotok.spec.normalizers import BertNormalizer
 from isotok.spec.read import read_tokenizer
@@ -60,7 +61,8 @@ def assert_loads_as_reference(folder, **overrides):
 
 
 def assert_same(source, expected):
-    spec, settings = source.load()
+    loaded = load(source)
+    spec, settings = loaded.spec, loaded.settings
     assert_same_pipeline(spec, expected.backend_tokenizer)
     facts = _facts(expected)
     assert {key: settings[key] for key in facts} == facts

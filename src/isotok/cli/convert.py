@@ -7,8 +7,8 @@ from isotok import formats
 from isotok.cli import FINE, options, streams
 from isotok.formats import dlib, tiktoken
 from isotok.formats.file import File
-from isotok.loading import files
-from isotok.loading.source import Source
+from isotok.loading.rules import load
+from isotok.source import Source, files
 from isotok.tokenizer import Tokenizer
 
 
@@ -36,7 +36,7 @@ def run(given: Namespace) -> int:
     names = [dlib.FILE_NAME] if given.to else [files.TOKENIZER, files.CONFIG]
     _refuse_overwriting(source, given.out, names)
     if given.to:
-        print(streams.harmless(dlib.save(source.load()[0], given.out)))
+        print(streams.harmless(dlib.save(load(source).spec, given.out)))
         return FINE
     for path in Tokenizer._from_source(source, given.engine).save_pretrained(given.out):
         print(streams.harmless(path))

@@ -3,7 +3,7 @@
 import os
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
-from isotok.loading.source import Source
+from isotok.source import Source
 from isotok.tokenizer import ENGINES, Tokenizer
 
 

@@ -12,9 +12,9 @@ from pathlib import Path
 
 from isotok.cli import FINE, options, streams
 from isotok.formats import dlib
-from isotok.loading.files import TOKENIZER
 from isotok.loading.rules import load
 from isotok.loading.save import files_for
+from isotok.source.files import TOKENIZER
 from isotok.train import DEFAULT_SPLIT, recipe, texts
 from isotok.train.run import run as run_training
 
@@ -74,7 +74,7 @@ def run(given: Namespace) -> int:
     )
     written = list(tok.save_pretrained(given.out))
     if given.preset:
-        written.append(dlib.save(tok._source.load()[0], given.out))
+        written.append(dlib.save(load(tok._source).spec, given.out))
     merges, wanted = len(tok) - len(chosen.outline.added_tokens) - 256, given.vocab_size - 256
     if merges < wanted:
         streams.tell(f"stopped after {merges:,} of {wanted:,} merges, as no pair is left")

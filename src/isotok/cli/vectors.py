@@ -8,12 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from isotok.cli import FINE, options, requests
-from isotok.loading import files
-from isotok.loading.source import Source
 from isotok.parity import vectors
 from isotok.parity.cases import Case, derive
 from isotok.parity.lines import as_line, read_corpus
 from isotok.parity.subject import Subject
+from isotok.source import Source, files
 from isotok.tokenizer import Tokenizer
 
 _SPARE_ROOM = (0, -1, 1, 3, -3, -(2**30))  # a request's length, less the number of its ids

@@ -8,7 +8,7 @@ from dataclasses import asdict
 from isotok.corpus.folder import Folder, Record
 from isotok.corpus.inputs import Input
 from isotok.corpus.options import Options
-from isotok.loading.source import Source
+from isotok.source import Source
 
 NAME = "_manifest.json"  # Arrow and Spark pass over such names when they read a folder
 VERSION = 1  # also of the receipts, and of the rules for where shards begin

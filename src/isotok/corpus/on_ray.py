@@ -10,7 +10,7 @@ from unittest.mock import patch
 from isotok.corpus.encoder import Encoder
 from isotok.corpus.folder import STATE, Record
 from isotok.corpus.work import Job, Unit
-from isotok.loading.source import Source
+from isotok.source import Source
 from isotok.tokenizer import Tokenizer
 
 LOCAL = "local"

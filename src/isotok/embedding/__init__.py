@@ -69,7 +69,7 @@ class EmbeddingInputs:
         name = os.fspath(name_or_folder)
         hub_options = files.HubOptions(revision, token, cache_dir, local_files_only)
         model = files.read(name, subfolder or "", hub_options)
-        tok, limit = rules.load(name, model, hub_options, as_written, engine, threads)
+        tok, limit = rules.load_tokenizer(name, model, hub_options, as_written, engine, threads)
         if max_length is not None:
             limit = arguments.natural("max_length", max_length)
         inputs = cls(tok, limit, model.prompts, model.default_prompt_name, (), bool(strip))

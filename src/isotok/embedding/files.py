@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from isotok.errors import SpecError
-from isotok.loading import files
+from isotok.source import files
 from isotok.spec import schema
 from isotok.spec.documents import parse_json
 from isotok.spec.problems import shown
@@ -56,7 +56,7 @@ def checked(data: bytes, path: str, definition: str) -> Any:
 def fetch(name: str, subfolder: str, hub_options: HubOptions) -> str:
     """The folder that has these files. Loading a tokenizer does not download them."""
     if not os.path.exists(name) and files.can_be_hub_name(name):
-        from isotok.loading import hub
+        from isotok.source import hub
 
         # The hub's client warns if it finds none, so ask for files that are needed anyway, too.
         wanted = [MODULES, PROMPTS, *_TRANSFORMER, files.TOKENIZER, files.CONFIG]

@@ -6,9 +6,10 @@ from typing import Any
 from isotok.calls.arguments import NO_LIMIT
 from isotok.embedding.files import HubOptions, ModelFiles, checked
 from isotok.errors import SpecError
-from isotok.loading import files
 from isotok.loading.keys import CALL_SETTINGS
-from isotok.loading.source import Source
+from isotok.loading.rules import load
+from isotok.loading.save import source_of
+from isotok.source import Source, files
 from isotok.spec.normalizers import Lowercase, Sequence
 from isotok.tokenizer import Tokenizer
 
@@ -22,7 +23,7 @@ _POSITION_KEYS = {
 }
 
 
-def load(
+def load_tokenizer(
     name: str,
     model: ModelFiles,
     hub: HubOptions,
@@ -70,11 +71,12 @@ def _positions(source: Source, config: dict[str, Any]) -> int | None:
 
 def _lowercasing(source: Source) -> Source:
     """A normalizer does it, not `str.lower`: "[SEP]" in a text stays that token."""
-    spec, settings = source.load()
+    loaded = load(source)
+    spec, settings = loaded.spec, loaded.settings
     first = spec.normalizer
     steps = first.normalizers if isinstance(first, Sequence) else (first,) if first else ()
     if Lowercase() in steps:
         return source
     config = {key: value for key, value in settings.items() if key in CALL_SETTINGS}
     spec = replace(spec, normalizer=Sequence((Lowercase(), *steps)))
-    return Source.of_spec(spec, config | settings["special_tokens"])
+    return source_of(spec, config | settings["special_tokens"])

@@ -1,1 +1,1 @@
-"""From a folder or a hub name to a Spec and its settings, by the rules of `transformers`."""
+"""From a source to a Spec and its settings, by the rules of `transformers`."""

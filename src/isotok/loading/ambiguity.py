@@ -7,8 +7,7 @@ checked after the loading rules, which may change both the tokens and the normal
 
 from isotok import limits
 from isotok.errors import SpecError
-from isotok.loading import files
-from isotok.loading.source import Source
+from isotok.source import Source, files
 from isotok.spec import Spec
 from isotok.spec.problems import below, shown
 from isotok.spec.read import TokenizerFile

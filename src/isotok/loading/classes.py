@@ -8,8 +8,9 @@ from functools import cache
 from importlib.resources import files as package_files
 from typing import Any, NamedTuple
 
-from isotok.loading import files
-from isotok.loading.config import OVERRIDES, Configs, model_keys
+from isotok.loading.config import OVERRIDES, Configs
+from isotok.source import files
+from isotok.source.plain import model_keys
 
 GENERIC = "TokenizersBackend"  # the class that runs the file
 

@@ -6,8 +6,8 @@ from difflib import get_close_matches
 from typing import Any, TypeAlias
 
 from isotok.errors import SpecError
-from isotok.loading import files
-from isotok.loading.source import Source
+from isotok.source import Source, files
+from isotok.source.plain import model_keys
 from isotok.spec import schema
 from isotok.spec.documents import parse_json
 from isotok.spec.problems import below, shown
@@ -126,14 +126,6 @@ def _special_tokens(source: Source) -> Document:
 
     document = {key: marked(value) for key, value in _parsed(source, files.SPECIAL_TOKENS).items()}
     return _checked(document, source.path(files.SPECIAL_TOKENS), source)
-
-
-def model_keys(document: Document) -> Document:
-    """The few strings of `config.json` that bear on the tokenizer."""
-    keys = ("model_type", "model_name", "tokenizer_class", "transformers_version", "_name_or_path")
-    kept: Document = {key: document[key] for key in keys if isinstance(document.get(key), str)}
-    encoder = document.get("encoder")
-    return kept | {"encoder": model_keys(encoder)} if isinstance(encoder, dict) else kept
 
 
 def _added_tokens(source: Source) -> dict[str, int]:

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from isotok.loading import files
 from isotok.loading.options import Options
 from isotok.loading.profiles.parts import regex
 from isotok.loading.summary import length
+from isotok.source import files
 from isotok.spec import Spec
 from isotok.spec import pre_tokenizers as pre
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from isotok.errors import SpecError
-from isotok.loading import files
 from isotok.loading.config import OVERRIDES, Configs, Document
 from isotok.loading.keys import ROLES
 from isotok.loading.tokens import Stated, as_stated, content, identity, is_token
+from isotok.source import files
 from isotok.spec.read import TokenizerFile
 
 EXTRAS = "extra_special_tokens"

@@ -21,11 +21,11 @@ from isotok.loading.options import EXTRAS, OLD_EXTRAS, Options, gather
 from isotok.loading.profiles import PROFILES, templates
 from isotok.loading.profiles.profile import Built, Profile
 from isotok.loading.settings import Settings
-from isotok.loading.source import Source
 from isotok.loading.stored import Stored
 from isotok.loading.summary import summarize
 from isotok.loading.tokens import Stated, as_added, content, tokens_to_add
 from isotok.loading.vocabulary import open_vocabulary
+from isotok.source import Source
 from isotok.spec import Spec
 from isotok.spec.added_tokens import AddedToken, numbered
 from isotok.spec.documents import parse_json

@@ -7,19 +7,20 @@ build the same pipeline again, and the generic class otherwise.
 import json
 import os
 import warnings
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from isotok.formats import tiktoken
-from isotok.loading import files
 from isotok.loading.classes import GENERIC, choose_class
 from isotok.loading.config import Document, keys_of_kind, read_configs
 from isotok.loading.keys import ROLES
 from isotok.loading.options import EXTRAS, OLD_EXTRAS, OTHER_ROLES
 from isotok.loading.rules import Loaded, load
-from isotok.loading.source import Source
 from isotok.loading.tokens import as_stated
 from isotok.saving import write_file
+from isotok.source import Source, files
 from isotok.spec import Spec, decoders
 from isotok.spec.added_tokens import numbered
 from isotok.spec.byte_pairs import passes_for_bytes
@@ -40,11 +41,17 @@ _SETTINGS = (
 )
 
 
-def save(source: Source, folder: str) -> list[str]:
+def source_of(spec: Spec, config: Mapping[str, Any] = {}) -> Source:
+    """A source that loads as `spec`. `config` is the content of a `tokenizer_config.json`."""
+    return Source.of_bytes(write_tokenizer(spec), config)
+
+
+def save(source: Source, folder: str | os.PathLike[str]) -> list[str]:
+    """Write the files, and return their paths."""
     loaded = load(source)
-    contents = files_for(loaded, folder)
+    contents = files_for(loaded, os.fspath(folder))
     if caveats := "; ".join(loaded.opened.saving_caveats):
-        warnings.warn(f"the saved ids can differ from {source.name}'s: {caveats}", stacklevel=4)
+        warnings.warn(f"the saved ids can differ from {source.name}'s: {caveats}", stacklevel=3)
     return [write_file(Path(folder, name), data) for name, data in contents.items()]
 
 

@@ -3,12 +3,11 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
+from isotok.source.plain import FLAGS
 from isotok.spec.added_tokens import AddedToken
 
 # A token as a config gives it: its content alone, or an object with `content` and some flags.
 Stated: TypeAlias = str | Mapping[str, Any]
-
-FLAGS = ("single_word", "lstrip", "rstrip", "normalized", "special")
 
 
 def content(token: Stated) -> str:

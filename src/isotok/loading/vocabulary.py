@@ -4,12 +4,12 @@ from dataclasses import replace
 
 from isotok import formats
 from isotok.formats.file import File, Opened
-from isotok.loading import files
 from isotok.loading.classes import GENERIC, registry
 from isotok.loading.config import Configs, Document
 from isotok.loading.keys import ROLES
 from isotok.loading.options import gather
 from isotok.loading.stored import Stored
+from isotok.source import files
 from isotok.spec.read import read_tokenizer
 
 # `transformers` takes the first of these that is there, whatever file the class names.

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
     from isotok.compile.tables import Table
     from isotok.engine import Started
-    from isotok.loading.source import Source
+    from isotok.source import Source
 
 
 def start(source: Source, threads: int) -> Started:
@@ -42,9 +42,11 @@ def _compile(
     source: Source, key: str, literal_tables: Callable[[], Table], threads: int
 ) -> Started:
     from isotok.compile import LeftToPython, compile_spec
+    from isotok.loading.rules import load
     from isotok.reference import ReferenceEngine
 
-    spec, settings = source.load()
+    loaded = load(source)
+    spec, settings = loaded.spec, loaded.settings
     try:
         tables, python_stages = compile_spec(spec)
     except LeftToPython as reason:
@@ -69,8 +71,9 @@ def _return_free_memory() -> None:
 
 def _compile_literal(source: Source, key: str) -> Table:
     from isotok.compile import compile_spec
+    from isotok.loading.rules import load
 
-    tables, python_stages = compile_spec(source.load()[0], literal=True)
+    tables, python_stages = compile_spec(load(source).spec, literal=True)
     return tables if python_stages else _stored(key, tables)
 
 

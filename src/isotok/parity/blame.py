@@ -2,7 +2,6 @@
 
 from itertools import accumulate
 
-from isotok.loading import files
 from isotok.parity.mistakes import Cause
 from isotok.parity.ports import Answer, Refusal
 from isotok.parity.spelling import common_start
@@ -12,6 +11,7 @@ from isotok.reference.models import unk_id
 from isotok.reference.normalizers import normalize
 from isotok.reference.pieces import Piece
 from isotok.reference.template import SpecialSlot
+from isotok.source import files
 
 
 def of_the_row(subject: Subject, expected: list[int], got: Answer, longest: int) -> Cause | None:

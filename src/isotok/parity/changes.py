@@ -7,12 +7,12 @@ from typing import Any, TypeVar
 
 from isotok.calls.arguments import NO_LIMIT
 from isotok.loading.keys import CALL_SETTINGS
-from isotok.loading.tokens import FLAGS
 from isotok.parity.spelling import common_start, counted, described, literal, quoted, some
 from isotok.parity.steps import steps
 from isotok.parity.subject import Subject
 from isotok.parity.witnesses import Pair, Witness
 from isotok.reference import template
+from isotok.source.plain import FLAGS
 from isotok.spec.added_tokens import AddedToken
 from isotok.spec.models import BPE, Unigram
 

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from isotok.errors import SpecError
-from isotok.loading import files
 from isotok.loading.config import SCHEMA, keys_of_kind, read_configs
 from isotok.loading.rules import class_and_profile
-from isotok.loading.source import Source
+from isotok.source import Source, files
 from isotok.spec import schema
 from isotok.spec.documents import parse_json
 from isotok.spec.read import all_problems

@@ -7,9 +7,7 @@ from typing import Any
 
 from isotok.calls.arguments import NO_LIMIT
 from isotok.errors import SpecError
-from isotok.loading import files
 from isotok.loading.config import read_configs
-from isotok.loading.source import Source
 from isotok.loading.tokens import content
 from isotok.parity.cases.models import LONGEST_LIMIT, every_byte, longer_than
 from isotok.parity.changes import encoding_changes
@@ -19,6 +17,7 @@ from isotok.parity.witnesses import Pair
 from isotok.reference.models.base import byte_length
 from isotok.reference.models.bpe import BPE
 from isotok.reference.template import SpecialSlot
+from isotok.source import Source, files
 from isotok.spec.documents import parse_json
 from isotok.tokenizer import Tokenizer
 

@@ -6,7 +6,7 @@ work on first use, so that a process which only encodes starts fast.
 
 from __future__ import annotations
 
-from isotok.loading.source import Source
+from isotok.source import Source
 from isotok.tokenizer import engines
 from isotok.tokenizer.decoding import Decoding
 from isotok.tokenizer.encoding import Encoding
@@ -136,7 +136,9 @@ class Tokenizer(Encoding, Decoding):
 
     def save_pretrained(self, save_directory: str | PathLike[str]) -> tuple[str, ...]:
         """Write files that isotok and `transformers` load with the same ids; give their paths."""
-        return tuple(self._source.save(save_directory))
+        from isotok.loading.save import save
+
+        return tuple(save(self._source, save_directory))
 
     def chunk(
         self,

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
     from isotok.engine import Engine
     from isotok.loading.settings import Settings
-    from isotok.loading.source import Source
+    from isotok.source import Source
     from isotok.streaming import DecodeStream, TokenDecoder
 
 
@@ -91,9 +91,10 @@ class Decoding(Vocabulary):
     def _token_decoder(self) -> TokenDecoder:
         decoder = self._loaded_decoder
         if decoder is None:
+            from isotok.loading.rules import load
             from isotok.streaming import TokenDecoder
 
-            decoder = vars(self)["_loaded_decoder"] = TokenDecoder(self._source.load()[0])
+            decoder = vars(self)["_loaded_decoder"] = TokenDecoder(load(self._source).spec)
         return decoder
 
 

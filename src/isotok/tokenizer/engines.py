@@ -7,7 +7,7 @@ import os
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from isotok.engine import Started
-    from isotok.loading.source import Source
+    from isotok.source import Source
 
 _NO_KERNEL = (
     "isotok was installed without its C++ kernel, so it runs in Python, about a hundred times "
@@ -22,10 +22,11 @@ def start(source: Source, choice: str, threads: int | None) -> Started:
         from isotok.native.start import start as start_native
 
         return start_native(source, threads or usable_cores())
+    from isotok.loading.rules import load
     from isotok.reference import ReferenceEngine
 
-    spec, settings = source.load()
-    return ReferenceEngine(spec), "python", settings
+    loaded = load(source)
+    return ReferenceEngine(loaded.spec), "python", loaded.settings
 
 
 def has_kernel(required: bool) -> bool:

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from isotok.loading.source import Source
+from isotok.loading.rules import load
+from isotok.source import Source
 from isotok.spec import Spec, decoders, pre_tokenizers, processors
 from isotok.spec.added_tokens import AddedToken
 from isotok.spec.byte_pairs import model_of_pairs
@@ -19,7 +20,8 @@ _KEPT_SETTINGS = (
 
 def outline_of(source: Source) -> tuple[Spec, dict[str, Any]]:
     """The tokenizer without merges, its special tokens yet to be numbered, and its config."""
-    spec, settings = source.load()
+    loaded = load(source)
+    spec, settings = loaded.spec, loaded.settings
     if not _is_byte_level(spec):
         raise ValueError(
             f"cannot train like {source.name or 'this tokenizer'}: that needs a BPE model with no "

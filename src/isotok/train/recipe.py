@@ -10,7 +10,8 @@ from typing import Any
 
 from isotok import limits
 from isotok.formats import dlib
-from isotok.loading.source import Source
+from isotok.loading.save import source_of
+from isotok.source import Source
 from isotok.spec import Spec, decoders, pre_tokenizers
 from isotok.spec.added_tokens import AddedToken, numbered
 from isotok.spec.byte_pairs import NO_SPLIT, Pair, model_of_pairs, passes_for_bytes
@@ -57,7 +58,7 @@ class Recipe:
         processor = borrowing.with_ids(self.outline.post_processor, ids)
         spec = replace(self.outline, model=model, added_tokens=added, post_processor=processor)
         specials = [token for token in ids if token not in self.config.values()]
-        return Source.of_spec(spec, {**self.config, "extra_special_tokens": specials})
+        return source_of(spec, {**self.config, "extra_special_tokens": specials})
 
 
 def choose(

@@ -3,8 +3,8 @@
 from typing import Any
 
 from isotok.errors import SpecError
-from isotok.loading import files
 from isotok.loading.options import Options
+from isotok.source import files
 from isotok.spec import Spec
 from isotok.spec.models import BPE, Merges, Unigram, WordPiece
 

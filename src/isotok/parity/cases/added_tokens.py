@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from isotok.loading.tokens import FLAGS
 from isotok.parity.cases.case import Case, packed, spread, tagged
 from isotok.parity.subject import Subject
+from isotok.source.plain import FLAGS
 from isotok.spec.added_tokens import AddedToken
 
 _NEIGHBOURS = ("a", " ", "  ", "a ", " a", "\n", "\t", "\xa0", "\u3000", "\x1c", "\u200b")

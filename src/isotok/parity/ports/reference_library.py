@@ -1,8 +1,7 @@
 """`transformers` as the port. No other module of the core or the parity tools imports it."""
 
-from isotok.loading import files
-from isotok.loading.source import Source
 from isotok.parity.ports import Function, Port
+from isotok.source import Source, files
 
 
 def load(source: Source, revision: str | None) -> Port:

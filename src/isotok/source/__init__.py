@@ -1,21 +1,19 @@
 """What a tokenizer is made from: the bytes of its files, and the caller's options.
 
-A warm start only takes the digest, so everything heavy is imported inside `load` and `save`.
+A warm start only takes the digest, so nothing here parses a tokenizer: `isotok.loading` does.
 """
 
 from __future__ import annotations
 
 import os
 
-from isotok.loading import files
+from isotok.source import files
+from isotok.source.plain import as_json, model_keys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping
     from typing import Any, TypeAlias
-
-    from isotok.loading.settings import Settings
-    from isotok.spec import Spec
 
     Path: TypeAlias = str | os.PathLike[str]
 
@@ -60,7 +58,7 @@ class Source:
                 raise FileNotFoundError(f"there is no folder {name!r}; check the path")
             from functools import partial
 
-            from isotok.loading import hub
+            from isotok.source import hub
 
             download = partial(
                 hub.download,
@@ -102,18 +100,14 @@ class Source:
         return cls(name, contents | _config_file(config), paths, as_written=True)
 
     @classmethod
-    def of_spec(cls, spec: Spec, config: Mapping[str, Any] = {}) -> Source:
-        from isotok.spec.write import write_tokenizer
-
-        contents = {files.TOKENIZER: write_tokenizer(spec), **_config_file(config)}
-        return cls("", contents, {}, as_written=True)
+    def of_bytes(cls, tokenizer: bytes, config: Mapping[str, Any] = {}) -> Source:
+        """The content of a `tokenizer.json`, as written."""
+        return cls("", {files.TOKENIZER: tokenizer, **_config_file(config)}, {}, as_written=True)
 
     def replace(self, overrides: Mapping[str, Any]) -> Source:
         """As if loaded with these overrides too. Tokens from `with_tokens` keep their ids."""
         stated = dict(overrides)
         if hasattr(stated.get("config"), "to_dict"):  # an object of `transformers`
-            from isotok.loading.config import model_keys
-
             stated["config"] = model_keys(stated["config"].to_dict())
         return self._edited({"overrides": stated}) if stated else self
 
@@ -135,7 +129,7 @@ class Source:
         return self._edited({"tokens": listed, "special": bool(special)})
 
     def _edited(self, edit: Mapping[str, Any]) -> Source:
-        edits = (*self.edits, _as_json(edit))
+        edits = (*self.edits, as_json(edit))
         return Source(self.name, self.files, self._paths, self.as_written, edits)
 
     def path(self, file: str) -> str:
@@ -148,7 +142,7 @@ class Source:
         return self.name if files.can_be_hub_name(self.name) and not self.as_written else ""
 
     def digest(self) -> str:
-        """Equal digests mean equal results of `load`, within one version of isotok."""
+        """Equal digests mean equal tokenizers, within one version of isotok."""
         from hashlib import sha256
 
         sizes = [(file, len(data)) for file, data in self.files.items()]
@@ -157,33 +151,6 @@ class Source:
             digest.update(data)
         return digest.hexdigest()
 
-    def load(self) -> tuple[Spec, Settings]:
-        from isotok.loading.rules import load
-
-        loaded = load(self)
-        return loaded.spec, loaded.settings
-
-    def save(self, folder: Path) -> list[str]:
-        """Write files that give the same ids here and in `transformers`; return their paths."""
-        from isotok.loading.save import save
-
-        return save(self, os.fspath(folder))
-
 
 def _config_file(config: Mapping[str, Any] | None) -> dict[str, bytes]:
-    return {files.CONFIG: _as_json(dict(config)).encode()} if config else {}
-
-
-def _as_json(value: object) -> str:
-    import json
-
-    return json.dumps(value, default=_token_object)
-
-
-def _token_object(token: Any) -> dict[str, Any]:
-    """Any object with the fields of an added token, as `tokenizer_config.json` spells one."""
-    from isotok.loading.tokens import FLAGS
-
-    if not hasattr(token, "content"):
-        raise TypeError(f"{token!r} is neither JSON data nor an AddedToken")
-    return {"__type": "AddedToken", **{key: getattr(token, key) for key in ("content", *FLAGS)}}
+    return {files.CONFIG: as_json(dict(config)).encode()} if config else {}

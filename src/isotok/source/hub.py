@@ -9,7 +9,7 @@ from typing import Any
 from huggingface_hub import constants, errors, snapshot_download
 from huggingface_hub.utils.tqdm import tqdm
 
-from isotok.loading import files
+from isotok.source import files
 
 _LOG_IN = "log in with `hf auth login`, set HF_TOKEN or pass token="
 

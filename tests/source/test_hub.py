@@ -13,7 +13,8 @@ from huggingface_hub import constants
 from support.folders import small_tokenizer
 
 from isotok import EmbeddingInputs
-from isotok.loading.source import Source
+from isotok.loading.rules import load
+from isotok.source import Source
 
 TOKENIZER = small_tokenizer().to_str().encode()
 COMMITS = {"main": "a" * 40, "v2": "b" * 40}
@@ -103,7 +104,7 @@ def hub(monkeypatch, tmp_path):
 
 
 def limit(name, **options):
-    return Source.pretrained(name, **options).load()[1]["model_max_length"]
+    return load(Source.pretrained(name, **options)).settings["model_max_length"]
 
 
 def test_a_model_without_embedding_settings_loads_quietly(caplog, monkeypatch):
@@ -113,7 +114,7 @@ def test_a_model_without_embedding_settings_loads_quietly(caplog, monkeypatch):
 
 
 def test_only_the_files_that_matter_are_fetched_and_only_once(hub, capfd):
-    _, settings = Source.pretrained("acme/model").load()
+    settings = load(Source.pretrained("acme/model")).settings
     assert settings["chat_template"] == {"rag": "documents"}
     assert hub.fetched == {
         "tokenizer.json",
