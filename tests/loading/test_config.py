@@ -1,11 +1,12 @@
 """What is refused in the config files and the overrides, and where."""
 
 import json
+from operator import attrgetter
 
 import pytest
-from support.folders import assert_loads_as_reference, write_folder
+from support.folders import assert_loads_as_reference, reference, write_folder
 
-from isotok import SpecError
+from isotok import SpecError, Tokenizer
 from isotok.loading.rules import load
 from isotok.source import Source
 
@@ -133,3 +134,15 @@ def test_token_files_with_no_say_may_be_broken(tmp_path):
     for name in "special_tokens_map.json", "added_tokens.json":
         (folder / name).write_text("")
     assert_loads_as_reference(folder)
+
+
+@pytest.mark.parametrize("unk", [None, "<unk>"])
+def test_an_empty_special_token_stays_empty(unk, tmp_path):
+    config = {"bos_token": "", "unk_token": unk, "chat_template": "{{ bos_token + 'a' }}"}
+    folder = write_folder(tmp_path / "model", tokenizer_config=config)
+    tok, expected = Tokenizer.from_pretrained(folder), reference(folder)
+    tok.save_pretrained(tmp_path / "saved")
+    facts = attrgetter("special_tokens_map", "bos_token_id", "pad_token_id", "all_special_ids")
+    assert facts(tok) == facts(Tokenizer.from_pretrained(tmp_path / "saved")) == facts(expected)
+    for each in (tok, Tokenizer.from_pretrained(folder, as_written=True)):
+        assert each.apply_chat_template([{"role": "user", "content": ""}], tokenize=False) == "a"

@@ -24,7 +24,7 @@ class Settings(TypedDict):
     added_tokens: list[AddedTokenFields]
     special_tokens: dict[str, str]  # by role, such as "pad_token" or "image_token"; only those set
     extra_special_tokens: list[str]
-    special_ids: dict[str, int]  # by content, for both of the above
+    special_ids: dict[str, int]  # by content, for both of the above; "" can have none
     model_max_length: int
     model_input_names: list[str]
     padding_side: Literal["left", "right"]

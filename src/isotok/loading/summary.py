@@ -21,6 +21,7 @@ def summarize(class_name: str, profile: Profile, built: Built, opened: Opened) -
     extras = [content(token) for token in profile.extras(options)]
     extras += [token for token in profile.late_extras if token not in extras]
     ids = _special_ids(built, [*roles.values(), *extras])
+    known = {*ids, ""}  # chat templates rely on a token that is stated as empty
     names = options["model_input_names"]
     settings = Settings(
         tokenizer_class=class_name,
@@ -31,8 +32,8 @@ def summarize(class_name: str, profile: Profile, built: Built, opened: Opened) -
             cast(AddedTokenFields, {"id": token.id, **as_stated(token)})
             for token in sorted(spec.added_tokens, key=lambda token: token.id)
         ],
-        special_tokens={role: token for role, token in roles.items() if token in ids},
-        extra_special_tokens=[token for token in extras if token in ids],
+        special_tokens={role: token for role, token in roles.items() if token in known},
+        extra_special_tokens=[token for token in extras if token in known],
         special_ids=ids,
         model_max_length=_model_max_length(options),
         model_input_names=list(profile.model_input_names if names is None else names),
@@ -56,7 +57,7 @@ def summarize(class_name: str, profile: Profile, built: Built, opened: Opened) -
 
 
 def _special_ids(built: Built, tokens: list[str]) -> dict[str, int]:
-    """A token that does not exist, such as "", has the id of unk; as written, it is left out."""
+    """A token that does not exist, such as "", has the id of unk; as written, it has none."""
     unk = built.options.roles.get("unk_token")
     unk_id = None if unk is None or built.options.as_written else built.find(content(unk))
     found = {token: built.find(token) for token in tokens}

@@ -69,11 +69,11 @@ class Vocabulary:
 
     def _adopt(self, engine: Engine, settings: Settings) -> None:
         """Plain attributes, since a `__getattr__` would slow every other lookup down."""
-        attributes = vars(self)
+        attributes, ids = vars(self), settings["special_ids"]
         for role, token in (dict.fromkeys(ROLES) | settings["special_tokens"]).items():
             if not hasattr(type(self), role):
                 attributes[role] = token
-                attributes[f"{role}_id"] = settings["special_ids"].get(token or "")
+                attributes[f"{role}_id"] = None if token is None else ids.get(token)
         attributes.update(
             _engine=engine,
             _settings=settings,
@@ -110,16 +110,16 @@ class Vocabulary:
         return list(self._settings["extra_special_tokens"])
 
     @property
-    def extra_special_tokens_ids(self) -> list[int]:
-        return [self._settings["special_ids"][token] for token in self.extra_special_tokens]
+    def extra_special_tokens_ids(self) -> list[int | None]:
+        return [self._settings["special_ids"].get(token) for token in self.extra_special_tokens]
 
     @property
     def all_special_tokens(self) -> list[str]:
         return list(dict.fromkeys([*self.special_tokens_map.values(), *self.extra_special_tokens]))
 
     @property
-    def all_special_ids(self) -> list[int]:
-        return [self._settings["special_ids"][token] for token in self.all_special_tokens]
+    def all_special_ids(self) -> list[int | None]:
+        return [self._settings["special_ids"].get(token) for token in self.all_special_tokens]
 
     @property
     def added_tokens_decoder(self) -> dict[int, AddedToken]:
