@@ -129,12 +129,14 @@ class TransformersTokenizer(PreTrainedTokenizerBase):
         after = self._wrapped.added_tokens_decoder
         return sum(token != before.get(token_id) for token_id, token in after.items())
 
-    def save_pretrained(self, save_directory: Any, **_: Any) -> tuple[str, ...]:  # type: ignore[override]
+    def save_pretrained(  # type: ignore[override]
+        self, save_directory: Any, *, inexact: bool = False, **_: Any
+    ) -> tuple[str, ...]:
         """Write files that `AutoTokenizer` loads, with whatever has been assigned."""
         keys = (*_ASSIGNABLE, *self.SPECIAL_TOKENS_ATTRIBUTES, "extra_special_tokens")
         values = {key: getattr(self, key) for key in keys}
         changed = {key: new for key, new in values.items() if new != _setting(self._wrapped, key)}
-        return tuple(save(self._wrapped._source.replace(changed), save_directory))
+        return tuple(save(self._wrapped._source.replace(changed), save_directory, inexact))
 
     def __getstate__(self) -> dict[str, Any]:
         """`datasets` hashes this, so it must not record which warnings have been given."""

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 
 import pytest
 from support.data import FIXTURES
@@ -50,7 +51,7 @@ def test_json_lines(run, tmp_path):
     (tmp_path / "a.jsonl").write_bytes("\r\n\r\n".join(lines).encode("utf-8-sig"))
     assert run("a.jsonl", "--quiet")[::2] == (0, "")
     assert saved() == train(TEXT.splitlines(), 270).get_vocab()
-    run("a.jsonl", "--field", "body")
+    run("a.jsonl", "--field", "body", "--force")
     assert saved() == train(TEXT.upper().splitlines(), 270).get_vocab()
 
 
@@ -104,6 +105,26 @@ def test_a_stale_file_is_noticed_before_any_text_is_read(run, tmp_path, name, co
     status, _, err = run("-", stdin=b"\xff")
     assert status == 2
     assert name in err
+
+
+@pytest.mark.parametrize("flags", [[], ["--preset", "dlib"], ["--like", FIXTURES / "chat-bpe"]])
+def test_another_tokenizer_is_replaced_only_by_force(run, flags):
+    assert run("a.txt", *flags)[0] == run("a.txt", *flags)[0] == 0
+    before = saved()
+    status, out, err = run("-", *flags, stdin=b"other words")
+    assert (status, out, saved()) == (2, "", before)
+    assert "belongs to another tokenizer; pass --force" in err
+    assert run("-", *flags, "--force", stdin=b"other words")[0] == 0
+    assert saved() != before
+
+
+@pytest.mark.parametrize("flags", [[], ["--preset", "dlib"]])
+@pytest.mark.parametrize("name", ["chat-bpe", "embedding-bpe", "unigram"])
+def test_a_foreign_tokenizer_is_noticed_before_any_text_is_read(run, tmp_path, name, flags):
+    shutil.copytree(FIXTURES / name, tmp_path / "out")
+    status, _, err = run("-", "--vocab-size", 5000, *flags, stdin=b"\xff")
+    assert status == 2
+    assert "pass --force" in err
 
 
 def test_the_model_given_to_like_is_not_overwritten(run):

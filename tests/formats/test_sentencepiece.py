@@ -1,5 +1,8 @@
 """SentencePiece models, opened as files, against the `sentencepiece` library."""
 
+from itertools import product
+from random import Random
+
 import pytest
 from sentencepiece import SentencePieceProcessor
 from sentencepiece.sentencepiece_model_pb2 import ModelProto
@@ -48,7 +51,6 @@ def test_real_bpe_models(name, tmp_path):
         assert tok.decode([1, *ids], skip_special_tokens=True) == reference.decode(ids)
 
 
-@pytest.mark.filterwarnings("ignore:.*ids can differ")
 @pytest.mark.parametrize("options", OPTIONS, ids=str)
 @pytest.mark.parametrize("model_type", ["bpe", "unigram"])
 def test_the_trainers_options(model_type, options, tmp_path, engine):
@@ -56,7 +58,9 @@ def test_the_trainers_options(model_type, options, tmp_path, engine):
     tok = Tokenizer.from_file(written(tmp_path, "m.model", model), engine=engine)
     samples = texts("[C]", "§", "[U]", "[U]x", "<b>", "<pad>", "Ｆｏｘ")
     folder = tmp_path / "out" if engine == "native" else None
-    assert_gives(tok, SentencePieceProcessor(model_proto=model).encode, samples, folder)
+    encode = SentencePieceProcessor(model_proto=model).encode
+    inexact = model_type == "unigram" or "normalization_rule_name" in options
+    assert_gives(tok, encode, samples, folder, inexact)
 
 
 @pytest.mark.filterwarnings("error")
@@ -83,11 +87,14 @@ def test_sums_round_by_their_size_until_they_restart(tmp_path, engine):
     assert_gives(tok, reference.encode, samples)
 
 
-def test_a_saved_unigram_model_differs_only_as_it_warns(tmp_path):
+def test_a_saved_unigram_model_differs_only_as_its_refusal_says(tmp_path):
     path = model_folder("google-t5/t5-small") / "spiece.model"
     reference = SentencePieceProcessor(model_file=str(path))
-    with pytest.warns(UserWarning, match="nearly tie.*combining marks"):
-        Tokenizer.from_file(path).save_pretrained(tmp_path)
+    tok = Tokenizer.from_file(path)
+    with pytest.raises(SpecError, match=r"nearly tie.*combining marks.*pass inexact=True"):
+        tok.save_pretrained(tmp_path)
+    assert not any(tmp_path.iterdir())
+    tok.save_pretrained(tmp_path, inexact=True)
     saved = Tokenizer.from_pretrained(tmp_path)
     assert_gives(saved, reference.encode, [*PROSE, "a</s>b <pad>", " x ▁"])
     for text in [*sample(), "/" + "*" * 70, "_" * 41]:
@@ -121,21 +128,74 @@ def test_a_control_piece_that_only_a_saved_file_would_find(tmp_path, engine):
         tok.save_pretrained(tmp_path / "out")
 
 
-@pytest.mark.parametrize(
-    ("pieces", "caveat"),
-    [
-        ([("qz", 0.5, 1), ("zq", 0.5, 1)], "equal score, such as 'qz' and 'zq'"),
-        ([("a😀", 0.5, 1)], "'a😀' has a character that is no piece"),
-        ([("qzqz", 0.5, 1), ("[U]", 0, 4)], "just 'qzqz'"),
-    ],
-)
-def test_what_bpe_cannot_reproduce_is_said(tmp_path, pieces, caveat):
+def extended(pieces, **options):
     def extend(proto):
         for text, score, kind in pieces:
             proto.pieces.add(piece=text, score=score, type=kind)
 
-    with pytest.warns(UserWarning, match=caveat):
-        Tokenizer.from_file(written(tmp_path, "m.model", changed(trained("bpe"), extend)))
+    return changed(trained("bpe", **options), extend)
+
+
+@pytest.mark.parametrize(
+    ("pieces", "difference"),
+    [
+        ([("qz", 0.5, 1), ("zq", 0.5, 1)], "equal score, such as 'qz' and 'zq'"),
+        ([("qz", 0.5, 1), ("jx", 0.5, 1), ("qzj", 1, 1)], "equal score, such as 'jx' and 'qz'"),
+        ([("a😀", 0.5, 1)], "'a😀' has a character that is no piece"),
+        ([("😀😁😂", 0.5, 1), ("[U]", 0, 4)], "has a character that is no piece"),
+    ],
+)
+def test_what_bpe_cannot_reproduce_is_refused(tmp_path, pieces, difference):
+    with pytest.raises(SpecError, match=f"{difference}.*convert --inexact"):
+        Tokenizer.from_file(written(tmp_path, "m.model", extended(pieces)))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "pieces",
+    [
+        [("qz", 0.5, 1), ("jx", 0.5, 1)],  # tied, but they never meet
+        [("qq😀", 0.5, 1)],  # sentencepiece does not reach it either
+        [("qzqz", 0.5, 1), ("zqz", 0.6, 1), ("▁qzqz", 0.7, 1), ("[U]", 0, 4)],
+    ],
+)
+def test_odd_pieces_that_bpe_can_reproduce(tmp_path, pieces, engine):
+    model = extended(pieces)
+    tok = Tokenizer.from_file(written(tmp_path, "m.model", model), engine=engine)
+    spelled = [text for text, _, _ in pieces]
+    samples = [*texts(*spelled), *map("".join, product(spelled, repeat=3))]
+    assert_gives(tok, SentencePieceProcessor(model_proto=model).encode, samples, tmp_path / "out")
+
+
+def test_a_random_bpe_model_is_exact_or_refused(tmp_path):
+    random, rounds, loaded = Random(4), 80, 0
+    samples = ["".join(text) for size in range(1, 6) for text in product("αβγ", repeat=size)]
+    samples += ["".join(random.choices("αβγδ§", k=random.randint(4, 14))) for _ in range(100)]
+    for _ in range(rounds):
+        words = {"".join(random.choices("αβγδ", k=random.choice([2, 2, 3, 4]))) for _ in range(7)}
+        pieces = [(text, random.randint(1, 6), 1) for text in sorted(words)]
+        pieces += [(character, 0, 1) for character in random.choice(["αβγδ", "αβγδ", "αβγ"])]
+        model = extended(pieces + [("§", 0, 4)] * random.randint(0, 1), add_dummy_prefix=False)
+        try:
+            tok = Tokenizer.from_file(written(tmp_path, "m.model", model), engine="python")
+        except SpecError as error:
+            assert "cannot give the results of this file's own library" in error.problem
+        else:
+            assert_gives(tok, SentencePieceProcessor(model_proto=model).encode, samples)
+            loaded += 1
+    assert rounds / 4 < loaded < rounds
+
+
+def test_a_denormalizer_is_refused(tmp_path):
+    rules = written(tmp_path, "rules.tsv", b"61\t41\n")
+    model = trained("bpe", denormalization_rule_tsv=str(rules))
+    reference = SentencePieceProcessor(model_proto=model)
+    assert reference.decode(reference.encode("a sea")) == "A seA"
+    with pytest.raises(SpecError, match="denormalizer_spec rewrites decoded text"):
+        Tokenizer.from_file(written(tmp_path, "tokenizer.model", model))
+    assert Tokenizer.from_pretrained(tmp_path).tokenize("the") == ["▁the"]  # as in transformers
+    idle = changed(model, lambda proto: proto.denormalizer_spec.ClearField("precompiled_charsmap"))
+    assert Tokenizer.from_file(written(tmp_path, "idle.model", idle)).tokenize("the") == ["▁the"]
 
 
 @pytest.mark.parametrize(

@@ -50,6 +50,12 @@ def write_folder(folder, tokenizer=None, **documents):
     return folder
 
 
+def snapshot(folder):
+    """All that is in `folder`, hidden or not; None stands for a folder."""
+    paths = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*")}
+    return {name: None if path.is_dir() else path.read_bytes() for name, path in paths.items()}
+
+
 def reference(folder, **overrides):
     return AutoTokenizer.from_pretrained(folder, trust_remote_code=False, **overrides)
 

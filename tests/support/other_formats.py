@@ -85,13 +85,13 @@ def written(folder, name, data):
     return folder / name
 
 
-def assert_gives(tok, encode, samples, folder=None):
+def assert_gives(tok, encode, samples, folder=None, inexact=False):
     """With `folder`, also once saved there and loaded by `tokenizers` and by isotok."""
     expected = [encode(text) for text in samples]
     for text, ids in zip(samples, expected, strict=True):
         assert tok.encode(text) == ids, text
     if folder:
-        tok.save_pretrained(folder)
+        tok.save_pretrained(folder, inexact=inexact)
         standard = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
         assert [row.ids for row in standard.encode_batch(samples)] == expected
         assert Tokenizer.from_pretrained(folder)(samples)["input_ids"] == expected

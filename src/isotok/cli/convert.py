@@ -3,18 +3,21 @@
 import os
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
-from isotok import formats
-from isotok.cli import FINE, options, streams
+from isotok import formats, saving
+from isotok.cli import FINE, options, output, streams
 from isotok.formats import dlib, tiktoken
 from isotok.formats.file import File
 from isotok.loading.rules import load
+from isotok.loading.save import files_for, stale_templates
 from isotok.source import Source, files
-from isotok.tokenizer import Tokenizer
 
 
 def configure(parser: ArgumentParser) -> None:
     options.add_model(parser)
-    parser.add_argument("--out", metavar="DIR", required=True, help="the folder to write")
+    output.add_arguments(parser)
+    parser.add_argument(
+        "--inexact", action="store_true", help="write it even if ids can differ from the source's"
+    )
     parser.add_argument("--to", choices=["dlib"], help=f"write dlib's {dlib.FILE_NAME} instead")
     parser.add_argument(
         "--pattern", metavar="REGEX", help="for tiktoken ranks: the pattern, in tiktoken's dialect"
@@ -33,13 +36,15 @@ def configure(parser: ArgumentParser) -> None:
 def run(given: Namespace) -> int:
     has_tiktoken_flags = given.pattern is not None or given.special_tokens
     source = _ranks(given) if has_tiktoken_flags else options.source(given)
-    names = [dlib.FILE_NAME] if given.to else [files.TOKENIZER, files.CONFIG]
-    _refuse_overwriting(source, given.out, names)
+    loaded = load(source, given.inexact)
+    for caveat in loaded.opened.caveats:
+        streams.tell(f"warning: {source.name}: {caveat}")
     if given.to:
-        print(streams.harmless(dlib.save(load(source).spec, given.out)))
-        return FINE
-    for path in Tokenizer._from_source(source, given.engine).save_pretrained(given.out):
-        print(streams.harmless(path))
+        contents = {dlib.FILE_NAME: dlib.write(loaded.spec)}
+    else:
+        contents = files_for(loaded, given.out, given.inexact)
+    _refuse_overwriting(source, given.out, contents)
+    output.write(given, contents, source)
     return FINE
 
 
@@ -60,9 +65,10 @@ def _ranks(given: Namespace) -> Source:
     return Source.file(path, {key: value for key, value in stated.items() if value is not None})
 
 
-def _refuse_overwriting(source: Source, folder: str, names: list[str]) -> None:
+def _refuse_overwriting(source: Source, folder: str, contents: saving.Contents) -> None:
     """The files beside a vocabulary belong to its model, whether or not they were read."""
     home = os.path.dirname(source.path(files.TOKENIZER)) or os.curdir
+    names = [*saving.changes(folder, contents), *stale_templates(folder, contents)]
     for target in (os.path.join(folder, name) for name in names):
         if os.path.exists(target) and os.path.samefile(folder, home):
             raise ValueError(f"{target} lies beside what is converted; choose another --out")

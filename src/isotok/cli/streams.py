@@ -53,4 +53,5 @@ def tell(message: str) -> None:
 
 def with_flags(error: Exception) -> str:
     """The library's advice names an argument, where a command takes a flag."""
-    return str(error).replace("pass as_written=True", "pass --as-written")
+    advice = str(error).replace("pass as_written=True", "pass --as-written")
+    return advice.replace("pass inexact=True", "pass --inexact")

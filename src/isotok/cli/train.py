@@ -10,13 +10,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 
-from isotok.cli import FINE, options, streams
+from isotok.cli import FINE, options, output, streams
 from isotok.formats import dlib
 from isotok.loading.rules import load
 from isotok.loading.save import files_for
+from isotok.source import Source
 from isotok.source.files import TOKENIZER
-from isotok.train import DEFAULT_SPLIT, recipe, texts
+from isotok.train import recipe, texts
 from isotok.train.run import run as run_training
+from isotok.train.split import DEFAULT_SPLIT
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -29,7 +31,7 @@ def configure(parser: ArgumentParser) -> None:
         required=True,
         help="256 bytes and N - 256 merges; special tokens come on top",
     )
-    add("--out", metavar="DIR", type=Path, required=True, help="the folder to write")
+    output.add_arguments(parser)
     pipeline = parser.add_mutually_exclusive_group().add_argument
     pipeline(
         "--split",
@@ -58,11 +60,14 @@ def configure(parser: ArgumentParser) -> None:
 def run(given: Namespace) -> int:
     split = None if given.no_split or given.split.lower() == "none" else given.split
     chosen = recipe.choose(split, given.special_tokens, given.like, given.preset)
-    out = given.out.resolve()
-    _check_paths(given.files, given.out)
+    out = Path(given.out).resolve()
+    _check_paths(given.files, Path(given.out))
     if given.like and Path(given.like).resolve() in (out, out / TOKENIZER):
         raise ValueError(f"the result would overwrite {given.like}; choose another --out")
-    files_for(load(chosen.source([])), os.fspath(given.out))  # a stale file there fails now
+    wanted = given.vocab_size - 256
+    # A refusal should come before the work. Only what this recipe can give again must wait.
+    earlier = chosen.source_like(out / TOKENIZER, wanted)
+    output.check(given, _files(given, earlier), earlier)
     tok = run_training(
         chosen,
         _texts(given.files, given.field),
@@ -72,14 +77,17 @@ def run(given: Namespace) -> int:
         engine=given.engine,
         threads=given.threads,
     )
-    written = list(tok.save_pretrained(given.out))
-    if given.preset:
-        written.append(dlib.save(load(tok._source).spec, given.out))
-    merges, wanted = len(tok) - len(chosen.outline.added_tokens) - 256, given.vocab_size - 256
+    output.write(given, _files(given, tok._source), tok._source)
+    merges = len(tok) - len(chosen.outline.added_tokens) - 256
     if merges < wanted:
         streams.tell(f"stopped after {merges:,} of {wanted:,} merges, as no pair is left")
-    print(streams.harmless("\n".join(written)))
     return FINE
+
+
+def _files(given: Namespace, source: Source) -> dict[str, bytes]:
+    loaded = load(source)
+    for_dlib = {dlib.FILE_NAME: dlib.write(loaded.spec)} if given.preset else {}
+    return files_for(loaded, given.out) | for_dlib
 
 
 def _check_paths(files: Sequence[str], out: Path) -> None:

@@ -7,13 +7,11 @@ many little-endian bytes; a string or a map is its size and then its content.
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import TypeVar
 
 from isotok import limits
 from isotok.errors import SpecError
 from isotok.formats.file import File, Opened
-from isotok.saving import write_file
 from isotok.spec import Spec, decoders
 from isotok.spec.added_tokens import AddedToken
 from isotok.spec.byte_pairs import NO_SPLIT, Pair, model_of_pairs, passes_for_bytes
@@ -50,11 +48,6 @@ def read(file: File) -> Opened:
     reader.check_tokens(specials, pairs)
     reader.end()
     return Opened(spec_of(specials, pairs))
-
-
-def save(spec: Spec, folder: str | Path) -> str:
-    """Write the file into `folder`, and give its path."""
-    return write_file(Path(folder, FILE_NAME), write(spec))
 
 
 def write(spec: Spec) -> bytes:

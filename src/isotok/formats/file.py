@@ -18,13 +18,15 @@ class Opened:
     spec: Spec
     # Values of tokenizer_config.json that the format implies, such as `eos_token`.
     config: Mapping[str, Any] = field(default_factory=dict)
-    # Warnings for every load, such as where ids can differ from those of the format's own library.
+    # Warnings for every load, about a file that may be damaged.
     caveats: tuple[str, ...] = ()
     refuses_unknown_ids: bool = False
     # From the Spec as it runs to one that a tokenizer.json can hold, and that suits `tokenizers`.
     for_saving: Callable[[Spec], Spec] = lambda spec: spec
-    # Where the ids of that file can differ.
-    saving_caveats: tuple[str, ...] = ()
+    # Where results would differ from those of the format's own library: as the Spec runs, which
+    # is refused at load, and only once it is saved, which is refused at saving.
+    differences: tuple[str, ...] = ()
+    saved_differences: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

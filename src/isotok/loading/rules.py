@@ -24,7 +24,7 @@ from isotok.loading.settings import Settings
 from isotok.loading.stored import Stored
 from isotok.loading.summary import summarize
 from isotok.loading.tokens import Stated, as_added, content, tokens_to_add
-from isotok.loading.vocabulary import open_vocabulary
+from isotok.loading.vocabulary import open_vocabulary, refuse_differences
 from isotok.source import Source
 from isotok.spec import Spec
 from isotok.spec.added_tokens import AddedToken, numbered
@@ -44,7 +44,8 @@ class Loaded:
     file: TokenizerFile  # before the rules
 
 
-def load(source: Source) -> Loaded:
+def load(source: Source, inexact: bool = False) -> Loaded:
+    """`inexact` lets through a file of another format whose results isotok cannot give."""
     configs = read_configs(source)
     edits = [parse_json(edit.encode(), OVERRIDES) for edit in source.edits]
     overrides: Document = {}
@@ -54,6 +55,8 @@ def load(source: Source) -> Loaded:
     name, profile = class_and_profile(configs, overrides)
 
     stored = open_vocabulary(configs, name, overrides)
+    if not inexact:
+        refuse_differences(stored.opened, source)
     rules = _Rules(configs, stored, profile)
     options = rules.options(overrides)
     spec = rules.pipeline(options)

@@ -12,6 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from isotok.errors import SpecError
 from isotok.formats import tiktoken
 from isotok.loading.classes import GENERIC, choose_class
 from isotok.loading.config import Document, keys_of_kind, read_configs
@@ -19,7 +20,7 @@ from isotok.loading.keys import ROLES
 from isotok.loading.options import EXTRAS, OLD_EXTRAS, OTHER_ROLES
 from isotok.loading.rules import Loaded, load
 from isotok.loading.tokens import as_stated
-from isotok.saving import write_file
+from isotok.saving import Contents, Folder, write_folder
 from isotok.source import Source, files
 from isotok.spec import Spec, decoders
 from isotok.spec.added_tokens import numbered
@@ -46,24 +47,42 @@ def source_of(spec: Spec, config: Mapping[str, Any] = {}) -> Source:
     return Source.of_bytes(write_tokenizer(spec), config)
 
 
-def save(source: Source, folder: str | os.PathLike[str]) -> list[str]:
+def save(source: Source, folder: Folder, inexact: bool = False) -> list[str]:
     """Write the files, and return their paths."""
-    loaded = load(source)
-    contents = files_for(loaded, os.fspath(folder))
-    if caveats := "; ".join(loaded.opened.saving_caveats):
-        warnings.warn(f"the saved ids can differ from {source.name}'s: {caveats}", stacklevel=3)
-    return [write_file(Path(folder, name), data) for name, data in contents.items()]
+    contents = files_for(load(source, inexact), folder, inexact)
+    for name in stale_templates(folder, contents):
+        path = os.path.join(folder, name)
+        raise FileExistsError(f"{path} would pass for this tokenizer's template; remove it")
+    return write_folder(folder, contents, main=files.TOKENIZER)
 
 
-def files_for(loaded: Loaded, folder: str) -> dict[str, bytes]:
-    """What to write. Raises if a file that is already in `folder` would change the result."""
+def files_for(loaded: Loaded, folder: Folder, inexact: bool = False) -> dict[str, bytes]:
+    """What to write. Raises if the `config.json` in `folder` would change the result."""
+    folder = os.fspath(folder)
     class_name = GENERIC if loaded.options.as_written else loaded.settings["tokenizer_class"]
     contents = None if class_name == GENERIC else _as_class(loaded, class_name, folder)
-    contents = (contents or _as_generic(loaded, folder)) | _chat_templates(loaded)
-    for name, path in files.find(folder).items():
-        if name.endswith(".jinja") and name not in contents:
-            raise FileExistsError(f"{path} would pass for this tokenizer's template; remove it")
-    return contents
+    contents = contents or _as_generic(loaded, folder)
+    if loaded.opened.saved_differences and not inexact:
+        raise SpecError(
+            loaded.options.configs.source.path(files.TOKENIZER),
+            "",
+            f"a tokenizer.json would give other ids: {'; '.join(loaded.opened.saved_differences)}. "
+            "Keep using this file, or pass inexact=True",
+        )
+    return contents | _chat_templates(loaded)
+
+
+def stale_templates(folder: Folder, contents: Contents) -> list[str]:
+    """The files in `folder` that would pass for chat templates of the tokenizer in `contents`."""
+    present = files.find(os.fspath(folder)) if files.TOKENIZER in contents else ()
+    return [name for name in present if name.endswith(".jinja") and name not in contents]
+
+
+def shadowed_vocabularies(folder: Folder, contents: Contents, source: Source) -> list[str]:
+    """The files by which `folder` loads as another tokenizer, until `contents` take their place."""
+    paths = files.find(os.fspath(folder)) if files.TOKENIZER in contents else {}
+    own = source.files.values()
+    return [name for name in files.vocabularies(paths) if files.read(paths[name]) not in own]
 
 
 def _as_class(loaded: Loaded, class_name: str, folder: str) -> dict[str, bytes] | None:

@@ -3,13 +3,15 @@
 from dataclasses import replace
 
 from isotok import formats
+from isotok.errors import SpecError
 from isotok.formats.file import File, Opened
 from isotok.loading.classes import GENERIC, registry
 from isotok.loading.config import Configs, Document
 from isotok.loading.keys import ROLES
 from isotok.loading.options import gather
+from isotok.loading.shortfall import refuse_shortfall
 from isotok.loading.stored import Stored
-from isotok.source import files
+from isotok.source import Source, files
 from isotok.spec.read import read_tokenizer
 
 # `transformers` takes the first of these that is there, whatever file the class names.
@@ -17,9 +19,28 @@ _FOR_ANY_CLASS = ("tekken.json", "tiktoken.model", "tokenizer.model")
 
 
 def open_vocabulary(configs: Configs, class_name: str, overrides: Document) -> Stored:
+    file, stored = _open(configs, class_name, overrides)
+    if files.TOKENIZER not in configs.source.files:
+        refuse_shortfall(file, stored.file.spec.model, configs, overrides)
+    return stored
+
+
+def refuse_differences(opened: Opened, source: Source) -> None:
+    if opened.differences:
+        raise SpecError(
+            source.path(files.TOKENIZER),
+            "",
+            f"isotok cannot give the results of this file's own library: "
+            f"{'; '.join(opened.differences)}. Load the model's folder for those of transformers, "
+            "or accept the difference with `isotok convert --inexact`",
+        )
+
+
+def _open(configs: Configs, class_name: str, overrides: Document) -> tuple[File, Stored]:
     source = configs.source
     for name in source.files.keys() & {files.TOKENIZER, files.OTHER_FORMAT}:
-        return _as_written(_file(configs, name, files.COMPANION, overrides))
+        file = _file(configs, name, files.COMPANION, overrides)
+        return file, _as_written(file)
     present = files.vocabularies(source.files)
     if not source.as_written:
         own = registry()["vocabularies"].get(class_name, {}).get("file")
@@ -29,13 +50,14 @@ def open_vocabulary(configs: Configs, class_name: str, overrides: Document) -> S
 
             file = _file(configs, name, files.companion_of(name), overrides)
             stated = gather(configs, None, {}, overrides)
-            return converters.convert(name, file, class_name, stated)
+            return file, converters.convert(name, file, class_name, stated)
         if class_name != GENERIC:
             raise FileNotFoundError(
                 f"{source.name!r} has no {own or files.TOKENIZER}, which {class_name} needs; "
                 f"pass as_written=True to run its {present[0]}"
             )
-    return _as_written(_file(configs, present[0], files.companion_of(present[0]), overrides))
+    file = _file(configs, present[0], files.companion_of(present[0]), overrides)
+    return file, _as_written(file)
 
 
 def _file(configs: Configs, name: str, companion: str | None, overrides: Document) -> File:

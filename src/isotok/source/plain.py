@@ -23,8 +23,10 @@ def _token_object(token: Any) -> dict[str, Any]:
 
 
 def model_keys(document: dict[str, Any]) -> dict[str, Any]:
-    """The few strings of `config.json` that bear on the tokenizer."""
+    """The few values of `config.json` that bear on the tokenizer."""
     keys = ("model_type", "model_name", "tokenizer_class", "transformers_version", "_name_or_path")
     kept = {key: document[key] for key in keys if isinstance(document.get(key), str)}
+    if type(size := document.get("vocab_size")) is int:
+        kept["vocab_size"] = size
     encoder = document.get("encoder")
     return kept | {"encoder": model_keys(encoder)} if isinstance(encoder, dict) else kept

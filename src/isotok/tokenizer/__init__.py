@@ -134,11 +134,16 @@ class Tokenizer(Encoding, Decoding):
             self._variants[name] = self._from_source(source, *self._options)
         return self._variants[name]
 
-    def save_pretrained(self, save_directory: str | PathLike[str]) -> tuple[str, ...]:
-        """Write files that isotok and `transformers` load with the same ids; give their paths."""
+    def save_pretrained(
+        self, save_directory: str | PathLike[str], *, inexact: bool = False
+    ) -> tuple[str, ...]:
+        """Write files that isotok and `transformers` load with the same ids; give their paths.
+
+        `inexact` also writes a tokenizer whose ids no tokenizer.json can give in every case.
+        """
         from isotok.loading.save import save
 
-        return tuple(save(self._source, save_directory))
+        return tuple(save(self._source, save_directory, inexact))
 
     def chunk(
         self,

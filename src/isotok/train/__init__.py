@@ -8,18 +8,14 @@ anyone imported it. So everything else waits for the first call.
 
 from __future__ import annotations
 
+from isotok.train.split import DEFAULT_SPLIT
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
     from os import PathLike
 
     from isotok.tokenizer import Tokenizer
-
-# Contractions, words, up to three digits, punctuation and whitespace, as GPT-4 cuts them.
-DEFAULT_SPLIT = (
-    r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}"
-    r"| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
-)
 
 
 def train(

@@ -5,21 +5,27 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from os import PathLike
 from typing import Any
 
 from isotok import limits
+from isotok.errors import SpecError
 from isotok.formats import dlib
+from isotok.loading.rules import load
 from isotok.loading.save import source_of
 from isotok.source import Source
 from isotok.spec import Spec, decoders, pre_tokenizers
 from isotok.spec.added_tokens import AddedToken, numbered
 from isotok.spec.byte_pairs import NO_SPLIT, Pair, model_of_pairs, passes_for_bytes
+from isotok.spec.models import BPE, Merges
 from isotok.spec.patterns import Pattern
 from isotok.spec.patterns.parser import PatternError
 from isotok.spec.problems import past_limit, shown
 from isotok.tokenizer import Tokenizer
-from isotok.train import DEFAULT_SPLIT, borrowing
+from isotok.train import borrowing
+from isotok.train.split import DEFAULT_SPLIT
+from isotok.unicode.byte_symbols import SYMBOLS
 
 # The weight of a pair's count, by the length of the token it gives. There is no longer token.
 _EVEN = bytes([1]) * (limits.TOKEN_CHARACTERS + 1)
@@ -41,7 +47,7 @@ class Recipe:
         """The pipeline that cuts the training text into words."""
         return replace(self.outline, added_tokens=()) if self.literal else self.outline
 
-    @property
+    @cached_property
     def reserved(self) -> frozenset[str]:
         """What no merge may spell: a vocabulary cannot have two ids for one string."""
         return frozenset(token.content for token in self.outline.added_tokens)
@@ -59,6 +65,23 @@ class Recipe:
         spec = replace(self.outline, model=model, added_tokens=added, post_processor=processor)
         specials = [token for token in ids if token not in self.config.values()]
         return source_of(spec, {**self.config, "extra_special_tokens": specials})
+
+    def source_like(self, path: PathLike[str], most: int) -> Source:
+        """With the merges of this tokenizer.json, if `most` steps of training can give them."""
+        try:
+            model = load(Source.file(path)).spec.model
+        except (OSError, SpecError):
+            return self.source([])
+        merges = model.merges if isinstance(model, BPE) else Merges([], [])
+        ids = {symbol: byte for byte, symbol in enumerate(SYMBOLS)}
+        pairs: list[Pair] = []
+        for left, right in zip(merges.left, merges.right, strict=True):
+            is_new = left + right not in ids and left + right not in self.reserved
+            if len(pairs) >= most or not (is_new and left in ids and right in ids):
+                return self.source([])
+            pairs.append((ids[left], ids[right]))
+            ids[left + right] = len(ids)
+        return self.source(pairs)
 
 
 def choose(

@@ -1,6 +1,6 @@
 """SentencePiece's tokenizer.model, with the ids of the `sentencepiece` library.
 
-A saved tokenizer.json comes as near as that format can; the rest is refused, or named in a caveat.
+A saved tokenizer.json comes as near as that format can; the rest is named among the differences.
 """
 
 from dataclasses import replace
@@ -30,6 +30,7 @@ from isotok.spec.problems import shown
 from isotok.spec.sentencepiece import LongestRule
 
 _CLUSTERS = "a character and its combining marks or jamo can be normalized in another way"
+_DENORMALIZER = "its denormalizer_spec rewrites decoded text, which isotok does not do"
 
 
 def read(file: File) -> Opened:
@@ -55,13 +56,13 @@ def read(file: File) -> Opened:
 
     named = {f"{role}_token": options[f"{role}_piece"] for role in ("bos", "eos", "unk", "pad")}
     roles = {role: text for role, text in named.items() if text in specials}
-    caveats = "; ".join(opened.caveats)
     return Opened(
         spec,
         roles | {"split_special_tokens": True},
-        (f"ids can differ from sentencepiece's: {caveats}",) if caveats else (),
         for_saving=for_saving,
-        saving_caveats=opened.saving_caveats + (_CLUSTERS,) * bool(options["precompiled_charsmap"]),
+        differences=opened.differences + (_DENORMALIZER,) * bool(options["denormalizer_charsmap"]),
+        saved_differences=opened.saved_differences
+        + (_CLUSTERS,) * bool(options["precompiled_charsmap"]),
     )
 
 

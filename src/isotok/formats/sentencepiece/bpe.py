@@ -1,36 +1,31 @@
 """SentencePiece's BPE: merge the neighbours that spell the best piece, the leftmost of equals."""
 
-from collections.abc import Callable, Iterator, Mapping
-from itertools import groupby
+from collections.abc import Iterator, Mapping
+from itertools import islice
 
 from isotok.formats.file import Opened
 from isotok.formats.ranks import merges_of
-from isotok.formats.sentencepiece.cuts import Cuts, user_defined_split
+from isotok.formats.sentencepiece.cuts import Cuts, user_defined_split, whole_text_splits
 from isotok.formats.sentencepiece.proto import NORMAL, UNKNOWN, UNUSED, USER_DEFINED, Proto
+from isotok.formats.sentencepiece.ties import by_score, competing_pieces
 from isotok.spec import Spec
 from isotok.spec import pre_tokenizers as pre
 from isotok.spec.models import BPE, Merges
 from isotok.spec.problems import shown
-
-_LONGEST_TIED_RUN = 64
 
 
 def open_bpe(proto: Proto, cuts: Cuts) -> Opened:
     costs = {piece.text: -piece.score for piece in proto.pieces if piece.kind == NORMAL}
     _refuse_reachable_reserved(proto, cuts, costs)
     merges = _merges(costs)
-    caveats = [*_ties(costs, merges), *_missing_characters(costs, cuts)]
+    differences = [*_ties(costs, merges), *_missing_characters(proto, costs, cuts)]
     steps = user_defined_split(proto)
     # A user-defined piece is cut out and looked up whole. Since all pieces are then looked up
-    # whole, the reserved ones must be cut apart, and the others must be what merging gives.
+    # whole, the reserved ones must be cut apart, and so must those that merging does not give.
     if steps:
-        unreachable = [text for text in costs if len(_by_score(text, costs)) > 1]
-        caveats += [
-            f"a text that is just {shown(text)}, or another piece that no merge reaches, is one id"
-            for text in unreachable[:1]
-        ]
+        unreachable = {text: parts for text in costs if len(parts := by_score(text, costs)) > 1}
         steps += [] if unreachable else cuts.between_words()
-        steps += cuts.in_reserved()
+        steps += [*cuts.in_reserved(), *whole_text_splits(proto, unreachable)]
     model = BPE(
         {piece.text: token_id for token_id, piece in enumerate(proto.pieces)},
         merges,
@@ -40,7 +35,7 @@ def open_bpe(proto: Proto, cuts: Cuts) -> Opened:
         ignore_merges=bool(steps),
     )
     splits = pre.Sequence(tuple(steps)) if steps else None
-    return Opened(Spec(model, pre_tokenizer=splits), caveats=tuple(caveats))
+    return Opened(Spec(model, pre_tokenizer=splits), differences=tuple(differences))
 
 
 def _refuse_reachable_reserved(proto: Proto, cuts: Cuts, costs: Mapping[str, float]) -> None:
@@ -67,41 +62,18 @@ def _merges(costs: Mapping[str, float]) -> Merges:
 
 
 def _ties(costs: Mapping[str, float], merges: Merges) -> Iterator[str]:
-    """Ranks cannot say "leftmost of equals". For runs of one character, both ways are tried."""
-    pairs = list(zip(merges.left, merges.right, strict=True))
-    ranks = {pair: float(rank) for rank, pair in enumerate(pairs)}
-    for _, group in groupby(map("".join, pairs), key=costs.__getitem__):
-        tied = sorted(set(group), key=lambda text: (len(text), text))
-        if len(tied) == 1:
-            continue
-        longest = len(tied[-1])
-        if len(set("".join(tied))) == 1 and longest <= _LONGEST_TIED_RUN:
-            runs = (tied[0][0] * length for length in range(4 * longest))
-            if all(_by_score(run, costs) == _merged(run, ranks.get) for run in runs):
-                continue
-        pieces = f"pieces of equal score, such as {shown(tied[0])} and {shown(tied[1])}"
-        yield f"where {pieces}, overlap, sentencepiece takes the leftmost"
-        return
+    for pair in islice(competing_pieces(costs, merges), 1):
+        pieces = f"pieces of equal score, such as {' and '.join(map(shown, sorted(pair)))}"
+        yield f"where {pieces}, compete, sentencepiece takes the leftmost"
 
 
-def _missing_characters(costs: Mapping[str, float], cuts: Cuts) -> Iterator[str]:
+def _missing_characters(proto: Proto, costs: Mapping[str, float], cuts: Cuts) -> Iterator[str]:
+    """SentencePiece merges a character that is no piece too. Here it is unk, or bytes, at once."""
+    # A cut between two such characters would also make two unks of one.
+    cuts_unks = bool(proto.texts(USER_DEFINED)) and not proto.options["byte_fallback"]
     for text in costs:
         if not cuts.characters.issuperset(text):
-            yield f"{shown(text)} has a character that is no piece, so only sentencepiece finds it"
-            return
-
-
-def _by_score(text: str, costs: Mapping[str, float]) -> list[str]:
-    return _merged(text, lambda pair: costs.get(pair[0] + pair[1]))
-
-
-def _merged(text: str, cost_of: Callable[[tuple[str, str]], float | None]) -> list[str]:
-    parts = list(text)
-    while choices := [
-        (cost, index)
-        for index in range(len(parts) - 1)
-        if (cost := cost_of((parts[index], parts[index + 1]))) is not None
-    ]:
-        _, index = min(choices)
-        parts[index : index + 2] = [parts[index] + parts[index + 1]]
-    return parts
+            first, *rest = by_score(text, costs)
+            if not rest or (cuts_unks and first not in costs and rest[0] not in costs):
+                yield f"{shown(text)} has a character that is no piece"
+                return

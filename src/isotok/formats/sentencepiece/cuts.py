@@ -6,7 +6,7 @@ Where a run of unknown characters allows no cut, one of them is swapped for anot
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 
 from isotok.formats.sentencepiece.proto import (
@@ -73,12 +73,29 @@ class Cuts:
 def user_defined_split(proto: Proto) -> list[Split]:
     """Sets each user-defined piece apart, the longest first."""
     texts = sorted(proto.texts(USER_DEFINED), key=len, reverse=True)
-    pattern = _any_of(map(re.escape, texts))
+    pattern = _checked(proto, map(re.escape, texts), "user-defined pieces")
+    return [Split(pattern, "Isolated")] if texts else []
+
+
+def whole_text_splits(proto: Proto, parts: Mapping[str, Sequence[str]]) -> list[Split]:
+    """Cuts a text that is a key of `parts` after its first part, until what is left is none."""
+    splits, texts = [], list(parts)
+    while texts:
+        halves = [(parts[text][0], "".join(parts[text][1:])) for text in texts]
+        options = (rf"\A{re.escape(first)}(?={re.escape(rest)}\z)" for first, rest in halves)
+        pattern = _checked(proto, options, "pieces that no merge reaches")
+        splits.append(Split(pattern, "MergedWithPrevious"))
+        texts = list(dict.fromkeys(rest for _, rest in halves if rest in parts))
+    return splits
+
+
+def _checked(proto: Proto, options: Iterable[str], what: str) -> Pattern:
+    pattern = _any_of(options)
     try:
         _ = pattern.tree
     except PatternError as error:
-        raise proto.file.error(f"its user-defined pieces are too many to find: {error}") from None
-    return [Split(pattern, "Isolated")] if texts else []
+        raise proto.file.error(f"its {what} are too many to find: {error}") from None
+    return pattern
 
 
 def _any_of(options: Iterable[str]) -> Pattern:

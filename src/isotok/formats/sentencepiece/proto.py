@@ -1,4 +1,4 @@
-"""Read the few fields of SentencePiece's protocol buffer that bear on encoding."""
+"""Read the few fields of SentencePiece's protocol buffer that bear on ids and text."""
 
 import math
 import struct
@@ -37,6 +37,8 @@ _NORMALIZER: Fields = {
     4: ("remove_extra_whitespaces", 1),
     5: ("escape_whitespaces", 1),
 }
+_DENORMALIZER: Fields = {2: ("denormalizer_charsmap", b"")}  # without a map, it does nothing
+_SPECS = {2: _TRAINER, 3: _NORMALIZER, 5: _DENORMALIZER}
 _VARINT, _SIZED, _FLOAT = 0, 2, 5  # wire types
 _FIXED_SIZES = {1: 8, _FLOAT: 4}
 _WIRE_TYPES = {int: _VARINT, float: _FLOAT, str: _SIZED, bytes: _SIZED}
@@ -50,7 +52,7 @@ class Piece(NamedTuple):
 
 @dataclass(frozen=True)
 class Proto:
-    """`options` has the fields of the trainer's and the normalizer's specs, by name."""
+    """`options` has the fields of the trainer's and the two normalizers' specs, by name."""
 
     file: File
     pieces: list[Piece]
@@ -65,17 +67,17 @@ def read_proto(file: File) -> Proto:
     pieces: list[Piece] = []
     specs = {}
     for number, wire_type, start, stop in _fields(file, 0, len(file.data)):
-        if number <= 3 and wire_type != _SIZED:
+        if number in (1, *_SPECS) and wire_type != _SIZED:
             raise file.error(f"byte {start:,}: field {number} is not a message")
         if number == 1 and len(pieces) == limits.VOCABULARY:
             raise file.error(f"it has more than {limits.VOCABULARY:,} pieces, which is the limit")
         if number == 1:
             pieces.append(Piece(**_message(file, start, stop, _PIECE)))
-        elif number <= 3:
-            specs[number] = _message(file, start, stop, _TRAINER if number == 2 else _NORMALIZER)
-    if len(specs) < 2:
+        elif number in _SPECS:
+            specs[number] = _message(file, start, stop, _SPECS[number])
+    if not specs.keys() >= {2, 3}:
         raise file.error(f"it is cut off at byte {len(file.data):,}, before its options end")
-    proto = Proto(file, pieces, specs[2] | specs[3])
+    proto = Proto(file, pieces, specs[2] | specs[3] | specs.get(5, dict(_DENORMALIZER.values())))
     _check(proto)
     return proto
 

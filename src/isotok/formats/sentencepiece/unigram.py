@@ -44,7 +44,7 @@ def open_unigram(proto: Proto, cuts: Callable[[], Cuts]) -> Opened:
         steps = pre.Sequence((*cuts().between_words(), *cuts().in_reserved()))
         return replace(spec, model=_saved(model, proto, cuts()), pre_tokenizer=steps)
 
-    return Opened(Spec(model), for_saving=for_saving, saving_caveats=(_ROUNDING,))
+    return Opened(Spec(model), for_saving=for_saving, saved_differences=(_ROUNDING,))
 
 
 def _saved(model: Unigram32, proto: Proto, cuts: Cuts) -> Unigram:
