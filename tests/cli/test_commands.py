@@ -38,6 +38,40 @@ def test_encode(isotok, engine):
     assert isotok("encode", CHAT, "", stdin=b"unread")[1] == "\n"
 
 
+@pytest.mark.parametrize("text", ["-x", "--json", "--", "-h", "x"])
+@pytest.mark.parametrize(
+    "before", [[CHAT, "--json", "--"], ["--json", CHAT, "--"], ["--json", "--", CHAT]]
+)
+def test_what_follows_two_dashes_is_no_flag(isotok, before, text):
+    assert isotok("encode", *before, text) == (0, f"{theirs('chat-bpe').encode(text)}\n", "")
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("encode m --json --", {"model": "m", "text": None, "json": True}),
+        ("decode m 1 --json 2 -- -3", {"ids": ["1", "2", "-3"]}),
+        ("count m a --limit 3 -- -b -- -", {"files": ["a", "-b", "--", "-"], "limit": 3}),
+        ("chunk m --prompt p -- -a", {"file": "-a", "prompt": "p"}),
+        ("requests a --engine python b -- -c", {"config": "b", "requests": "-c"}),
+        ("train a --out o --vocab-size 300 -- -b", {"files": ["a", "-b"]}),
+        ("corpus m --out o --keep a b -- -c", {"inputs": ["-c"], "keep": ["a", "b"]}),
+        ("corpus m a --out o --ray -- b", {"inputs": ["a", "b"], "ray": "local"}),
+        ("convert --out o -- -m", {"model": "-m"}),
+        ("check --json -- -m", {"model": "-m"}),
+        ("explain m --as-written -- -x", {"text": "-x"}),
+        ("vectors --offsets -- -m", {"model": "-m"}),
+        ("verify --json -- -m", {"model": "-m"}),
+        ("diff a --json -- -b", {"a": "a", "b": "-b"}),
+    ],
+)
+def test_flags_and_two_dashes_in_any_order(isotok, monkeypatch, line, expected):
+    given = {}
+    monkeypatch.setattr(f"isotok.cli.{line.split()[0]}.run", lambda it: given.update(vars(it)) or 0)
+    assert isotok(*line.split()) == (0, "", "")
+    assert {name: given[name] for name in expected} == expected
+
+
 @pytest.mark.parametrize("command", ["encode", "check"])
 def test_a_refused_class_is_offered_the_flag(isotok, tmp_path, command):
     (tmp_path / "tokenizer.json").write_bytes(FILES[0].read_bytes())
@@ -143,6 +177,8 @@ def test_check_lists_every_problem_and_other_commands_the_first(isotok, tmp_path
         ([], b"", "name a command"),
         (["encod"], b"", "invalid choice"),
         (["encode"], b"", "MODEL"),
+        (["encode", CHAT, "--", "a", "-b"], b"", "unrecognized arguments: -b\n"),
+        (["encode", CHAT, "--revision", "--", "a"], b"", "--revision: expected one argument"),
         (["encode", FIXTURES / "missing", "a"], b"", "missing"),
         (["encode", FIXTURES, "a"], b"", "tokenizer.json"),
         (["encode", CHAT], b"a\nb\xff", "standard input is not UTF-8: byte 3, in line 2"),

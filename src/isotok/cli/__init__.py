@@ -12,7 +12,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from isotok.cli import streams
+from isotok.cli import parsing, streams
 from isotok.errors import SpecError
 
 COMMANDS = {
@@ -61,9 +61,7 @@ def _run(arguments: list[str]) -> int:
     command = importlib.import_module(f"isotok.cli.{name}")
     parser = argparse.ArgumentParser(prog=f"isotok {name}", description=command.__doc__)
     command.configure(parser)
-    # Intermixed parsing lets flags stand between MODEL and TEXT, but it mistakes what follows "--".
-    parse = parser.parse_args if "--" in arguments else parser.parse_intermixed_args
-    status: int = command.run(parse(arguments[1:]))
+    status: int = command.run(parsing.parse(parser, arguments[1:]))
     return status
 
 
