@@ -97,10 +97,12 @@ def peer(model, file, scratch):
 
 def shares(model, files, scratch):
     """Do the steps of a run one after another, and charge the CPU time to the innermost."""
-    from isotok.corpus import inputs, readers, writers
+    from isotok.corpus import at_once, inputs, writers
+    from isotok.corpus.columns import common_schema
     from isotok.corpus.encoder import Encoder
     from isotok.corpus.folder import Folder
     from isotok.corpus.options import Options
+    from isotok.reading.readers import reader_of
 
     seconds, options, folder = Counter(), Options(), Folder(scratch / "shares")
     encoder = Encoder(Tokenizer.from_pretrained(model, threads=1), options)
@@ -112,14 +114,14 @@ def shares(model, files, scratch):
         seconds[name] += time.process_time() - seconds.total() - start
 
     def tables(found):
-        schema = readers.common_schema(found, options)
-        for reader in (readers.reader_of(file, options) for file in found):
-            blocks = reader.blocks(reader.whole_file())
+        schema = common_schema(found, options)
+        for reader in (reader_of(file, options.field) for file in found):
+            blocks = reader.blocks(reader.whole_file(), options.block_size)
             while True:
                 with step("reading"):
                     if not (block := next(blocks, None)):
                         break
-                    documents = reader.table(block, schema)
+                    documents = at_once.table_of(reader, block, schema)
                 with step("encoding"):
                     table = encoder.encode(documents).table
                 yield table

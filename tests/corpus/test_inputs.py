@@ -118,7 +118,7 @@ def test_what_is_left_out_is_named(tree):
 @pytest.mark.parametrize(
     ("argument", "message"),
     [
-        ("x.txt", "no such file"),
+        ("x.txt", "No such file"),
         ("*.csv", "found no input"),
         ("README.md", "not a file of a known"),
     ],
@@ -127,6 +127,26 @@ def test_no_input(tree, argument, message):
     status, _, errors = corpus(tree / "out", argument)
     assert (status, (tree / "out").exists()) == (2, False)
     assert f"{argument}: {message}" in errors
+
+
+@pytest.mark.parametrize("argument", [".", "s*", "**/*.txt", "sub/*/a.txt", "sub/gone"])
+def test_a_dangling_link_is_an_error(tree, argument):
+    (tree / "sub/gone").symlink_to("nowhere")
+    status, _, errors = corpus(tree / "out", argument)
+    assert (status, (tree / "out").exists()) == (2, False)
+    assert "sub/gone: a link to nowhere, which does not exist" in errors
+
+
+def test_other_links_are_followed_but_not_in_a_circle(tree, tmp_path):
+    save(tmp_path / "links/.unused.txt", b"")
+    (tmp_path / "links/.#lock").symlink_to("nowhere")
+    (tmp_path / "links/file.txt").symlink_to(tree / "a.txt")
+    (tmp_path / "links/folder").symlink_to(tree / "sub")
+    assert corpus(tree / "out", tmp_path / "links").status == 0
+    assert ids_in(tree / "out") == ids_of(["a.txt", "sub/[d].txt", "sub/c.txt"])
+    (tree / "sub/up").symlink_to(tmp_path / "links")
+    errors = corpus(tree / "other", tmp_path / "links").errors
+    assert "links/folder/up: a link to a folder that it is in" in errors
 
 
 def test_kept_fields_have_one_type_in_all_shards(tmp_path):

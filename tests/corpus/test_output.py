@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import shutil
 import struct
 
 import pyarrow as pa
@@ -26,7 +25,6 @@ from support.fixtures import NAMES, ours, theirs
 from isotok.spec import schema
 
 DOCUMENTS = [*texts(30, words=40), ""]
-SAMPLE = FIXTURES / "corpus"
 
 
 @pytest.fixture
@@ -73,11 +71,43 @@ def test_chunks(file, out, monkeypatch):
     assert summary["rows"] == len(rows) > summary["documents"] == len(DOCUMENTS)
 
 
-def test_chunks_keep_a_column_of_string_views(tmp_path, out):
-    table = pa.table({"text": ["a"], "n": pa.array(["x"], pa.string_view())})
-    pq.write_table(table, tmp_path / "in.parquet")
-    assert corpus(out, tmp_path / "in.parquet", "--chunk", 24, "--keep", "n").status == 0
-    assert [row["n"] for row in rows_in(out)] == ["x"]
+@pytest.mark.parametrize(
+    ("type", "value"),
+    [
+        (pa.string_view(), "x"),
+        (pa.binary_view(), b"x"),
+        (pa.list_(pa.string_view()), ["x", "longer than twelve bytes"]),
+        (pa.large_list(pa.list_(pa.binary_view())), [[b"x"]]),
+        (pa.list_view(pa.string_view()), ["x"]),
+        (pa.struct({"a": pa.string_view()}), {"a": "x"}),
+        (pa.map_(pa.string_view(), pa.string_view()), [("a", "x")]),
+    ],
+    ids=str,
+)
+def test_chunks_keep_a_column_of_views(tmp_path, out, type, value):
+    table = pa.table({"text": ["a", None, "b"], "n": pa.array([value, value, None], type)})
+    try:
+        pq.write_table(table, tmp_path / "in.parquet")
+    except pa.ArrowNotImplementedError as error:
+        pytest.skip(f"this pyarrow cannot write the input: {error}")
+    options = "--chunk", 24, "--keep", "n", "--skip-bad"
+    assert corpus(out, tmp_path / "in.parquet", *options).status == 0
+    assert [row["n"] for row in rows_in(out)] == [value, None]
+
+
+def test_megatron_gets_no_empty_file(tmp_path, out, monkeypatch):
+    """The first shard has only empty texts, and the second starts with a block of them."""
+    monkeypatch.setattr("isotok.corpus.options._BLOCK_BYTES", 13)
+    file = save(tmp_path / "in.jsonl", json_lines(["", "", "", "a"]))
+    assert corpus(out, file, "--format", "megatron", "--shard-size", 26).status == 0
+    files = files_in(out)
+    assert list(files) == ["000001-000000.bin", "000001-000000.idx", "_manifest.json"]
+    assert files["000001-000000.bin"] == struct.pack("<H", *ids_of("a"))
+    assert struct.unpack_from("<QQ2i", files["000001-000000.idx"], 18) == (2, 3, 0, 1)
+    assert [(each["documents"], each["rows"]) for each in manifest_in(out)["shards"]] == [
+        (2, 0),
+        (2, 2),
+    ]
 
 
 @pytest.mark.parametrize(("largest", "code", "type"), [(65535, 8, "H"), (65536, 4, "i")])
@@ -131,18 +161,6 @@ def test_no_documents_give_no_shards(tmp_path, out):
     status, output, _ = corpus(out, *empty, save(tmp_path / "d.jsonl", b"\n"))
     assert (status, list(files_in(out))) == (0, ["_manifest.json"])
     assert output.startswith("0 documents")
-
-
-def test_a_stored_folder_of_version_1_is_continued(tmp_path, out):
-    """The sample has no receipts, so its shard is made again, after the manifest is accepted."""
-    shutil.copytree(SAMPLE / "version1", out)
-    stored, file = manifest_in(out), SAMPLE / "documents.jsonl"
-    documents = [json.loads(line)["text"] for line in file.read_bytes().splitlines()]
-    assert ids_in(out) == ids_of(documents)
-    stored["inputs"][0] |= {"path": str(file), "modified_ns": file.stat().st_mtime_ns}
-    save(out / "_manifest.json", json.dumps(stored).encode())
-    assert corpus(out, file, "--keep", "id").status == 0
-    assert (ids_in(out), manifest_in(out)["totals"]) == (ids_of(documents), stored["totals"])
 
 
 @pytest.mark.parametrize(

@@ -7,9 +7,11 @@ import subprocess
 
 import pytest
 from support.corpus import (
+    alter,
     command,
     corpus,
     files_in,
+    identities,
     ids_in,
     ids_of,
     json_lines,
@@ -45,10 +47,6 @@ def data(tmp_path):
 @pytest.fixture
 def out(tmp_path):
     return tmp_path / "out"
-
-
-def identities(out):
-    return {path.name: (path.stat().st_ino, path.stat().st_mtime_ns) for path in out.glob("0*")}
 
 
 def assert_recovers(out, *arguments):
@@ -119,8 +117,7 @@ def test_only_lost_and_damaged_shards_are_made_again(data, out):
     before, files = identities(out), files_in(out)
     lost, *_, damaged, _ = sorted(before)
     (out / lost).unlink()
-    (out / damaged).write_bytes(files[damaged][::-1])
-    os.utime(out / damaged, ns=(0, before[damaged][1] + 10**10))  # whatever the clock's step
+    alter(out / damaged)
     assert corpus(out, data, *SMALL).output == summary
     assert files_in(out) == files
     assert {name for name, id in identities(out).items() if id != before[name]} == {lost, damaged}
@@ -133,12 +130,12 @@ def edit_manifest(out, **changes):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda data, out: os.utime(data / "a.jsonl", (0, 0)), "a.jsonl has changed"),
+        (lambda data, out: alter(data / "a.jsonl"), "a.jsonl has changed"),
         (lambda data, out: save(data / "c.txt", b"c"), "c.txt is new"),
         (lambda data, out: (data / "a.jsonl").unlink(), "a.jsonl is now missing"),
         (lambda data, out: (out / "_manifest.json").unlink(), "has shards but no _manifest.json"),
         (lambda data, out: save(out / "_manifest.json", b"{"), "_manifest.json: Expecting"),
-        (lambda data, out: edit_manifest(out, version=2), "/version: found 2"),
+        (lambda data, out: edit_manifest(out, version=3), "/version: found 3"),
     ],
 )
 def test_changes_are_refused(data, out, change, message):
@@ -148,6 +145,13 @@ def test_changes_are_refused(data, out, change, message):
     status, _, errors = corpus(out, data)
     assert (status, files_in(out)) == (2, before)
     assert message in errors
+
+
+def test_a_touched_input_is_the_same(data, out):
+    summary, before = corpus(out, data, *SMALL).output, identities(out)
+    os.utime(data / "a.jsonl", (0, 0))
+    assert corpus(out, data, *SMALL) == (0, summary, "")
+    assert identities(out) == before
 
 
 def test_another_command_is_refused(data, out):
@@ -174,11 +178,15 @@ def test_a_run_that_wrote_nothing_can_be_corrected(data, out):
     assert corpus(out, data).status == 0
 
 
-def test_an_input_that_changes_during_the_run(data, out):
-    prelude = AT_RENAME.format(nth=2, signal=signal.SIGSTOP)
+@pytest.mark.parametrize(("change", "status"), [(alter, 2), (os.utime, 0)])
+def test_an_input_that_changes_during_the_run(data, out, change, status):
+    """Nothing that was read from the other content is used once the file is restored."""
+    prelude, original = AT_RENAME.format(nth=1, signal=signal.SIGSTOP), files_in(data)["a.jsonl"]
     with subprocess.Popen(command(out, data, prelude=prelude), stderr=subprocess.PIPE) as run:
         os.waitpid(run.pid, os.WUNTRACED)
-        os.utime(data / "a.jsonl", (0, 0))
+        change(data / "a.jsonl")
         run.send_signal(signal.SIGCONT)
-        assert b"a.jsonl changed during the run" in run.communicate()[1]
-    assert not manifest_in(out)["complete"]
+        assert (b"a.jsonl changed during the run" in run.communicate()[1]) == bool(status)
+    assert (run.returncode, manifest_in(out)["complete"]) == (status, not status)
+    save(data / "a.jsonl", original)
+    assert (corpus(out, data).status, ids_in(out)) == (0, ids_of(DOCUMENTS))

@@ -2,7 +2,9 @@
 
 import io
 import json
+import os
 import sys
+import time
 from contextlib import redirect_stderr, redirect_stdout
 from random import Random
 from typing import NamedTuple
@@ -46,6 +48,14 @@ def save(path, data):
     return path
 
 
+def alter(path, old=b"0", new=b"7"):
+    """Change its content, and keep its size and time."""
+    status = path.stat()
+    time.sleep(0.02)  # longer than a step of the file system's clock
+    path.write_bytes(path.read_bytes().replace(old, new, 1))
+    os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+
 def json_lines(rows):
     rows = ({"text": row} if isinstance(row, str) else row for row in rows)
     return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows).encode()
@@ -81,3 +91,8 @@ def manifest_in(out):
 
 def files_in(out):
     return {path.name: path.read_bytes() for path in sorted(out.iterdir()) if path.is_file()}
+
+
+def identities(out):
+    """That of a shard changes when it is replaced."""
+    return {path.name: (path.stat().st_ino, path.stat().st_mtime_ns) for path in out.glob("0*")}

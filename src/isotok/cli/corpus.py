@@ -66,7 +66,7 @@ def _size(text: str) -> int:
 
 def run(given: Namespace) -> int:
     if not find_spec("pyarrow"):
-        raise ImportError("this command needs pyarrow: pip install 'isotok[corpus]'")
+        raise ImportError('this command needs pyarrow: pip install ".[corpus]"')
     if "://" in given.out:
         raise ValueError(f"--out is {given.out}; it must be a local or mounted folder")
     from isotok.corpus.run import BAD_ROWS, tokenize

@@ -4,10 +4,12 @@ Its hidden folder has the lock, the drafts, and a receipt for each finished shar
 receipt is written after what it speaks for, so a crash can only cause work to be done again.
 """
 
+import filecmp
 import hashlib
 import json
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +20,7 @@ from filelock import FileLock, Timeout
 
 STATE = ".isotok"
 Record = dict[str, Any]
+_SHARD_FILE = re.compile(r"\d{6,}-\d{6,}\.(parquet|bin|idx)")
 
 
 def bad_rows_of(shard: str) -> str:
@@ -55,11 +58,22 @@ class Folder:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
-            draft.replace(self.path / name)
+            if not self._has_already(name, draft):
+                draft.replace(self.path / name)
         except OSError as error:
             raise OSError(error.errno, error.strerror or str(error), str(self.path)) from None
         finally:
             draft.unlink(missing_ok=True)
+
+    def _has_already(self, name: str, draft: Path) -> bool:
+        """A shard that comes out the same is left alone, so that no copy of it looks outdated."""
+        is_shard = _SHARD_FILE.fullmatch(name) and (self.path / name).exists()
+        return bool(is_shard and filecmp.cmp(draft, self.path / name, shallow=False))
+
+    def remove_shards_except(self, names: Collection[str]) -> None:
+        for path in self.path.iterdir():
+            if _SHARD_FILE.fullmatch(path.name) and path.name not in names:
+                path.unlink()
 
     def describe(self, name: str) -> Record:
         with (self.path / name).open("rb") as file:
@@ -70,17 +84,30 @@ class Folder:
         with self.writing(f"{STATE}/{name}.receipt") as file:
             file.write(json.dumps(record).encode())
 
-    def _receipt(self, name: str) -> tuple[Record, int]:
-        path = self.path / STATE / f"{name}.receipt"
-        return json.loads(path.read_bytes()), path.stat().st_mtime_ns
+    def _receipt(self, name: str) -> Path:
+        return self.path / STATE / f"{name}.receipt"
 
-    def has_receipts(self) -> bool:
-        return any((self.path / STATE).glob("*.receipt"))
+    def written_ns(self, name: str) -> int:
+        return self._receipt(name).stat().st_mtime_ns
+
+    def receipts_by_unit(self) -> dict[str, list[str]]:
+        """The names on the receipts of each unit: its own, and those of its shards."""
+        found: dict[str, list[str]] = {}
+        for path in (self.path / STATE).glob("*.receipt"):
+            found.setdefault(path.stem.partition("-")[0], []).append(path.stem)
+        return found
+
+    def forget(self, units: Iterable[str]) -> None:
+        """Have their shards made again."""
+        receipts = self.receipts_by_unit()
+        for name in [name for unit in units for name in receipts.get(unit, ())]:
+            self._receipt(name).unlink()
 
     def finished_shard(self, name: str) -> Record | None:
         """Its receipt, if its files are still as they were written."""
         with suppress(FileNotFoundError, ValueError):
-            shard, written_ns = self._receipt(name)
+            shard: Record = json.loads(self._receipt(name).read_bytes())
+            written_ns = self.written_ns(name)
             listed = not shard["bad_rows"] or (self.path / bad_rows_of(name)).exists()
             if listed and all(self._is_intact(file, written_ns) for file in shard["files"]):
                 return shard
@@ -88,13 +115,14 @@ class Folder:
 
     def _is_intact(self, file: Record, written_ns: int) -> bool:
         status = (self.path / file["name"]).stat()
-        untouched = status.st_size == file["bytes"] and status.st_mtime_ns <= written_ns
+        untouched = status.st_size == file["bytes"] and status.st_ctime_ns <= written_ns
         return untouched or self.describe(file["name"]) == file
 
     def finished_unit(self, name: str) -> list[Record] | None:
         """The receipts of its shards, if all of them are finished."""
         with suppress(FileNotFoundError, ValueError):
-            shards = [self.finished_shard(shard) for shard in self._receipt(name)[0]["shards"]]
+            names = json.loads(self._receipt(name).read_bytes())["shards"]
+            shards = [self.finished_shard(shard) for shard in names]
             if all(shards):
                 return list(filter(None, shards))
         return None

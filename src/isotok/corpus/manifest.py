@@ -6,21 +6,32 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 
 from isotok.corpus.folder import Folder, Record
-from isotok.corpus.inputs import Input
 from isotok.corpus.options import Options
+from isotok.reading.files import File
 from isotok.source import Source
 
 NAME = "_manifest.json"  # Arrow and Spark pass over such names when they read a folder
-VERSION = 1  # also of the receipts, and of the rules for where shards begin
+VERSION = 2  # also of the receipts, and of the rules for where shards begin
 _SHARD_SUFFIXES = (".parquet", ".bin", ".idx")
+_REMEDY = "choose another --out, or delete this one"
 
 
-def planned(source: Source, options: Options, files: Sequence[Input]) -> Record:
+def planned(
+    source: Source, options: Options, files: Sequence[File], checksums: Sequence[str]
+) -> Record:
     return {
         "version": VERSION,
         "tokenizer": {"name": source.name, "sha256": _digest(source)},
         "options": asdict(options) | {"keep": list(options.keep)},
-        "inputs": [{"path": f.name, "bytes": f.size, "modified_ns": f.modified_ns} for f in files],
+        "inputs": [
+            {
+                "path": file.name,
+                "bytes": file.size,
+                "modified_ns": file.modified_ns,
+                "checksum": checksum,
+            }
+            for file, checksum in zip(files, checksums, strict=True)
+        ],
         "complete": False,
     }
 
@@ -54,16 +65,19 @@ def read(folder: Folder) -> Record:
     return manifest
 
 
-def require_same_run(folder: Folder, plan: Record) -> None:
-    """Refuse a folder with results of anything but `plan`. A run that left none binds nobody."""
+def earlier_run(folder: Folder) -> Record | None:
+    """The manifest of the results that `folder` has. A run that left none binds nobody."""
     has_shards = any(path.suffix in _SHARD_SUFFIXES for path in folder.path.iterdir())
-    if not (has_shards or folder.has_receipts()):
-        return
-    remedy = "choose another --out, or delete this one"
+    if not (has_shards or folder.receipts_by_unit()):
+        return None
     if not (folder.path / NAME).exists():
-        raise ValueError(f"{folder.path} has shards but no {NAME}; {remedy}")
-    for difference in _differences(read(folder), plan):
-        raise ValueError(f"{folder.path} has shards of another run: {difference}; {remedy}")
+        raise ValueError(f"{folder.path} has shards but no {NAME}; {_REMEDY}")
+    return read(folder)
+
+
+def require_same_run(folder: Folder, old: Record, plan: Record) -> None:
+    for difference in _differences(old, plan):
+        raise ValueError(f"{folder.path} has shards of another run: {difference}; {_REMEDY}")
 
 
 def _differences(old: Record, new: Record) -> Iterator[str]:
@@ -74,10 +88,11 @@ def _differences(old: Record, new: Record) -> Iterator[str]:
         if old["options"][name] != now and not (name == "skip_bad" and now):
             yield f"the option {name} was {json.dumps(old['options'][name])}, not {json.dumps(now)}"
     before, after = ({file["path"]: file for file in run["inputs"]} for run in (old, new))
+    known = ["bytes"] if old["version"] == 1 else ["bytes", "checksum"]
     for path in before | after:
         if path not in before or path not in after:
             yield f"the input {path} is {'new' if path in after else 'now missing'}"
-        elif before[path] != after[path]:
-            yield f"the input {path} has changed, in size or time of modification"
+        elif any(before[path][key] != after[path][key] for key in known):
+            yield f"the input {path} has changed"
     if list(before) != list(after):
         yield "the inputs were in another order"

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from importlib.util import find_spec
 from typing import Any
 from unittest.mock import patch
@@ -26,35 +26,44 @@ _tokenizers: dict[tuple[str, str], Tokenizer] = {}  # a worker loads each only o
 def connected(address: str, cpus: int) -> Iterator[Any]:
     """The `ray` module, connected to `address`, or to a new instance if that is LOCAL."""
     if not find_spec("ray"):
-        raise ImportError("--ray needs Ray: pip install 'isotok[ray]'")
+        raise ImportError('--ray needs Ray: pip install ".[ray]"')
     with patch.dict(os.environ, _LOCAL_ENVIRONMENT if address == LOCAL else {}):
         import ray  # only now, as it reads the environment when imported
 
-        try:
-            if address == LOCAL:
-                _start_locally(ray, cpus)
-            else:
-                ray.init(address, **_QUIET)
-            yield ray
-        finally:
-            ray.shutdown()
+        with _kept_on_loopback(ray) if address == LOCAL else nullcontext():
+            try:
+                ray.init(address, **(_local_options(cpus) if address == LOCAL else {}), **_QUIET)
+                yield ray
+            finally:
+                ray.shutdown()
 
 
-def _start_locally(ray: Any, cpus: int) -> None:
+def _kept_on_loopback(ray: Any) -> ExitStack:
     """Even with the dashboard and usage reports off, Ray starts an API server that asks the
     metadata addresses of three clouds where it runs. No option stops that, and tasks do not need
-    the server, so it is not started. Finding a TPU would lead to such a request too.
+    the server, so it is not started. Ray may have been imported before the environment was set,
+    so what it read there is set too. Neither name is public: without them, nothing is started.
     """
-    with patch("ray._private.node.Node.start_api_server"):
-        ray.init(
-            LOCAL,
-            num_cpus=cpus,
-            num_gpus=0,
-            resources={"TPU": 0},
-            include_dashboard=False,
-            object_store_memory=512 * 2**20,  # it holds only the tokenizer's files
-            **_QUIET,
-        )
+    with ExitStack() as patches:
+        try:
+            patches.enter_context(patch("ray._private.node.Node.start_api_server"))
+            patches.enter_context(patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False))
+        except (AttributeError, ImportError) as error:
+            raise ValueError(
+                f"no local instance is started, as Ray {ray.__version__} cannot be kept on "
+                f"loopback ({error}); leave out --ray, or pass the address of a cluster"
+            ) from None
+        return patches.pop_all()
+
+
+def _local_options(cpus: int) -> dict[str, Any]:
+    return {
+        "num_cpus": cpus,
+        "num_gpus": 0,
+        "resources": {"TPU": 0},  # finding one would lead to a request to a metadata address too
+        "include_dashboard": False,
+        "object_store_memory": 512 * 2**20,  # it holds only the tokenizer's files
+    }
 
 
 def run(

@@ -1,14 +1,17 @@
 """Encode a block, and set its bad rows aside."""
 
 import reprlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 
+from isotok.corpus import at_once
 from isotok.corpus.encoder import Encoded, Encoder
-from isotok.corpus.readers.base import BadRow, Block, Reader
+from isotok.corpus.fitting import MISFIT, fitted
+from isotok.reading.base import BadRow, Block, Reader, Row
 
 
 class Outcome(NamedTuple):
@@ -17,65 +20,62 @@ class Outcome(NamedTuple):
 
 
 def encode_block(reader: Reader, block: Block, schema: pa.Schema, encoder: Encoder) -> Outcome:
-    with suppress(ValueError, pa.ArrowException):
-        table = reader.table(block, schema)
-        if not table[0].null_count:
+    if (table := at_once.table_of(reader, block, schema)) is not None:
+        with suppress(ValueError):
             return Outcome(encoder.encode(table), [])
-
-    rows, bad_rows = {}, []
-    for line, record in reader.records(block):
-        try:
-            rows[line] = _checked(reader.parse(record), schema)
-        except ValueError as error:
-            bad_rows.append(BadRow.of(line, error))
-
-    def encode(*chosen: dict[str, Any]) -> Encoded:
-        return encoder.encode(pa.Table.from_pylist(list(chosen), schema))
-
+    rows = list(reader.rows(block))
     with suppress(ValueError):
-        return Outcome(encode(*rows.values()), bad_rows)
-    for line, row in list(rows.items()):  # a tokenizer can refuse a text, as for want of an unk
+        return _encode_rows(rows, block, schema, encoder)
+    rows = [_tried(row, block, schema, encoder) if isinstance(row, Row) else row for row in rows]
+    return _encode_rows(rows, block, schema, encoder)
+
+
+def _encode_rows(
+    rows: Sequence[Row | BadRow], block: Block, schema: pa.Schema, encoder: Encoder
+) -> Outcome:
+    table = _table([row for row in rows if isinstance(row, Row)], block, schema)
+    return Outcome(encoder.encode(table), [row for row in rows if isinstance(row, BadRow)])
+
+
+def _tried(row: Row, block: Block, schema: pa.Schema, encoder: Encoder) -> Row | BadRow:
+    """A kept value may not fit, and a tokenizer can refuse a text, as for want of an unk."""
+    try:
+        table = _table([row], block, schema)
+    except ValueError as error:
+        return BadRow(row.line, str(error))
+    try:
+        encoder.encode(table)
+    except ValueError as error:
+        return BadRow(row.line, f"cannot be encoded: {error}")
+    return row
+
+
+def _table(rows: Sequence[Row], block: Block, schema: pa.Schema) -> pa.Table:
+    columns = [pa.array([row.text for row in rows], pa.string())]
+    for name, type in zip(schema.names[1:], schema.types[1:], strict=True):
+        if isinstance(block.data, pa.Table):
+            values = _picked(block.data[name], (row.line - block.line for row in rows))
+        else:
+            values = [row.values.get(name) for row in rows]
         try:
-            encode(row)
-        except ValueError as error:
-            bad_rows.append(BadRow(line, f"cannot be encoded: {error}"))
-            del rows[line]
-    return Outcome(encode(*rows.values()), sorted(bad_rows, key=lambda row: row.line))
+            columns.append(fitted(values, type))
+        except MISFIT:
+            problem = f"is {_shown(values[0])}, but the first rows made it {type}"
+            raise ValueError(f"the field {name!r} {problem}") from None
+    return pa.table(columns, schema=schema)
 
 
-def _checked(row: Mapping[str, Any], schema: pa.Schema) -> dict[str, Any]:
-    """The wanted values of `row`. The text must be there; a kept field may be null."""
-    field, *kept = schema.names
-    if field not in row:
-        raise ValueError(f"the field {field!r} is missing; the row has {reprlib.repr(list(row))}")
-    if not isinstance(text := row[field], str):
-        found = "null" if text is None else reprlib.repr(text)
-        raise ValueError(f"the field {field!r} is {found}, not text")
+def _picked(column: pa.ChunkedArray, indices: Iterable[int]) -> pa.ChunkedArray:
+    """By slices, as `take` does not know every type."""
+    parts = []
+    for _, run in groupby(enumerate(indices), lambda pair: pair[1] - pair[0]):
+        neighbours = [index for _, index in run]
+        parts += column.slice(neighbours[0], len(neighbours)).chunks
+    return pa.chunked_array(parts, column.type)
+
+
+def _shown(value: Any) -> str:
     try:
-        text.encode()
-    except UnicodeEncodeError as error:
-        half = f"U+{ord(text[error.start]):04X}"
-        raise ValueError(f"the field {field!r} has half of a surrogate pair, {half}") from None
-    for name in kept:
-        if not _fits(row.get(name), type := schema.field(name).type):
-            found = reprlib.repr(row[name])
-            raise ValueError(f"the field {name!r} is {found}, but the first rows made it {type}")
-    return {name: row.get(name) for name in schema.names}
-
-
-def _fits(value: Any, type: pa.DataType) -> bool:
-    try:
-        return _survived(value, pa.scalar(value, type).as_py())
-    except (pa.ArrowException, OverflowError, ValueError, TypeError):
-        return False
-
-
-def _survived(value: Any, stored: Any) -> bool:
-    """Arrow drops unknown keys and cuts off fractions without a word."""
-    if isinstance(value, dict):
-        return isinstance(stored, dict) and all(
-            _survived(v, stored.get(k)) for k, v in value.items()
-        )
-    if isinstance(value, list):
-        return isinstance(stored, list) and all(map(_survived, value, stored))
-    return bool(value == stored or value != value)  # NaN
+        return reprlib.repr(value.as_py() if isinstance(value, pa.Scalar) else value)
+    except MISFIT:
+        return f"a {value.type}"

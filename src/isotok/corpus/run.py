@@ -11,13 +11,16 @@ from typing import NamedTuple, Never
 
 from tqdm import tqdm
 
-from isotok.corpus import inputs, manifest, on_threads, writers
+from isotok.corpus import inputs, manifest, on_threads, version1, writers
+from isotok.corpus.checksums import checksums, touched_ns
+from isotok.corpus.columns import common_schema
 from isotok.corpus.encoder import Encoder
 from isotok.corpus.folder import Folder, Record, bad_rows_of
 from isotok.corpus.options import Options
-from isotok.corpus.readers import common_schema, reader_of
-from isotok.corpus.readers.base import BadRow
-from isotok.corpus.work import COUNTS, Job, Unit
+from isotok.corpus.work import COUNTS, Job, SkippableRow, Unit
+from isotok.reading.base import BadRow
+from isotok.reading.files import File
+from isotok.reading.readers import reader_of
 from isotok.tokenizer import Tokenizer
 
 BAD_ROWS = "_bad_rows.jsonl"
@@ -39,12 +42,17 @@ def tokenize(
     if options.eos and tok.encode("", None, options.add_special_tokens)[-1:] == [tok.eos_token_id]:
         warnings.warn("the template has the end token already; --eos adds another", stacklevel=1)
     files = inputs.find(paths, folder.path)
-    plan = manifest.planned(tok._source, options, files)
+    inputs.check(files, options)
     with folder.locked():
-        manifest.require_same_run(folder, plan)
+        touched = list(map(touched_ns, files))
+        plan = manifest.planned(tok._source, options, files, checksums(files, threads))
+        if old := manifest.earlier_run(folder):
+            manifest.require_same_run(folder, old, plan)
         megatron_type = writers.megatron_type(tok) if options.format == "megatron" else None
         job = Job(folder, options, common_schema(files, options), megatron_type)
         units = _units(files, options)
+        if old and old["version"] == 1:
+            folder.forget(version1.doubtful_units(job, old, units))
         finished = {unit.name: folder.finished_unit(unit.name) for unit in units}
         pending = [unit for unit in units if finished[unit.name] is None]
         if pending:
@@ -59,18 +67,20 @@ def tokenize(
             with closing(results):
                 placed = list(_in_order(units, finished, results, options))
             bar.update((bar.total or 0) - bar.n)  # what rounding left over
-        for file in files:
-            if file.has_changed():
+        for file, before, planned in zip(files, touched, plan["inputs"], strict=True):
+            if touched_ns(file) != before and checksums([file], 1) != [planned["checksum"]]:
+                folder.forget(unit.name for unit in units if unit.file is file)
                 raise ValueError(f"{file.name} changed during the run; delete {out} and run again")
         return _complete(folder, plan, placed)
 
 
-def _units(files: Sequence[inputs.Input], options: Options) -> list[Unit]:
+def _units(files: Sequence[File], options: Options) -> list[Unit]:
     spans = []
     for file in files:
-        reader = reader_of(file, options)
-        with reader.naming_the_file():
-            spans += [(file, span) for span in reader.spans()]
+        with file.named_in_errors():
+            spans += [
+                (file, span) for span in reader_of(file, options.field).spans(options.shard_size)
+            ]
     digits = max(6, len(str(len(spans))))
     return [Unit(f"{number:0{digits}}", *span) for number, span in enumerate(spans)]
 
@@ -101,8 +111,10 @@ def _in_order(
         try:
             shards = next(results) if shards is None else shards
         except BadRow as row:
-            place = f"{unit.file.name}: {reader_of(unit.file, options).counts} {line + row.line}"
-            remedy = " (--skip-bad leaves such rows out)" if row.can_skip else ""
+            place = (
+                f"{unit.file.name}: {reader_of(unit.file, options.field).counts} {line + row.line}"
+            )
+            remedy = " (--skip-bad leaves such rows out)" if isinstance(row, SkippableRow) else ""
             raise ValueError(f"{place}: {row.problem}{remedy}") from None
         yield _Placed(unit, line, shards)
         lines[unit.file.name] += sum(shard["lines"] for shard in shards)
@@ -119,6 +131,11 @@ def _complete(folder: Folder, plan: Record, placed: Sequence[_Placed]) -> Record
     if totals["bad_rows"]:
         with folder.writing(BAD_ROWS) as file:
             file.writelines(json.dumps(row).encode() + b"\n" for row in _bad_rows(folder, placed))
+        if not totals["documents"]:
+            raise ValueError(f"every row is bad, as {folder.path / BAD_ROWS} lists")
+    else:
+        (folder.path / BAD_ROWS).unlink(missing_ok=True)
+    folder.remove_shards_except({file["name"] for shard in shards for file in shard["files"]})
     complete = plan | {"complete": True, "totals": totals, "shards": shards}
     manifest.write(folder, complete)
     return complete

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass
-from itertools import chain, groupby
+from itertools import groupby
 from typing import Any, BinaryIO, NamedTuple
 
 import pyarrow as pa
@@ -14,11 +14,11 @@ import pyarrow.compute as pc
 from isotok.corpus import writers
 from isotok.corpus.encoder import Encoder
 from isotok.corpus.folder import Folder, Record, bad_rows_of
-from isotok.corpus.inputs import Input
 from isotok.corpus.options import Options
-from isotok.corpus.readers import reader_of
-from isotok.corpus.readers.base import Block, Reader, Span
 from isotok.corpus.rows import Outcome, encode_block
+from isotok.reading.base import BadRow, Block, Reader, Span
+from isotok.reading.files import File
+from isotok.reading.readers import reader_of
 
 COUNTS = ("documents", "rows", "tokens", "text_bytes", "bad_rows")
 
@@ -27,8 +27,12 @@ Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]  # such 
 
 class Unit(NamedTuple):
     name: str
-    file: Input
+    file: File
     span: Span
+
+
+class SkippableRow(BadRow):
+    """One that stopped the run only for want of --skip-bad."""
 
 
 class _Done(NamedTuple):
@@ -55,7 +59,7 @@ class Job:
 
         `mapper` runs the encoding of the blocks. `advance` is told of the bytes of each.
         """
-        reader = reader_of(unit.file, self.options)
+        reader = reader_of(unit.file, self.options.field, self.options.keep)
         shards: dict[str, Record | None] = {}
 
         def unfinished() -> Iterator[tuple[str, Block]]:
@@ -79,13 +83,12 @@ class Job:
     def _blocks(self, reader: Reader, unit: Unit) -> Iterator[tuple[str, Block]]:
         """Each block, after the name of its shard."""
         size = 0
-        with reader.naming_the_file():
-            for block in reader.blocks(unit.span):
+        with unit.file.named_in_errors():
+            for block in reader.blocks(unit.span, self.options.block_size):
                 yield f"{unit.name}-{size // self.options.shard_size:06}", block
                 size += block.size
 
     def _write(self, shard: str, done: Iterable[_Done]) -> Record:
-        """A shard without rows gets no files, as Megatron and `datasets` fail on empty ones."""
         counts = Counter(dict.fromkeys(("lines", *COUNTS), 0))
         listing = (
             self.folder.writing(bad_rows_of(shard)) if self.options.skip_bad else nullcontext()
@@ -93,13 +96,12 @@ class Job:
         with listing as bad_rows:
             tallied = (self._tally(each, counts, bad_rows) for each in done)
             tables: Iterator[pa.Table] = filter(len, tallied)
-            if (first := next(tables, None)) is None:
-                names = []
-            elif self.megatron_type:
-                tables = chain([first], tables)
+            if self.megatron_type:
                 names = writers.write_megatron(self.folder, shard, tables, self.megatron_type)
             else:
-                names = writers.write_parquet(self.folder, shard, chain([first], tables))
+                names = writers.write_parquet(self.folder, shard, tables)
+        if not names:
+            counts["rows"] = 0
         receipt = {"name": shard, **counts, "files": [self.folder.describe(name) for name in names]}
         self.folder.write_receipt(shard, receipt)
         return receipt
@@ -109,7 +111,7 @@ class Job:
         (table, documents, tokens, text_bytes), bad = done.outcome
         for row in bad:
             if bad_rows is None:
-                raise row
+                raise SkippableRow(row.line, row.problem)
             bad_rows.write(json.dumps([row.line, row.problem]).encode() + b"\n")
         if self.options.chunk is not None:
             numbers = pc.add(table["document"], counts["documents"])

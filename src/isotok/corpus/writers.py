@@ -1,4 +1,7 @@
-"""Write one shard from its tables, of which there is at least one, and name its files."""
+"""Write one shard from its tables, and name its files.
+
+A shard with nothing to hold gets none, as Megatron and `datasets` fail on empty files.
+"""
 
 import struct
 from collections.abc import Iterable, Iterator
@@ -18,7 +21,9 @@ _MEGATRON_TYPE_CODES = {"<u2": 8, "<i4": 4}
 
 def write_parquet(folder: Folder, shard: str, tables: Iterator[pa.Table]) -> list[str]:
     """Plain values under Zstandard are smaller than a dictionary, and every reader knows them."""
-    name, first = f"{shard}.parquet", next(tables)
+    name, first = f"{shard}.parquet", next(tables, None)
+    if first is None:
+        return []
     with (
         folder.writing(name) as file,
         pq.ParquetWriter(
@@ -38,8 +43,15 @@ def megatron_type(tok: Tokenizer) -> str:
 def write_megatron(folder: Folder, shard: str, tables: Iterable[pa.Table], type: str) -> list[str]:
     """Each document is one sequence, as Megatron's preprocessing makes it by default."""
     names, parts = [f"{shard}.bin", f"{shard}.idx"], []
+    arrays = (rows for table in tables for rows in table[IDS].chunks)
+    for first in arrays:
+        if len(first.flatten()):
+            break
+        parts.append(first.value_lengths().to_numpy())
+    else:
+        return []
     with folder.writing(names[1]) as index, folder.writing(names[0]) as data:
-        for rows in (rows for table in tables for rows in table[IDS].chunks):
+        for rows in chain([first], arrays):
             data.write(rows.flatten().to_numpy().astype(type).data)
             parts.append(rows.value_lengths().to_numpy())
         lengths = np.concatenate(parts, dtype="<i4")

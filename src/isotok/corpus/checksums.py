@@ -1,0 +1,48 @@
+"""Tell whether an input still has the same content, whatever its size and time say."""
+
+import os
+import zlib
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event
+
+from tqdm import tqdm
+
+from isotok.reading.files import File
+
+
+def checksums(files: Sequence[File], threads: int) -> list[str]:
+    """The store's own tag, or else the CRC-32, which is computed faster than disks are read."""
+    stopped = Event()
+
+    def checksum(file: File) -> str:
+        with file.named_in_errors():
+            if tag := file.store.tag(file.path):
+                bar.update(file.size)
+                return tag
+            value = 0
+            with file.store.open(file.path) as stored:
+                while not stopped.is_set() and (data := stored.read(2**22)):
+                    value = zlib.crc32(data, value)
+                    bar.update(len(data))
+            return f"crc32:{value:08x}"
+
+    total = sum(file.size for file in files)
+    with (
+        tqdm(
+            desc="checksums", total=total, unit="B", unit_scale=True, delay=5, mininterval=5
+        ) as bar,
+        ThreadPoolExecutor(threads) as pool,
+    ):
+        try:
+            return list(pool.map(checksum, files))
+        finally:
+            stopped.set()
+
+
+def touched_ns(file: File) -> int | None:
+    """When it may last have been written. No program can set a local file's ctime back."""
+    if not file.store.scheme:
+        return os.stat(file.path).st_ctime_ns
+    entry = file.store.entry(file.path)
+    return entry and entry.modified_ns

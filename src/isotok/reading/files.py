@@ -1,0 +1,80 @@
+"""One input file: what its name says, and its bytes without compression."""
+
+import gzip
+import io
+import os
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any, BinaryIO, NamedTuple
+
+from isotok.reading.stores import Store, require_arrow
+
+HEAD_BYTES = 2**16
+
+
+class Kind(Enum):
+    LINES = auto()  # each line is a text
+    JSON = auto()
+    TABLE = auto()
+    PARQUET = auto()
+
+
+_CODECS = {".gz": "gzip", ".zst": "zstd", ".zstd": "zstd"}
+
+
+class Opened(NamedTuple):
+    stream: BinaryIO
+    stored_so_far: Callable[[], int]  # how many bytes on disk have been read
+
+
+@dataclass(frozen=True, slots=True)
+class File:
+    store: Store
+    path: str
+    size: int
+    modified_ns: int | None
+    kind: Kind | None = None  # one without is left out
+
+    @property
+    def name(self) -> str:
+        return self.store.scheme + self.path
+
+    @property
+    def codec(self) -> str | None:
+        return _CODECS.get(os.path.splitext(self.path)[1].lower())
+
+    @property
+    def suffix(self) -> str:
+        """In lower case, and before that of the compression."""
+        stem, last = os.path.splitext(self.path.lower())
+        return os.path.splitext(stem)[1] if self.codec else last
+
+    @contextmanager
+    def open(self) -> Iterator[Opened]:
+        with self.store.open(self.path) as stored:
+            yield Opened(io.BufferedReader(self._unpacked(stored), HEAD_BYTES), stored.tell)
+
+    def _unpacked(self, stored: BinaryIO) -> Any:
+        if self.codec == "zstd":
+            require_arrow(self.name)
+            import pyarrow as pa
+
+            return pa.CompressedInputStream(stored, self.codec)
+        return gzip.GzipFile(fileobj=stored) if self.codec else stored
+
+    def head(self, size: int = HEAD_BYTES) -> bytes:
+        with self.open() as (stream, _):
+            return stream.read(size)
+
+    @contextmanager
+    def named_in_errors(self) -> Iterator[None]:
+        """A library's message, such as that for a cut-off archive, does not say which file."""
+        try:
+            yield
+        except EOFError:
+            raise ValueError(f"{self.name}: Truncated archive: it ends too early") from None
+        except (OSError, ValueError, NotImplementedError, zlib.error) as error:
+            raise ValueError(f"{self.name}: {getattr(error, 'strerror', None) or error}") from None
