@@ -1,6 +1,6 @@
 import json
 
-from support.data import FIXTURES
+from support.data import FIXTURES, model_folder
 from support.embedding_models import write_model
 from support.fixtures import theirs
 
@@ -56,3 +56,11 @@ def test_a_budget_past_the_model_s_limit_is_pointed_out(isotok, tmp_path):
     assert isotok("chunk", model, "--max-tokens=5", stdin=b"a")[2] == ""
     status, _, error = isotok("chunk", model, "--max-tokens=6", stdin=b"a")
     assert status == 0 and "the model takes only 5" in error
+
+
+def test_a_disputed_limit_is_asked_for(isotok):
+    folder = model_folder("Xenova/all-MiniLM-L6-v2")
+    status, _, error = isotok("chunk", folder, stdin=b"light")
+    assert status == 1
+    assert "found 128, but the other files give 512" in error
+    assert isotok("chunk", folder, "--max-tokens", 256, stdin=b"light")[::2] == (0, "")

@@ -171,3 +171,11 @@ def test_mistakes_of_use(isotok, tmp_path):
     ]:
         status, output, message = isotok(*arguments)
         assert (status, output, words in message) == (2, "", True)
+
+
+@pytest.mark.parametrize("flags", [[], ["--as-written"]])
+def test_tokenizers_1_is_named_as_the_cause(isotok, monkeypatch, flags):
+    monkeypatch.setattr("tokenizers.__version__", "1.0.1")
+    status, _, error = isotok("verify", MODEL, *flags)
+    assert status == 2
+    assert "the installed tokenizers is 1.0.1" in error

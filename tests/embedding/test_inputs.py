@@ -175,3 +175,36 @@ def test_a_chat_model_without_modules_is_refused(tmp_path):
 def test_a_config_saved_on_windows(folder):
     (folder / "sentence_bert_config.json").write_bytes(b'\xef\xbb\xbf{\r\n"max_seq_length": 9}\r\n')
     assert EmbeddingInputs.from_pretrained(folder).max_length == 9
+
+
+def test_an_export_that_lost_its_limit_asks_for_it():
+    folder = model_folder("Xenova/all-MiniLM-L6-v2")
+    with pytest.raises(SpecError, match=r"found 128, but the other files give 512.*max_length="):
+        EmbeddingInputs.from_pretrained(folder)
+    assert EmbeddingInputs.from_pretrained(folder, max_length=256).max_length == 256
+
+
+@pytest.mark.parametrize(
+    ("stored", "options", "limit"),
+    [
+        (None, {}, 30),
+        (30, {}, 30),
+        (16, {}, None),
+        (50, {}, None),
+        (16, {"max_length": 20}, 20),
+        (16, {"sequence_length": [8, 16]}, 16),  # whichever limit is true, the rows are the same
+        (16, {"sequence_length": 17}, None),
+    ],
+)
+def test_a_stored_truncation_counts_only_without_settings(tmp_path, stored, options, limit):
+    folder = write_model(tmp_path, config={"max_position_embeddings": 30})
+    document = json.loads((folder / "tokenizer.json").read_bytes())
+    truncation = stored and {"max_length": stored, "strategy": "LongestFirst", "stride": 0}
+    (folder / "tokenizer.json").write_text(json.dumps(document | {"truncation": truncation}))
+    assert EmbeddingInputs.from_pretrained(folder).max_length == 30
+    (folder / "modules.json").unlink()
+    if limit:
+        assert EmbeddingInputs.from_pretrained(folder, **options).max_length == limit
+    else:
+        with pytest.raises(SpecError, match=f"/truncation/max_length: found {stored}, .* give 30"):
+            EmbeddingInputs.from_pretrained(folder, **options)

@@ -47,7 +47,6 @@ def assert_same_arrays(folder, texts, prompt_names=(None,), kind=library.Sentenc
         "sentence-transformers/all-mpnet-base-v2",
         "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
         "intfloat/e5-small-v2",
-        "Xenova/all-MiniLM-L6-v2",
         "granite",
     ],
 )

@@ -1,166 +1,172 @@
 """Hub names, against a mock of the hub on this machine."""
 
-import hashlib
-import json
 import logging
-import re
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import unquote, urlsplit
+import os
+import subprocess
+import sys
 
 import pytest
-from huggingface_hub import constants
-from support.folders import small_tokenizer
+from huggingface_hub import constants, scan_cache_dir
 
-from isotok import EmbeddingInputs
-from isotok.loading.rules import load
-from isotok.source import Source
+from isotok import EmbeddingInputs, Tokenizer
 
-TOKENIZER = small_tokenizer().to_str().encode()
-COMMITS = {"main": "a" * 40, "v2": "b" * 40}
-FILES = {
-    COMMITS["main"]: {
-        "tokenizer.json": TOKENIZER,
-        "tokenizer_config.json": b'{"model_max_length": 1}',
-        "additional_chat_templates/rag.jinja": b"documents",
-        "model.safetensors": b"weights",
-        "text[0]/tokenizer.json": TOKENIZER,
-        "text[0]/tokenizer_config.json": b'{"model_max_length": 3}',
-        "vision/config.json": b"{}",
-    },
-    COMMITS["v2"]: {"tokenizer.json": TOKENIZER, "tokenizer_config.json": b'{"max_len": 2}'},
-}
-STATUSES = {"busy": 503, "forbidden": 403}
+MAIN, V2, NEXT = "a" * 40, "b" * 40, "c" * 40
+FAULTS = [
+    *({step: fault} for step in ("revision", "tree", "resolve") for fault in (503, "page")),
+    {"tokenizer_config.json": 503},
+    {"tokenizer_config.json": "cut"},
+    {"resolve": "silence"},
+]
 
 
-class Hub(BaseHTTPRequestHandler):
-    """Every model under `acme/` has the same files; its name says how the hub treats it."""
-
-    def do_GET(self):
-        path = unquote(urlsplit(self.path).path)
-        pattern = r"(?:/api/models)?/acme/(\w+)(?:/(revision|tree|resolve)/([^/]+)/?(.*))?"
-        if not (match := re.fullmatch(pattern, path)):
-            return self.answer(404)
-        model, action, revision, file = match.groups()
-        commit = COMMITS.get(revision or "main", revision)
-        allowed = self.headers.get("Authorization") == "Bearer mock-token"
-        if model == "silent":
-            return None
-        if model in STATUSES:
-            return self.answer(STATUSES[model])
-        if model == "missing" or (model == "private" and not allowed):
-            return self.answer(401, error="RepoNotFound")
-        if commit not in FILES:
-            return self.answer(404, error="RevisionNotFound")
-        if action == "tree":
-            listing = [
-                {"type": "file", "path": name, "size": len(data), "oid": etag(data)}
-                for name, data in FILES[commit].items()
-            ]
-            return self.answer(200, json.dumps(listing).encode())
-        if action != "resolve":
-            siblings = [{"rfilename": name} for name in FILES[commit]]
-            info = {"id": f"acme/{model}", "sha": commit, "siblings": siblings}
-            return self.answer(200, json.dumps(info).encode())
-        if model == "gated" and not allowed:
-            return self.answer(401, error="GatedRepo")
-        self.server.fetched.add(file)
-        return self.answer(200, FILES[commit][file], commit=commit)
-
-    do_HEAD = do_GET
-
-    def answer(self, status, body=b"", error="", commit=""):
-        self.send_response(status)
-        headers = {"X-Error-Code": error, "X-Repo-Commit": commit, "ETag": etag(body)}
-        for key, value in (headers | {"Content-Length": str(len(body))}).items():
-            if value:
-                self.send_header(key, value)
-        self.end_headers()
-        if self.command == "GET":
-            self.wfile.write(body)
-
-    def log_message(self, *_):
-        pass
+def limit(name="acme/model", **options):
+    return Tokenizer.from_pretrained(name, engine="python", **options).model_max_length
 
 
-def etag(data):
-    return hashlib.sha1(data).hexdigest()
-
-
-@pytest.fixture(autouse=True)
-def hub(monkeypatch, tmp_path):
-    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
-        server.fetched = set()
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        url = f"http://127.0.0.1:{server.server_port}"
-        template = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, url)
-        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
-        monkeypatch.setattr(constants, "ENDPOINT", url)
-        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
-        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
-        monkeypatch.setattr(constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
-        yield server
-        server.shutdown()
-
-
-def limit(name, **options):
-    return load(Source.pretrained(name, **options)).settings["model_max_length"]
+def embedding(name="acme/model", **options):
+    inputs = EmbeddingInputs.from_pretrained(name, engine="python", **options)
+    return inputs.max_length, inputs.tokenizer.padding_side
 
 
 def test_a_model_without_embedding_settings_loads_quietly(caplog, monkeypatch):
     monkeypatch.setattr(logging.getLogger("huggingface_hub"), "propagate", True)
-    assert EmbeddingInputs.from_pretrained("acme/model", revision="v2").max_length == 2
+    assert embedding(revision="v2") == embedding(revision="v2", local_files_only=True)
+    assert embedding(revision="v2")[0] == 2
     assert not caplog.records
 
 
 def test_only_the_files_that_matter_are_fetched_and_only_once(hub, capfd):
-    settings = load(Source.pretrained("acme/model")).settings
-    assert settings["chat_template"] == {"rag": "documents"}
+    assert Tokenizer.from_pretrained("acme/model").chat_template == {"rag": "documents"}
     assert hub.fetched == {
-        "tokenizer.json",
-        "tokenizer_config.json",
+        *("tokenizer.json", "tokenizer_config.json", "special_tokens_map.json", "config.json"),
         "additional_chat_templates/rag.jinja",
     }
-    hub.fetched.clear()
-    capfd.readouterr()
-    assert limit("acme/model") == 1
-    assert not hub.fetched
+    hub.requests.clear()
+    assert limit() == limit(revision=MAIN) == 512
+    assert hub.requests == ["/api/models/acme/model/revision/main"]
     assert capfd.readouterr() == ("", "")
+    assert not scan_cache_dir(constants.HF_HUB_CACHE).warnings
 
 
-def test_force_download_fetches_again(hub):
-    limit("acme/model")
+@pytest.mark.parametrize(
+    ("options", "unused"),
+    [
+        ("local_files_only=True", "huggingface_hub.utils"),
+        (f"revision='{MAIN}'", "huggingface_hub.utils"),
+        ("", "huggingface_hub.hf_api"),
+    ],
+)
+def test_a_warm_load_imports_little_of_the_client(hub, options, unused):
+    limit()
+    program = (
+        f"import sys, isotok; isotok.Tokenizer.from_pretrained('acme/model', {options});"
+        "print(*sys.modules)"
+    )
+    variables = {"HF_ENDPOINT": hub.url, "HF_HUB_CACHE": constants.HF_HUB_CACHE}
+    variables |= {"HF_HUB_OFFLINE": "0", "HF_HUB_DISABLE_IMPLICIT_TOKEN": "1"}
+    imported = subprocess.check_output([sys.executable, "-c", program], env=os.environ | variables)
+    assert b"huggingface_hub.constants" in imported.split()
+    assert unused.encode() not in imported.split()
+
+
+def test_a_vocabulary_is_fetched_where_there_is_no_tokenizer_json(hub):
+    del hub.commits[MAIN]["tokenizer.json"]
+    assert limit() == limit(local_files_only=True) == 512
+    assert "vocab.txt" in hub.fetched
+
+
+def test_force_download_fetches_again(hub, tmp_path):
+    limit()
     first = {*hub.fetched}
     hub.fetched.clear()
-    assert limit("acme/model", force_download=True) == 1
+    next(tmp_path.glob("cache/*/snapshots/*/tokenizer_config.json")).write_text("{")
+    assert limit(force_download=True) == 512
     assert hub.fetched == first
 
 
 def test_revision_subfolder_and_cache_dir(hub, tmp_path):
-    assert limit("acme/model", subfolder="text[0]", cache_dir=tmp_path / "mine") == 3
+    assert limit(subfolder="text[0]", cache_dir=tmp_path / "mine") == 3
     assert hub.fetched == {"text[0]/tokenizer.json", "text[0]/tokenizer_config.json"}
     assert [path.name for path in tmp_path.iterdir()] == ["mine"]
-    assert limit("acme/model", revision="v2") == limit("acme/model", revision="b" * 40) == 2
+    assert limit(revision="v2") == limit(revision=V2) == 2
+
+
+@pytest.mark.parametrize(
+    ("subfolder", "limits"),
+    [(".", (512, 256)), ("./", (512, 256)), ("./text[0]", (3, 3)), ("text[0]//", (3, 3))],
+)
+def test_a_subfolder_is_a_path(subfolder, limits):
+    assert (limit(subfolder=subfolder), embedding(subfolder=subfolder)[0]) == limits
+
+
+def test_the_first_module_can_have_a_folder_of_its_own(hub):
+    files = hub.commits[MAIN]
+    files["modules.json"] = files["modules.json"].replace(b'""', b'"./text[0]"')
+    files["text[0]/sentence_xlnet_config.json"] = b'{"max_seq_length": 9}'
+    assert embedding()[0] == embedding(local_files_only=True)[0] == 9
 
 
 @pytest.mark.parametrize("name", ["acme/private", "acme/gated"])
 def test_a_token_opens_a_closed_model(name):
-    assert limit(name, token="mock-token") == 1
+    assert limit(name, token="mock-token") == 512
 
 
-def test_the_cache_serves_without_the_hub(monkeypatch):
-    limit("acme/model")
-    monkeypatch.setitem(STATUSES, "model", 503)
-    assert limit("acme/model") == limit("acme/model", local_files_only=True) == 1
-    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
-    assert limit("acme/model") == 1
+def test_a_new_commit_is_followed(hub):
+    assert limit() == 512
+    hub.refs["main"] = NEXT
+    assert limit(local_files_only=True) == 512
+    assert limit() == limit(local_files_only=True) == 600
 
 
-def test_a_cache_that_lacks_the_config_is_not_used(tmp_path):
-    limit("acme/model")
-    next(tmp_path.glob("cache/*/snapshots/*/tokenizer_config.json")).unlink()
+@pytest.mark.parametrize("has_tokenizer_json", [True, False])
+def test_one_commit_is_used_though_the_branch_moves(hub, has_tokenizer_json):
+    if not has_tokenizer_json:
+        del hub.commits[MAIN]["tokenizer.json"]
+    hub.after_request = lambda: hub.refs.update(main=NEXT)
+    assert embedding() == (256, "right")
+
+
+@pytest.mark.parametrize("faults", FAULTS, ids=str)
+def test_a_whole_copy_serves_while_a_new_commit_cannot_be_had(hub, faults):
+    assert embedding() == (256, "right")
+    hub.refs["main"], hub.faults = NEXT, faults
+    assert embedding() == embedding(local_files_only=True) == (256, "right")
+    assert limit() == limit(local_files_only=True) == 512
+    hub.faults = {}
+    assert embedding() == (300, "left")
+
+
+def test_a_copy_serves_without_waiting_for_retries(hub):
+    limit()
+    hub.refs["main"], hub.faults = NEXT, {"resolve": 503}
+    hub.requests.clear()
+    assert limit() == 512
+    assert sum("/resolve/" in path for path in hub.requests) == 1
+
+
+@pytest.mark.parametrize("faults", FAULTS, ids=str)
+def test_a_failed_download_is_an_os_error_and_leaves_no_half_copy(hub, faults):
+    hub.faults = faults
+    with pytest.raises(ConnectionError, match=r"no whole copy.*try again"):
+        limit()
     with pytest.raises(FileNotFoundError, match="no whole copy"):
-        limit("acme/model", local_files_only=True)
+        limit(revision=MAIN, local_files_only=True)
+    hub.faults = {}
+    assert limit() == 512
+    hub.faults = faults
+    with pytest.raises(ConnectionError, match=r"cannot download 'acme/model' again.*try again"):
+        limit(force_download=True)
+    assert limit(local_files_only=True) == 512
+
+
+@pytest.mark.parametrize("file", ["tokenizer_config.json", "additional_chat_templates/rag.jinja"])
+def test_a_cache_that_has_lost_a_file_is_mended_or_not_used(tmp_path, file):
+    limit()
+    (path := next(tmp_path.glob(f"cache/*/snapshots/*/{file}"))).unlink()
+    with pytest.raises(FileNotFoundError, match=f"no whole copy.*{file} is not cached"):
+        limit(local_files_only=True)
+    assert limit(revision=MAIN) == 512
+    assert path.exists()
 
 
 @pytest.mark.parametrize(
@@ -169,22 +175,38 @@ def test_a_cache_that_lacks_the_config_is_not_used(tmp_path):
         ("acme/missing", {}, FileNotFoundError, "no such model; check the spelling"),
         ("acme/private", {}, FileNotFoundError, "if the model is private, log in"),
         ("acme/gated", {}, PermissionError, "is gated; ask for access at .*/acme/gated"),
-        ("acme/forbidden", {}, PermissionError, "HTTP 403.*token"),
-        ("acme/busy", {}, ConnectionError, "HTTP 503, so try again"),
-        ("acme/silent", {}, ConnectionError, "check the connection"),
+        ("acme/403", {}, PermissionError, "HTTP 403.*token"),
+        ("acme/503", {}, ConnectionError, "HTTP 503, so try again"),
+        ("acme/silence", {}, ConnectionError, "check the connection"),
+        ("acme/page", {}, ConnectionError, "perhaps a login page"),
         ("acme/model", {"revision": "v9"}, FileNotFoundError, "no revision 'v9'"),
         ("acme/model", {"local_files_only": True}, FileNotFoundError, "without local_files_only"),
-        ("acme/model", {"subfolder": "vision"}, FileNotFoundError, "no vision/tokenizer.json"),
+        (
+            "acme/model",
+            {"local_files_only": True, "force_download": True},
+            FileNotFoundError,
+            "again; load it once without local_files_only",
+        ),
+        ("acme/model", {"subfolder": "1_Pooling"}, FileNotFoundError, "no 1_Pooling/tokenizer"),
+        ("acme/model", {"subfolder": "../x"}, FileNotFoundError, "outside the model's repository"),
         ("acme/not a name", {}, FileNotFoundError, "nor a hub name"),
         ("./acme/model", {}, FileNotFoundError, "there is no folder"),
     ],
 )
 def test_a_failure_says_what_to_do(name, options, error, advice):
     with pytest.raises(error, match=advice):
-        Source.pretrained(name, **options)
+        limit(name, **options)
 
 
-def test_offline_mode_is_named(monkeypatch):
+def test_a_cache_that_cannot_be_written_is_not_blamed_on_the_hub(tmp_path):
+    (tmp_path / "cache").write_text("a file")
+    with pytest.raises(NotADirectoryError, match="cache"):
+        limit()
+
+
+def test_offline_mode(monkeypatch):
+    limit()
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    assert limit() == 512
     with pytest.raises(FileNotFoundError, match="HF_HUB_OFFLINE"):
-        Source.pretrained("acme/model")
+        limit(revision="v2")

@@ -14,6 +14,7 @@ from isotok.parity.spelling import spelled
 from isotok.parity.steps import steps
 from isotok.parity.subject import Subject
 from isotok.parity.surprises import Surprise, surprises
+from isotok.source import hub
 from isotok.tokenizer import Tokenizer
 
 
@@ -31,8 +32,8 @@ def run(given: Namespace) -> int:
         problems = all_refusals(source, error) if source else [error]
         contents, found = {}, []
     else:
-        with suppress(OSError):  # offline, the limits that are in the cache must do
-            files.fetch(given.model, "", files.HubOptions(given.revision))
+        with suppress(OSError, SpecError):  # offline, the limits that are in the cache must do
+            files.read(given.model, revision=hub.commit_of(subject.file))
         problems, contents, found = [], _contents(subject), surprises(subject)
     if given.json:
         listed = {"problems": [*map(vars, problems)], "surprises": [*map(vars, found)]}

@@ -1,11 +1,13 @@
 """Cut a file into pieces that each fit a budget of tokens, prompt and special tokens included."""
 
+import os
 import warnings
 from argparse import ArgumentParser, Namespace
 
 from isotok.cli import FINE, options, streams
 from isotok.embedding import EmbeddingInputs, files, rules
 from isotok.errors import SpecError
+from isotok.tokenizer import Tokenizer
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -47,19 +49,26 @@ def run(given: Namespace) -> int:
 def _inputs(given: Namespace) -> EmbeddingInputs:
     """An embedding model's settings, or for any other model those of its tokenizer."""
     if not _has_embedding_settings(given):
-        tok = options.tokenizer(given)
-        return EmbeddingInputs(tok, rules.limit_of(tok), files.EMPTY_PROMPTS, None)
+        source = options.source(given)
+        tok = Tokenizer._from_source(source, given.engine)
+        limit = rules.limit_of(tok)
+        if given.max_tokens is None:
+            rules.refuse_disputed_limit(source, limit, None, "--max-tokens")
+        return EmbeddingInputs(tok, limit, files.EMPTY_PROMPTS, None)
     return EmbeddingInputs.from_pretrained(
         given.model, revision=given.revision, as_written=given.as_written, engine=given.engine
     )
 
 
 def _has_embedding_settings(given: Namespace) -> bool:
-    """Settings that isotok refuses need not stop someone who states the budget."""
+    """Settings that are refused, or not cached, need not stop someone who states the budget."""
+    if os.path.exists(given.model) and not os.path.isdir(given.model):
+        return False
     try:
-        return files.read(given.model, "", files.HubOptions(given.revision)).transformer is not None
-    except SpecError as error:
+        return files.read(given.model, revision=given.revision).transformer is not None
+    except (SpecError, OSError) as error:
         if given.max_tokens is None:
             raise
+        options.source(given)  # if the tokenizer is missing too, that is the thing to say
         warnings.warn(f"{error}; the model's prompts and casing are not applied", stacklevel=1)
         return False

@@ -57,7 +57,7 @@ def _port(given: Namespace, subject: Subject) -> AbstractContextManager[Port]:
         return Command(given.against, given.timeout)
     if given.results is not None:
         return nullcontext(Recording(given.results))
-    return nullcontext(reference_library.load(subject.source, given.revision))
+    return nullcontext(reference_library.load(subject.source))
 
 
 def _seconds(text: str) -> float:

@@ -16,6 +16,7 @@ from isotok.calls import arguments
 from isotok.chunking import Chunk
 from isotok.embedding import files, rules
 from isotok.request import Request
+from isotok.source import Source
 from isotok.tokenizer import Tokenizer
 
 Texts: TypeAlias = str | Iterable[str | Sequence[str]]
@@ -67,13 +68,24 @@ class EmbeddingInputs:
         `strip` removes whitespace around each text, as older `sentence-transformers` did.
         """
         name = os.fspath(name_or_folder)
-        hub_options = files.HubOptions(revision, token, cache_dir, local_files_only)
-        model = files.read(name, subfolder or "", hub_options)
-        tok, limit = rules.load_tokenizer(name, model, hub_options, as_written, engine, threads)
+        model = files.read(
+            name,
+            subfolder or "",
+            revision=revision,
+            token=token,
+            cache_dir=cache_dir,
+            local_files_only=local_files_only,
+        )
+        source = Source.in_folder(name, model.root, model.subfolder, as_written)
+        tok, limit = rules.load_tokenizer(source, model, engine, threads)
         if max_length is not None:
             limit = arguments.natural("max_length", max_length)
         inputs = cls(tok, limit, model.prompts, model.default_prompt_name, (), bool(strip))
-        return inputs._with_lengths(sequence_length)
+        inputs = inputs._with_lengths(sequence_length)
+        if max_length is None and model.transformer is None:
+            widest = max(inputs._lengths, default=None)
+            rules.refuse_disputed_limit(source, limit, widest, "max_length=")
+        return inputs
 
     def __call__(
         self,

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from isotok.errors import SpecError
-from isotok.source import files
+from isotok.source import files, hub
+from isotok.source.snapshot import Snapshot, tokenizer_gaps
 from isotok.spec import schema
 from isotok.spec.documents import parse_json
 from isotok.spec.problems import shown
@@ -18,32 +19,26 @@ _TRANSFORMER = [f"sentence_{family}_config.json" for family in _FAMILIES]  # the
 
 
 @dataclass(frozen=True)
-class HubOptions:
-    revision: str | None = None
-    token: str | bool | None = None
-    cache_dir: str | os.PathLike[str] | None = None
-    local_files_only: bool = False
-
-
-@dataclass(frozen=True)
 class ModelFiles:
+    root: str  # the model's folder, or its snapshot in the hub's cache
     subfolder: str  # of the tokenizer
     transformer: dict[str, Any] | None  # None for a model that has no modules.json
     prompts: dict[str, str]
     default_prompt_name: str | None
 
 
-def read(name: str, subfolder: str, hub_options: HubOptions) -> ModelFiles:
-    folder = fetch(name, subfolder, hub_options)
+def read(name: str, subfolder: str = "", **hub_options: Any) -> ModelFiles:
+    """For a hub name, this also fetches the tokenizer, so that both are of one commit."""
+    root = hub.locate(name, subfolder, _gaps, **hub_options)
+    folder = os.path.join(root, subfolder)
     modules = _document(folder, MODULES, "modules")
     if not modules:  # the library then ignores the other files too
-        return ModelFiles(subfolder, None, *_prompts(folder, {}))
+        return ModelFiles(root, subfolder, None, *_prompts(folder, {}))
     prompts = _prompts(folder, _document(folder, PROMPTS, "prompts"))
     if inner := modules[0]["path"]:
         subfolder = f"{subfolder}/{inner}" if subfolder else inner
-        folder = fetch(name, subfolder, hub_options)
-    found = (_document(folder, file, "transformer") for file in _TRANSFORMER)
-    return ModelFiles(subfolder, next(filter(None, found), {}), *prompts)
+    found = (_document(os.path.join(root, subfolder), file, "transformer") for file in _TRANSFORMER)
+    return ModelFiles(root, subfolder, next(filter(None, found), {}), *prompts)
 
 
 def checked(data: bytes, path: str, definition: str) -> Any:
@@ -53,15 +48,29 @@ def checked(data: bytes, path: str, definition: str) -> Any:
     return document
 
 
-def fetch(name: str, subfolder: str, hub_options: HubOptions) -> str:
-    """The folder that has these files. Loading a tokenizer does not download them."""
-    if not os.path.exists(name) and files.can_be_hub_name(name):
-        from isotok.source import hub
-
-        # The hub's client warns if it finds none, so ask for files that are needed anyway, too.
-        wanted = [MODULES, PROMPTS, *_TRANSFORMER, files.TOKENIZER, files.CONFIG]
-        name = hub.download(name, subfolder=subfolder, wanted=wanted, **vars(hub_options))
-    return os.path.join(name, subfolder)
+def _gaps(snapshot: Snapshot, subfolder: str) -> list[str]:
+    """Loading a tokenizer does not fetch these files, so a cache that lacks them proves nothing."""
+    if snapshot.lacks(subfolder + MODULES):
+        usual = (subfolder + file for file in (MODULES, PROMPTS, *_TRANSFORMER))
+        return list(filter(snapshot.lacks, usual))
+    modules = _document(os.path.join(snapshot.folder, subfolder), MODULES, "modules")
+    inner = hub.prefix_of(subfolder + modules[0]["path"]) if modules else subfolder
+    wanted = [inner + files.MODEL_CONFIG]
+    if modules:
+        wanted.append(subfolder + PROMPTS)
+        for file in _TRANSFORMER:
+            wanted.append(inner + file)
+            if snapshot.has(inner + file) and _document(
+                snapshot.folder, inner + file, "transformer"
+            ):
+                break
+    # Only `sentence-transformers` fetches the later modules, and it asks for these files first.
+    later = (
+        f"{subfolder}{module.get('path')}/{files.MODEL_CONFIG}" for module in list(modules)[1:]
+    )
+    if not snapshot.records_absence and any(map(snapshot.has, later)):
+        wanted = []
+    return list(dict.fromkeys([*filter(snapshot.lacks, wanted), *tokenizer_gaps(snapshot, inner)]))
 
 
 def _document(folder: str, file: str, definition: str) -> Any:

@@ -1,15 +1,18 @@
 """What `sentence-transformers` does to the tokenizer that `transformers` gives it."""
 
+import math
+import re
 from dataclasses import replace
 from typing import Any
 
 from isotok.calls.arguments import NO_LIMIT
-from isotok.embedding.files import HubOptions, ModelFiles, checked
+from isotok.embedding.files import ModelFiles, checked
 from isotok.errors import SpecError
 from isotok.loading.keys import CALL_SETTINGS
 from isotok.loading.rules import load
 from isotok.loading.save import source_of
 from isotok.source import Source, files
+from isotok.spec.documents import parse_json
 from isotok.spec.normalizers import Lowercase, Sequence
 from isotok.tokenizer import Tokenizer
 
@@ -24,12 +27,7 @@ _POSITION_KEYS = {
 
 
 def load_tokenizer(
-    name: str,
-    model: ModelFiles,
-    hub: HubOptions,
-    as_written: bool,
-    engine: str,
-    threads: int | None,
+    source: Source, model: ModelFiles, engine: str, threads: int | None
 ) -> tuple[Tokenizer, int | None]:
     """The tokenizer, and the most ids that a row may have."""
     config = model.transformer or {}
@@ -39,9 +37,7 @@ def load_tokenizer(
         overrides.setdefault("model_max_length", config["max_seq_length"])
     if config.get("transformer_task") == "text-generation":
         overrides["padding_side"] = "left"
-    source = Source.pretrained(
-        name, subfolder=model.subfolder, as_written=as_written, overrides=overrides, **vars(hub)
-    )
+    source = source.replace(overrides)
     positions = None if "model_max_length" in overrides else _positions(source, config)
     started = _lowercasing(source) if config.get("do_lower_case") else source
     tok = Tokenizer._from_source(started, engine, threads)
@@ -58,6 +54,26 @@ def load_tokenizer(
 def limit_of(tok: Tokenizer, positions: int | None = None) -> int | None:
     limit = min(tok.model_max_length, positions or tok.model_max_length)
     return int(limit) if limit <= NO_LIMIT else None
+
+
+def refuse_disputed_limit(source: Source, limit: int | None, enough: int | None, ask: str) -> None:
+    """For a model without settings of its own. No row is longer than `enough` in any case.
+
+    An export keeps the truncation that its tokenizer last had, and drops the file with the limit.
+    If that truncation disagrees with the other files, neither is known to be the model's.
+    """
+    data, path = source.files.get(files.TOKENIZER, b""), source.path(files.TOKENIZER)
+    if not re.search(rb'"truncation"\s*:\s*\{', data):  # most files need not be parsed
+        return
+    stored = (parse_json(data, path).get("truncation") or {}).get("max_length", limit)
+    if len({min(each or math.inf, enough or math.inf) for each in (stored, limit)}) > 1:
+        raise SpecError(
+            path,
+            "/truncation/max_length",
+            f"found {stored}, but the other files give {limit or 'no limit'}, and there are no "
+            "sentence-transformers settings to decide; look the limit up on the card of the "
+            f"original model, and pass {ask}",
+        )
 
 
 def _positions(source: Source, config: dict[str, Any]) -> int | None:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 
-from isotok.source import files
+from isotok.source import files, hub
 from isotok.source.plain import as_json, model_keys
 
 TYPE_CHECKING = False
@@ -50,42 +50,32 @@ class Source:
         as_written: bool = False,
         overrides: Mapping[str, Any] = {},
     ) -> Source:
-        name = root = os.fspath(name_or_folder)
-        if os.path.isfile(name):
-            raise NotADirectoryError(f"{name!r} is a file; pass its folder, or use from_file")
-        if not os.path.isdir(name):
-            if not files.can_be_hub_name(name):
-                raise FileNotFoundError(f"there is no folder {name!r}; check the path")
-            from functools import partial
+        name, subfolder = os.fspath(name_or_folder), subfolder or ""
+        root = hub.locate(
+            name,
+            subfolder,
+            revision=revision,
+            token=token,
+            cache_dir=cache_dir,
+            local_files_only=local_files_only,
+            force_download=force_download,
+        )
+        return cls.in_folder(name, root, subfolder, as_written).replace(overrides)
 
-            from isotok.source import hub
-
-            download = partial(
-                hub.download,
-                name,
-                revision=revision,
-                subfolder=subfolder or "",
-                token=token,
-                cache_dir=cache_dir,
-                local_files_only=local_files_only,
-                force_download=force_download,
-            )
-            root = download()
-            if not os.path.lexists(os.path.join(root, subfolder or "", files.TOKENIZER)):
-                templates = f"{files.NAMED_TEMPLATES}/*.jinja"
-                others = (*files.VOCABULARIES, *files.COMPANIONS)
-                root = download(wanted=(*files.NAMES, templates, *others))
-        paths = files.find(os.path.join(root, subfolder or ""))
+    @classmethod
+    def in_folder(cls, name: str, root: str, subfolder: str, as_written: bool) -> Source:
+        """The model `name`, whose folder `hub.locate` has found at `root`."""
+        paths = files.find(os.path.join(root, subfolder))
         vocabularies = [files.TOKENIZER] if files.TOKENIZER in paths else files.vocabularies(paths)
         if not vocabularies:
             raise FileNotFoundError(
-                f"{name!r} has no {os.path.join(subfolder or '', files.TOKENIZER)}, nor a "
+                f"{name!r} has no {os.path.join(subfolder, files.TOKENIZER)}, nor a "
                 "vocabulary in another format; name the subfolder= that holds it, or the model "
                 "whose tokenizer this one uses"
             )
         contents = {file: files.read(path) for file, path in paths.items()}
         paths[files.TOKENIZER] = paths[vocabularies[0]]  # for messages about the vocabulary
-        return cls(name, contents, paths, as_written).replace(overrides)
+        return cls(name, contents, paths, as_written)
 
     @classmethod
     def file(cls, path: Path, config: Path | Mapping[str, Any] | None = None) -> Source:

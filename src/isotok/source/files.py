@@ -29,8 +29,8 @@ VOCABULARIES = (
 )
 # By the end of a vocabulary's name, the file that holds the rest of the tokenizer.
 _MERGES = {"vocab.json": "merges.txt", "encoder.json": "vocab.bpe"}
-_PATTERN = "pattern.json"
-COMPANIONS = (*_MERGES.values(), _PATTERN)
+PATTERN = "pattern.json"
+COMPANIONS = (*_MERGES.values(), PATTERN)
 # The names that a single file of another format, and its companion, have in a source.
 OTHER_FORMAT, COMPANION = "vocabulary", "companion"
 
@@ -49,9 +49,13 @@ def find(folder: str) -> dict[str, str]:
     return {name: path for name, path in paths.items() if os.path.lexists(path)}
 
 
+def is_named_template(name: str) -> bool:
+    return name.rpartition("/")[0] == NAMED_TEMPLATES and name.endswith(".jinja")
+
+
 def vocabularies(names: Iterable[str]) -> list[str]:
     """Those of `names` that can stand in for tokenizer.json, best first."""
-    listed, found = sorted(names), []
+    listed, found = sorted(name for name in names if "/" not in name), []
     for start, star, end in (pattern.partition("*") for pattern in VOCABULARIES):
         found += [
             n for n in listed if (n.startswith(start) and n.endswith(end) if star else n == start)
@@ -64,7 +68,7 @@ def companion_of(path: str) -> str | None:
         if path.endswith(vocabulary):
             return path.removesuffix(vocabulary) + merges
     has_ranks = path.endswith((".tiktoken", ".model"))
-    return os.path.join(os.path.dirname(path), _PATTERN) if has_ranks else None
+    return os.path.join(os.path.dirname(path), PATTERN) if has_ranks else None
 
 
 def read_single(path: str) -> dict[str, tuple[str, bytes]]:

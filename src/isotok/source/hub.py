@@ -1,85 +1,80 @@
-"""Fetch a tokenizer's files through `huggingface_hub`, and say what to do when that fails."""
+"""From a model's name to a folder that has the files of one commit, whole.
 
-import glob
+The hub's client is slow to import, so it is left alone wherever the cache can answer.
+"""
+
+from __future__ import annotations
+
 import os
 import posixpath
-from collections.abc import Sequence
-from typing import Any
-
-from huggingface_hub import constants, errors, snapshot_download
-from huggingface_hub.utils.tqdm import tqdm
 
 from isotok.source import files
 
-_LOG_IN = "log in with `hf auth login`, set HF_TOKEN or pass token="
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import TypeAlias
+
+    from isotok.source.snapshot import Snapshot
+
+    # The files that a snapshot still lacks for some purpose, in a subfolder. More may show once
+    # those are there.
+    Gaps: TypeAlias = Callable[[Snapshot, str], list[str]]
 
 
-class _NoProgressBar(tqdm):
-    """`snapshot_download` draws its bars even when every file is in the cache."""
-
-    def __init__(self, *args: Any, **options: Any) -> None:
-        super().__init__(*args, **options | {"disable": True})  # type: ignore[no-untyped-call]
-
-
-def download(
+def locate(
     name: str,
+    subfolder: str = "",
+    gaps: Gaps | None = None,
     *,
-    revision: str | None,
-    subfolder: str,
-    token: str | bool | None,
-    cache_dir: str | os.PathLike[str] | None,
-    local_files_only: bool,
+    revision: str | None = None,
+    token: str | bool | None = None,
+    cache_dir: str | os.PathLike[str] | None = None,
+    local_files_only: bool = False,
     force_download: bool = False,
-    wanted: Sequence[str] = (*files.NAMES, f"{files.NAMED_TEMPLATES}/*.jinja"),
 ) -> str:
-    """The repository's folder in the cache, once the files that matter are in it."""
-    try:
-        return snapshot_download(
-            name,
-            revision=revision,
-            token=token,
-            cache_dir=None if cache_dir is None else os.fspath(cache_dir),
-            local_files_only=local_files_only,
-            force_download=force_download,
-            allow_patterns=[posixpath.join(glob.escape(subfolder), file) for file in wanted],
-            library_name="isotok",
-            tqdm_class=_NoProgressBar,
-        )
-    except (errors.HFValidationError, errors.HfHubHTTPError, errors.EntryNotFoundError) as error:
-        raise _explained(error, name, revision, local_files_only) from error
+    """The model's folder: `name` itself, or a snapshot with no `gaps`, by default a tokenizer's."""
+    if os.path.isdir(name):
+        return name
+    if os.path.isfile(name):
+        raise NotADirectoryError(f"{name!r} is a file; pass its folder, or use from_file")
+    if not files.can_be_hub_name(name):
+        raise FileNotFoundError(f"there is no folder {name!r}; check the path")
+
+    from huggingface_hub import constants
+
+    from isotok.source.snapshot import Snapshot, cached_commit, tokenizer_gaps
+
+    prefix, revision = prefix_of(subfolder), revision or "main"
+
+    def missing(snapshot: Snapshot) -> list[str]:
+        return (gaps or tokenizer_gaps)(snapshot, prefix)
+
+    cache = os.path.abspath(os.path.expanduser(cache_dir or constants.HF_HUB_CACHE))
+    repository = os.path.join(cache, f"models--{name.replace('/', '--')}")
+    commit = cached_commit(repository, revision)
+    cached = Snapshot(repository, commit) if commit else None
+    is_offline = local_files_only or constants.HF_HUB_OFFLINE
+    if cached and not force_download:
+        is_settled = commit == revision and cached.listing is not None  # a commit never changes
+        if (is_offline or is_settled) and not missing(cached):
+            return cached.folder
+
+    from isotok.source.client import Client
+
+    client = Client(name, revision, repository, token, local_files_only, force_download)
+    return client.fetch(cached, missing).folder
 
 
-def _explained(error: Exception, name: str, revision: str | None, local_only: bool) -> OSError:
-    if isinstance(error, errors.HFValidationError):
-        return FileNotFoundError(
-            f"{name!r} is not a folder, nor a hub name such as 'owner/model'; check the path"
-        )
-    if isinstance(error, errors.GatedRepoError):
-        return PermissionError(
-            f"{name!r} is gated; ask for access at {constants.ENDPOINT}/{name}, then {_LOG_IN}"
-        )
-    if isinstance(error, errors.RepositoryNotFoundError):
-        return FileNotFoundError(
-            f"{name!r} is not a folder, and the hub shows no such model; check the spelling or, "
-            f"if the model is private, {_LOG_IN}"
-        )
-    if isinstance(error, errors.RevisionNotFoundError):
-        return FileNotFoundError(
-            f"{name!r} has no revision {revision!r}; pass one of its branches, tags or commits"
-        )
-    absent = f"{name!r} is not a folder, and the cache has no whole copy of its tokenizer"
-    if local_only:
-        return FileNotFoundError(f"{absent}; load it once without local_files_only=True")
-    if constants.HF_HUB_OFFLINE:
-        return FileNotFoundError(f"{absent}; load it once without HF_HUB_OFFLINE set")
-    cause = error if isinstance(error, errors.HfHubHTTPError) else error.__cause__ or error
-    if not isinstance(cause, errors.HfHubHTTPError):
-        return ConnectionError(
-            f"{absent}; the hub cannot be reached ({cause}), so check the connection and try again"
-        )
-    status = cause.response.status_code
-    if status in (401, 403):
-        return PermissionError(
-            f"the hub denies access to {name!r} (HTTP {status}); with a valid token, {_LOG_IN}"
-        )
-    return ConnectionError(f"{absent}; the hub answered HTTP {status}, so try again later")
+def prefix_of(subfolder: str) -> str:
+    """How the paths in a repository start that lie in `subfolder`."""
+    path = posixpath.normpath(subfolder)
+    if path.partition("/")[0] in ("", ".."):
+        raise FileNotFoundError(f"the subfolder {subfolder!r} lies outside the model's repository")
+    return "" if path == "." else f"{path}/"
+
+
+def commit_of(path: str) -> str | None:
+    """The commit of a file at the top of a snapshot."""
+    snapshots, commit = os.path.split(os.path.dirname(path))
+    return commit if os.path.basename(snapshots) == "snapshots" else None
