@@ -64,3 +64,30 @@ def test_a_disputed_limit_is_asked_for(isotok):
     assert status == 1
     assert "found 128, but the other files give 512" in error
     assert isotok("chunk", folder, "--max-tokens", 256, stdin=b"light")[::2] == (0, "")
+
+
+def test_many_documents(isotok, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in/a.md").write_text("a a a b")
+    (tmp_path / "in/b.csv").write_text("text\nc\nd\n")
+    rows = [
+        {"file": file, "document": document, "text": text, "start": start, "end": start + len(text)}
+        | {"input_ids": theirs("wordpiece").encode(text)}
+        for file, document, text, start in [
+            ("in/a.md", 0, "a a a", 0),
+            ("in/a.md", 0, "b", 6),
+            ("in/b.csv", 0, "c", 0),
+            ("in/b.csv", 1, "d", 0),
+        ]
+    ]
+
+    def printed(*arguments):
+        return isotok("chunk", FIXTURES / "wordpiece", "--max-tokens=5", *arguments)[1].splitlines()
+
+    for arguments in ["in", "--jsonl"], ["in", "--json"], ["in/a.md", "in/b.csv", "--json"]:
+        assert list(map(json.loads, printed(*arguments))) == rows
+    for arguments in ["in/a.md", "--jsonl"], ["in/*.md", "--json"]:
+        assert list(map(json.loads, printed(*arguments))) == rows[:2]
+    assert list(map(json.loads, printed("in/b.csv", "--json"))) == [rows[2:]]
+    assert printed("in")[-2:] == ["--- in/b.csv, document 1, characters 0 to 1, 3 tokens", "d"]

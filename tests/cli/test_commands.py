@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import subprocess
 import sys
 
@@ -38,6 +39,20 @@ def test_encode(isotok, engine):
     assert isotok("encode", CHAT, "", stdin=b"unread")[1] == "\n"
 
 
+def test_encode_shows_tokens(isotok):
+    reference = theirs("byte-fallback")
+    ids, tokens = reference.encode("a 灯"), reference.tokenize("a 灯", add_special_tokens=True)
+    arguments = "encode", FIXTURES / "byte-fallback", "a 灯", "--tokens"
+    assert isotok(*arguments)[1] == "".join(map("{}\t{}\n".format, ids, tokens))
+    assert json.loads(isotok(*arguments, "--json")[1]) == tokens
+
+
+def test_a_token_cannot_command_the_terminal(isotok, tmp_path):
+    model = {"type": "WordLevel", "vocab": {"\x1b[2J\n": 0}, "unk_token": "\x1b[2J\n"}
+    (tmp_path / "a.json").write_text(json.dumps({"model": model}))
+    assert isotok("encode", tmp_path / "a.json", "a", "--tokens")[1] == "0\t\\x1b[2J\\n\n"
+
+
 @pytest.mark.parametrize("text", ["-x", "--json", "--", "-h", "x"])
 @pytest.mark.parametrize(
     "before", [[CHAT, "--json", "--"], ["--json", CHAT, "--"], ["--json", "--", CHAT]]
@@ -52,7 +67,7 @@ def test_what_follows_two_dashes_is_no_flag(isotok, before, text):
         ("encode m --json --", {"model": "m", "text": None, "json": True}),
         ("decode m 1 --json 2 -- -3", {"ids": ["1", "2", "-3"]}),
         ("count m a --limit 3 -- -b -- -", {"files": ["a", "-b", "--", "-"], "limit": 3}),
-        ("chunk m --prompt p -- -a", {"file": "-a", "prompt": "p"}),
+        ("chunk m --prompt p -- -a", {"files": ["-a"], "prompt": "p"}),
         ("requests a --engine python b -- -c", {"config": "b", "requests": "-c"}),
         ("train a --out o --vocab-size 300 -- -b", {"files": ["a", "-b"]}),
         ("corpus m --out o --keep a b -- -c", {"inputs": ["-c"], "keep": ["a", "b"]}),
@@ -202,6 +217,15 @@ def test_a_mistake_gets_a_message_and_status_2(isotok, arguments, stdin, words):
 def test_help(isotok, command):
     assert command in isotok("--help")[1]
     assert isotok(command, "--help")[1].startswith(f"usage: isotok {command}")
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_the_help_has_an_example_that_parses(isotok, monkeypatch, command):
+    example = isotok(command, "--help")[1].partition("\nexample:\n")[2]
+    words = shlex.split(example.partition(" > ")[0])
+    monkeypatch.setattr(f"isotok.cli.{command}.run", lambda given: 0)
+    assert words[:2] == ["isotok", command]
+    assert isotok(*words[1:]) == (0, "", "")
 
 
 def test_text_survives_a_locale_that_is_not_utf8():

@@ -8,7 +8,7 @@ import pytest
 from support.data import FIXTURES
 
 from isotok import Tokenizer, train
-from isotok.train import texts
+from isotok.reading import whole
 
 TEXT = "größe größe 灯台\nthe light, the house\n"
 
@@ -39,7 +39,7 @@ def saved():
     ],
 )
 def test_flags_mean_what_the_arguments_do(run, monkeypatch, flags, options):
-    monkeypatch.setattr(texts, "_BLOCK_BYTES", 4)  # blocks end inside characters
+    monkeypatch.setattr(whole, "_PIECE_BYTES", 4)  # blocks end inside characters
     status, out, err = run("a.txt", "-", *flags, stdin=b"\xef\xbb\xbfhouse boat")
     assert (status, out.split()[:2]) == (0, ["out/tokenizer_config.json", "out/tokenizer.json"])
     assert "14/14" in err
@@ -78,15 +78,15 @@ def test_the_dlib_preset_and_paragraphs(run, isotok, model):
     ("flags", "stdin", "message"),
     [
         (["a.txt", "missing"], b"", "missing: No such file"),
-        (["."], b"", ".: Is a directory"),
+        (["*.md"], b"", "md: found no input"),
         (["a.txt", "--out", "a.txt/in"], b"", "a.txt is not a writable folder"),
         (["a.txt", "--vocab-size", 255], b"", "at least 256"),
         (["a.txt", "--no-split", "--preset", "dlib"], b"", "not allowed with"),
         (["-"], b"a\nb\xff", "standard input is not UTF-8, in line 2"),
         (["-"], b"a\n\n\xe7\x81", "standard input is not UTF-8, in line 3"),
-        (["-", "--field", "t"], b'{"t": "a"}\n{"t": 1}', "line 2: expected an object with a str"),
-        (["-", "--field", "t"], b'{"t": "a"', "line 1: not JSON at column 10"),
-        (["-", "--field", "t"], rb'{"t": "\ud800"}', "line 1: .*surrogates"),
+        (["-", "--field", "t"], b'{"t": "a"}\n{"t": 1}', "line 2: the field 't' is 1, not text"),
+        (["-", "--field", "t"], b'{"t": "a"', "line 1: invalid JSON at column 10"),
+        (["-", "--field", "t"], rb'{"t": "\ud800"}', "line 1: .*surrogate pair"),
     ],
 )
 def test_bad_input_writes_nothing(run, tmp_path, flags, stdin, message):

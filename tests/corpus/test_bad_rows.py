@@ -215,7 +215,7 @@ def test_a_text_that_the_tokenizer_refuses(tmp_path):
         ("in.txt.gz", gzip.compress(json_lines(GOOD))[:-30], "Truncated"),
         ("in.txt.zst", b"not compressed", "ZSTD"),
         ("in.parquet", b"not Parquet", "Parquet"),
-        ("in.csv", b"id;text\n1;a\n", "no column is named 'text'; the columns are 'id;text'"),
+        ("in.csv", b"id;a\n1;b\n", "no column is named 'text'; the columns are 'id', 'a'"),
         ("in.csv", b"text,text\na,b\n", "more than one column is named 'text'"),
         ("in.csv", "text\na\n".encode("utf-16"), "line 1: invalid UTF-8"),
         ("in.txt", b"a\n" + b"b" * 200, "line 2: the row is longer than"),
@@ -288,3 +288,18 @@ def test_a_run_that_skips_every_row_fails(tmp_path):
     status, _, errors = corpus(tmp_path / "out", file, "--keep", "n", "--skip-bad")
     assert (status, manifest_in(tmp_path / "out")["complete"]) == (2, False)
     assert "every row is bad" in errors
+
+
+def test_bad_rows_of_files_that_share_a_shard(tmp_path):
+    save(tmp_path / "in/a.jsonl", json_lines(["a", "b"]))
+    save(tmp_path / "in/b.csv", b"Title\n\nn;text\n1;c\n2\n")
+    save(tmp_path / "in/c.json", b'[\n{"text": "d"},\n{"text":\n"\xff"},\n7, {"text": "e"}]')
+    out = tmp_path / "out"
+    assert "b.csv: line 5: found 1 values" in corpus(out, tmp_path / "in").errors
+    corpus(out, tmp_path / "in", "--skip-bad")
+    assert (ids_in(out), len(manifest_in(out)["shards"])) == (ids_of(list("abcde")), 1)
+    assert [(row["file"], row["line"], row["problem"][:21]) for row in listed_in(out)] == [
+        (f"{tmp_path}/in/b.csv", 5, "found 1 values, but t"),
+        (f"{tmp_path}/in/c.json", 3, "item 2: invalid UTF-8"),
+        (f"{tmp_path}/in/c.json", 5, "item 3: each item mus"),
+    ]

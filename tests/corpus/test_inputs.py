@@ -83,8 +83,9 @@ def test_parquet(tmp_path, type, group):
 
 @pytest.fixture
 def tree(tmp_path, monkeypatch):
-    for name in "b.txt", "a.txt", "sub/c.txt", "sub/[d].txt", ".cache/e.txt", "README.md":
+    for name in "b.txt", "a.txt", "sub/c.txt", "sub/[d].txt", ".cache/e.txt":
         save(tmp_path / "data" / name, name.encode())
+    save(tmp_path / "data/logo.png", b"\x89PNG\r\n\x1a\n\0\0\0")
     monkeypatch.chdir(tmp_path / "data")
     return tmp_path / "data"
 
@@ -110,8 +111,10 @@ def test_folders_globs_and_uris(tree, arguments, expected):
 
 
 def test_what_is_left_out_is_named(tree):
-    errors = corpus(tree / "out", "a.txt", ".").errors
-    assert f"not of a known kind: {tree}/README.md" in errors
+    _, output, errors = corpus(tree / "out", "a.txt", ".")
+    assert output.endswith(", 1 file left out\n")
+    assert manifest_in(tree / "out")["left_out"] == [f"{tree}/logo.png"]
+    assert f"left out 1 file (no UTF-8 text): {tree}/logo.png" in errors
     assert f"read once: {tree}/a.txt" in errors
 
 
@@ -120,7 +123,9 @@ def test_what_is_left_out_is_named(tree):
     [
         ("x.txt", "No such file"),
         ("*.csv", "found no input"),
-        ("README.md", "not a file of a known"),
+        ("logo.png", "not UTF-8 text"),
+        ("*.png", "found no input; left out 1 file"),
+        ("-", "an input is read more than once"),
     ],
 )
 def test_no_input(tree, argument, message):
@@ -166,3 +171,76 @@ def test_csv_values_stay_text(tmp_path):
     corpus(tmp_path / "out", save(tmp_path / "a.csv", b"id,text\n007,NA\n,1.0\n"), "--keep", "id")
     expected = zip(ids_of(["NA", "1.0"]), ["007", ""], strict=True)
     assert rows_in(tmp_path / "out") == [{"input_ids": ids, "id": id} for ids, id in expected]
+
+
+@pytest.fixture
+def mixed(tmp_path):
+    save(tmp_path / "in/a.md", "\ufeff# One\r\n\r\nTwo words\r\n".encode())
+    save(tmp_path / "in/b.jsonl", json_lines([{"text": "row", "file": "own", "n": 1}]))
+    save(tmp_path / "in/c.py.gz", b"x = 1")
+    return tmp_path / "in"
+
+
+def test_a_whole_file_has_its_path(mixed, tmp_path):
+    assert corpus(tmp_path / "out", mixed, "--keep", "n,text").status == 0
+    expected = [
+        ("# One\r\n\r\nTwo words\r\n", None, f"{mixed}/a.md"),
+        ("row", 1, None),
+        ("x = 1", None, f"{mixed}/c.py.gz"),
+    ]
+    assert rows_in(tmp_path / "out") == [
+        {"input_ids": ids_of(text), "n": n, "text": text, "file": file}
+        for text, n, file in expected
+    ]
+
+
+def test_so_has_each_of_its_chunks_and_a_row_may_bring_its_own(mixed, tmp_path):
+    assert corpus(tmp_path / "out", mixed, "--chunk", 9, "--keep", "file,text").status == 0
+    assert [(row["file"], row["document"], row["text"]) for row in rows_in(tmp_path / "out")] == [
+        (f"{mixed}/a.md", 0, "# One"),
+        (f"{mixed}/a.md", 0, "Two words"),
+        ("own", 1, "row"),
+        (f"{mixed}/c.py.gz", 2, "x = 1"),
+    ]
+
+
+def test_a_file_read_in_another_way_is_another_run(mixed, tmp_path):
+    corpus(tmp_path / "out", mixed)
+    assert (
+        "b.jsonl was read as json, not as text" in corpus(tmp_path / "out", mixed, "--whole").errors
+    )
+
+
+def test_a_document_past_the_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr("isotok.reading.whole.LONGEST_ROW", 100)
+    for name in "a.md", "a.md.gz":
+        errors = corpus(tmp_path / "out", save(tmp_path / name, b"a" * 100)).errors
+        assert f"{name}: as one document, it may have less than" in errors
+
+
+@pytest.mark.parametrize("format", ["parquet", "megatron"])
+def test_small_files_share_shards(tmp_path, format):
+    """Each has 20 bytes, so ten fill a shard. The large one in their midst keeps to itself."""
+    documents = [f"document {number:011}" for number in range(40)]
+    for number, text in enumerate(documents):
+        save(tmp_path / f"in/{number:02}.{'md' if number % 2 else 'txt'}", text.encode())
+    save(tmp_path / "in/24a.txt", b"large\n" * 40)
+    out, options = tmp_path / "out", ("--shard-size", 200, "--format", format)
+    assert corpus(out, tmp_path / "in", *options).status == 0
+    shards = manifest_in(out)["shards"]
+    assert [shard["documents"] for shard in shards] == [10, 10, 5, 34, 6, 10, 5]
+    assert shards[2]["sources"][1] == {"path": f"{tmp_path}/in/21.md", "first_line": 1, "lines": 1}
+    if format == "parquet":
+        assert ids_in(out) == ids_of([*documents[:25], *["large"] * 40, *documents[25:]])
+        assert pq.ParquetFile(out / "000000-000000.parquet").num_row_groups == 1
+
+
+def test_small_archives_that_outgrow_their_shard(tmp_path):
+    for name in "abc":
+        save(tmp_path / f"in/{name}.txt.gz", f"{name * 9}\n".encode() * 15)
+    assert corpus(tmp_path / "out", tmp_path / "in", "--shard-size", 100).status == 0
+    assert ids_in(tmp_path / "out") == ids_of([name * 9 for name in "abc" for _ in range(15)])
+    sources = [
+        each for shard in manifest_in(tmp_path / "out")["shards"] for each in shard["sources"]
+    ]
+    assert [(each["first_line"], each["lines"]) for each in sources] == [(1, 10), (11, 5)] * 3

@@ -141,7 +141,7 @@ def test_manifest_and_summary(file, out):
     for shard in manifest["shards"]:
         own = ids[shard["first_line"] - 1 :][: shard["lines"]]
         assert (shard["documents"], shard["tokens"]) == (len(own), sum(map(len, own)))
-        assert shard["source"] == str(file)
+        assert shard["source"] == shard["sources"][0]["path"] == str(file)
     tokens, size = sum(map(len, ids)), len("".join(DOCUMENTS).encode())
     assert output.startswith(
         f"31 documents, {tokens:,} tokens, {size / tokens:.2f} bytes per token"

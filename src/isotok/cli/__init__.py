@@ -1,7 +1,7 @@
 """The `isotok` command.
 
-Each command is the module of its name, with `configure(parser)` and `run(options) -> int`.
-Only the one that is asked for is imported.
+Each command is the module of its name, with an `EXAMPLE`, `configure(parser)` and
+`run(options) -> int`. Only the one that is asked for is imported.
 """
 
 import argparse
@@ -19,7 +19,7 @@ COMMANDS = {
     "encode": "print the token ids of a text",
     "decode": "print the text of token ids",
     "count": "print the number of tokens in files",
-    "chunk": "cut a file into pieces that fit a budget of tokens",
+    "chunk": "cut documents into pieces that fit a budget of tokens",
     "requests": "encode a file of requests to fixed lengths",
     "train": "train a byte-level BPE tokenizer on text files",
     "corpus": "tokenize a data set into shards",
@@ -59,7 +59,12 @@ def _run(arguments: list[str]) -> int:
         return _overview(arguments)
     name = arguments[0]
     command = importlib.import_module(f"isotok.cli.{name}")
-    parser = argparse.ArgumentParser(prog=f"isotok {name}", description=command.__doc__)
+    parser = argparse.ArgumentParser(
+        prog=f"isotok {name}",
+        description=command.__doc__,
+        epilog=f"example:\n  {command.EXAMPLE}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
     command.configure(parser)
     status: int = command.run(parsing.parse(parser, arguments[1:]))
     return status
@@ -69,7 +74,12 @@ def _overview(arguments: list[str]) -> int:
     """Print the help, the version or a usage error."""
     from importlib import metadata
 
-    parser = argparse.ArgumentParser(prog="isotok", description="Tokenize as transformers does.")
+    parser = argparse.ArgumentParser(
+        prog="isotok",
+        description="Tokenize as transformers does.",
+        epilog='example:\n  isotok encode openai-community/gpt2 "Hello, world"',
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
     parser.add_argument("--version", action="store_true", help="print the version and exit")
     commands = parser.add_subparsers(metavar="COMMAND")
     for name, summary in COMMANDS.items():

@@ -17,6 +17,8 @@ from isotok.parity.surprises import Surprise, surprises
 from isotok.source import hub
 from isotok.tokenizer import Tokenizer
 
+EXAMPLE = "isotok check sentence-transformers/all-MiniLM-L6-v2"
+
 
 def configure(parser: ArgumentParser) -> None:
     options.add_model(parser)

@@ -1,20 +1,28 @@
-"""Cut a file into pieces that each fit a budget of tokens, prompt and special tokens included."""
+"""Cut documents into pieces that fit a budget of tokens, prompt and special tokens included."""
 
 import os
 import warnings
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from typing import Any
 
-from isotok.cli import FINE, options, streams
+from isotok.cli import FINE, inputs, options, streams
 from isotok.embedding import EmbeddingInputs, files, rules
 from isotok.errors import SpecError
+from isotok.reading.documents import texts_of
+from isotok.reading.files import Kind
+from isotok.reading.finding import Rules
 from isotok.tokenizer import Tokenizer
+
+EXAMPLE = "isotok chunk sentence-transformers/all-MiniLM-L6-v2 docs --jsonl > chunks.jsonl"
 
 
 def configure(parser: ArgumentParser) -> None:
     options.add_model(parser)
     parser.add_argument(
-        "file", metavar="FILE", nargs="?", default="-", help="default: standard input"
+        "files", metavar="FILE", nargs="*", help="files, folders or globs; default: standard input"
     )
+    inputs.add_flags(parser)
     parser.add_argument("--max-tokens", type=options.natural, help="default: the model's limit")
     parser.add_argument(
         "--overlap", type=options.natural, default=0, help="tokens that neighbours may share"
@@ -23,27 +31,53 @@ def configure(parser: ArgumentParser) -> None:
     prompts.add_argument("--prompt", help="text to put before each chunk")
     prompts.add_argument("--prompt-name", help="one of the model's prompts, such as document")
     options.add_literal(parser)
-    options.add_json(parser, 'a list of {"text", "start", "end", "input_ids"}')
+    parser.add_argument(
+        "--jsonl",
+        action="store_true",
+        help='print JSON Lines: {"file", "document", "text", "start", "end", "input_ids"}',
+    )
+    options.add_json(parser, "a list for one file, and for more as --jsonl")
 
 
 def run(given: Namespace) -> int:
-    inputs = _inputs(given)
-    max_tokens = inputs.max_length if given.max_tokens is None else given.max_tokens
+    model = _inputs(given)
+    max_tokens = model.max_length if given.max_tokens is None else given.max_tokens
     if max_tokens is None:
         raise ValueError("this model states no limit, so pass --max-tokens")
-    if max_tokens > (inputs.max_length or max_tokens):
-        message = f"--max-tokens is {max_tokens}, but the model takes only {inputs.max_length}"
+    if max_tokens > (model.max_length or max_tokens):
+        message = f"--max-tokens is {max_tokens}, but the model takes only {model.max_length}"
         warnings.warn(message, stacklevel=1)
-    prompt = inputs._prompt(given.prompt_name, given.prompt, given.literal)
-    text = streams.read_text(given.file)
-    chunks = inputs.tokenizer.chunk(text, max_tokens, given.overlap, prompt, literal=given.literal)
-    if given.json:
-        streams.print_json([chunk._asdict() for chunk in chunks])
-        return FINE
-    for chunk in chunks:
-        print(f"--- characters {chunk.start} to {chunk.end}, {len(chunk.input_ids)} tokens")
-        print(streams.harmless(chunk.text.replace("\r\n", "\n")))
+    prompt = model._prompt(given.prompt_name, given.prompt, given.literal)
+    found = inputs.checked(given.files, Rules(given.field, given.whole, json_may_be_text=True))
+    is_one_text = found.is_one_file and found.files[0].kind is Kind.TEXT
+
+    def rows() -> Iterator[dict[str, Any]]:
+        for file in found.files:
+            for document, text in enumerate(texts_of(file, found.field)):
+                chunks = model.tokenizer.chunk(
+                    text, max_tokens, given.overlap, prompt, literal=given.literal
+                )
+                place: dict[str, Any] = {"file": file.name, "document": document}
+                if is_one_text and not given.jsonl:
+                    place = {}
+                yield from (place | chunk._asdict() for chunk in chunks)
+
+    if given.jsonl or (given.json and not found.is_one_file):
+        for row in rows():
+            streams.print_json(row)
+    elif given.json:
+        streams.print_json(list(rows()))
+    else:
+        for row in rows():
+            _show(row)
     return FINE
+
+
+def _show(row: dict[str, Any]) -> None:
+    place = f"{row['file']}, document {row['document']}, " if "file" in row else ""
+    extent = f"characters {row['start']} to {row['end']}, {len(row['input_ids'])} tokens"
+    print(f"--- {streams.on_one_line(place)}{extent}")
+    print(streams.harmless(row["text"].replace("\r\n", "\n")))
 
 
 def _inputs(given: Namespace) -> EmbeddingInputs:

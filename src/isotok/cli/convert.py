@@ -11,6 +11,8 @@ from isotok.loading.rules import load
 from isotok.loading.save import files_for, stale_templates
 from isotok.source import Source, files
 
+EXAMPLE = "isotok convert tokenizer.model --out my-tokenizer"
+
 
 def configure(parser: ArgumentParser) -> None:
     options.add_model(parser)

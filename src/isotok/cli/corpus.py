@@ -7,9 +7,13 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from isotok.cli import FINE, options, streams
+from isotok.cli import FINE, inputs, options, streams
 from isotok.corpus.options import Options
+from isotok.reading.files import Kind
+from isotok.reading.finding import DEFAULT_FIELD, Rules
 from isotok.tokenizer import Tokenizer, engines
+
+EXAMPLE = "isotok corpus openai-community/gpt2 'data/*.jsonl.gz' --out shards --eos"
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -17,7 +21,7 @@ def configure(parser: ArgumentParser) -> None:
     options.add_model(parser)
     add("inputs", metavar="INPUT", nargs="+", help="files, folders, globs or URIs")
     add("--out", metavar="DIR", required=True, help="the folder for the shards")
-    add("--field", default=default.field, help="the column with the text; default: %(default)s")
+    inputs.add_flags(parser)
     add(
         "--keep",
         metavar="COLUMN",
@@ -69,14 +73,17 @@ def run(given: Namespace) -> int:
         raise ImportError('this command needs pyarrow: pip install ".[corpus]"')
     if "://" in given.out:
         raise ValueError(f"--out is {given.out}; it must be a local or mounted folder")
-    from isotok.corpus.run import BAD_ROWS, tokenize
+    from isotok.corpus.results import BAD_ROWS
+    from isotok.corpus.run import tokenize
 
+    rules = Rules(given.field, given.whole, txt=Kind.LINES)
+    given.field = DEFAULT_FIELD if given.field is None else given.field
     names = (name.strip() for listed in given.keep for name in listed.split(","))
     given.keep = tuple(dict.fromkeys(filter(None, names)))
     chosen = Options(**{field.name: getattr(given, field.name) for field in fields(Options)})
     tok = Tokenizer._from_source(options.source(given), given.engine, threads=1)
     threads = given.threads or engines.usable_cores()
-    manifest = tokenize(tok, given.inputs, Path(given.out), chosen, threads, given.ray)
+    manifest = tokenize(tok, given.inputs, rules, Path(given.out), chosen, threads, given.ray)
     summary = _summary(manifest)
     if given.json:
         streams.print_json(summary)
@@ -92,6 +99,7 @@ def _summary(manifest: dict[str, Any]) -> dict[str, Any]:
     return totals | {
         "bytes_per_token": totals["text_bytes"] / totals["tokens"] if totals["tokens"] else 0.0,
         "shards": sum(1 for shard in manifest["shards"] if shard["files"]),
+        "left_out": len(manifest["left_out"]),
     }
 
 
@@ -106,5 +114,6 @@ def _worded(summary: dict[str, Any], chunked: bool) -> str:
         f"{summary['bytes_per_token']:.2f} bytes per token",
         counted("shards", "shard"),
         counted("bad_rows", "bad row") + " skipped" if summary["bad_rows"] else "",
+        counted("left_out", "file") + " left out" if summary["left_out"] else "",
     ]
     return ", ".join(filter(None, parts))

@@ -8,6 +8,7 @@ from argparse import ArgumentParser, Namespace
 from isotok.cli import FINE, options, streams
 from isotok.tokenizer import Tokenizer
 
+EXAMPLE = "isotok decode openai-community/gpt2 15496 11 995"
 _WORD = re.compile(r"[^\s,\[\]\ufeff]+")  # so that a JSON list is read too
 
 

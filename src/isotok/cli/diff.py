@@ -9,6 +9,8 @@ from isotok.parity.changes import Change, changes
 from isotok.parity.spelling import counted, spelled
 from isotok.parity.subject import Subject
 
+EXAMPLE = "isotok diff google-bert/bert-base-uncased google-bert/bert-base-cased"
+
 
 def configure(parser: ArgumentParser) -> None:
     for side in "ab":

@@ -5,6 +5,8 @@ from argparse import ArgumentParser, Namespace
 from isotok.cli import FINE, options, streams
 from isotok.paragraphs import encode_paragraphs
 
+EXAMPLE = 'isotok encode openai-community/gpt2 "Hello, world" --tokens'
+
 
 def configure(parser: ArgumentParser) -> None:
     options.add_model(parser)
@@ -15,7 +17,10 @@ def configure(parser: ArgumentParser) -> None:
         action="store_true",
         help="encode each line that is not empty as literal text between <text> and </text>",
     )
-    options.add_json(parser, "a list of ids")
+    parser.add_argument(
+        "--tokens", action="store_true", help="print each id and its token on a line"
+    )
+    options.add_json(parser, "a list of ids, or of tokens")
 
 
 def run(given: Namespace) -> int:
@@ -28,7 +33,10 @@ def run(given: Namespace) -> int:
     else:
         raise ValueError("--paragraphs always adds special tokens; leave out --no-special-tokens")
     if given.json:
-        streams.print_json(ids)
+        streams.print_json(tok.convert_ids_to_tokens(ids) if given.tokens else ids)
+    elif given.tokens:
+        for id, token in zip(ids, tok.convert_ids_to_tokens(ids), strict=True):
+            print(f"{id}\t{streams.on_one_line(token or '')}")
     else:
         print(" ".join(map(str, ids)))
     return FINE

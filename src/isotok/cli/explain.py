@@ -12,6 +12,7 @@ from isotok.parity.spelling import quoted
 from isotok.parity.subject import Subject
 from isotok.parity.trace import Part, Trace, trace
 
+EXAMPLE = 'isotok explain openai-community/gpt2 "Hello, world"'
 _BACKGROUNDS = (153, 223, 157, 218, 183, 229)  # pale ones of the 256 colours, under black text
 _LONGEST = 100_000
 

@@ -13,6 +13,8 @@ from isotok.spec import schema
 from isotok.spec.documents import parse_json
 from isotok.tokenizer import Tokenizer
 
+EXAMPLE = "isotok requests tokenizer.json tokenizer_config.json requests.json"
+
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("tokenizer", metavar="TOKENIZER_JSON", help="run as written")

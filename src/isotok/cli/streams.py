@@ -43,6 +43,11 @@ def harmless(text: str) -> str:
     return text.translate(_CONTROLS)
 
 
+def on_one_line(text: str) -> str:
+    """As `harmless`, for a value in a column."""
+    return harmless(text).replace("\n", "\\n").replace("\t", "\\t")
+
+
 def print_json(value: object) -> None:
     print(json.dumps(value))
 

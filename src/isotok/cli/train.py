@@ -1,29 +1,32 @@
-"""Train a byte-level BPE tokenizer, and save it as a folder that transformers loads too.
-
-A file is one text. If its name ends in .jsonl, or with --field, each line holds one as JSON.
-"""
+"""Train a byte-level BPE tokenizer, and save it as a folder that transformers loads too."""
 
 import os
-import sys
+import warnings
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
+from collections.abc import Iterator
 from pathlib import Path
 
-from isotok.cli import FINE, options, output, streams
+from isotok.cli import FINE, inputs, options, output, streams
 from isotok.formats import dlib
 from isotok.loading.rules import load
 from isotok.loading.save import files_for
+from isotok.reading.documents import texts_of
+from isotok.reading.files import File, Kind
+from isotok.reading.finding import Rules
+from isotok.reading.whole import pieces_of
 from isotok.source import Source
 from isotok.source.files import TOKENIZER
 from isotok.train import recipe, texts
 from isotok.train.run import run as run_training
 from isotok.train.split import DEFAULT_SPLIT
 
+EXAMPLE = "isotok train docs --vocab-size 1000 --special-token '<|end|>' --out my-tokenizer"
+
 
 def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("files", metavar="FILE", nargs="+", help="UTF-8 text; - is standard input")
+    add("files", metavar="FILE", nargs="+", help="files, folders or globs; - is standard input")
+    inputs.add_flags(parser)
     add(
         "--vocab-size",
         metavar="N",
@@ -50,7 +53,6 @@ def configure(parser: ArgumentParser) -> None:
         default=[],
         help="add a special token; may be repeated",
     )
-    add("--field", metavar="NAME", help="the key of the text in JSON Lines; default: text")
     add("--verbose", action="store_true", help="list each merge with its count")
     add("--quiet", action="store_true", help="show no progress bar")
     add("--threads", metavar="N", type=options.natural, help="default: all usable cores")
@@ -61,16 +63,17 @@ def run(given: Namespace) -> int:
     split = None if given.no_split or given.split.lower() == "none" else given.split
     chosen = recipe.choose(split, given.special_tokens, given.like, given.preset)
     out = Path(given.out).resolve()
-    _check_paths(given.files, Path(given.out))
+    _require_writable(Path(given.out))
     if given.like and Path(given.like).resolve() in (out, out / TOKENIZER):
         raise ValueError(f"the result would overwrite {given.like}; choose another --out")
     wanted = given.vocab_size - 256
     # A refusal should come before the work. Only what this recipe can give again must wait.
     earlier = chosen.source_like(out / TOKENIZER, wanted)
     output.check(given, _files(given, earlier), earlier)
+    found = inputs.checked(given.files, Rules(given.field, given.whole), given.out)
     tok = run_training(
         chosen,
-        _texts(given.files, given.field),
+        _texts(found),
         given.vocab_size,
         progress=not given.quiet,
         verbose=given.verbose,
@@ -90,21 +93,28 @@ def _files(given: Namespace, source: Source) -> dict[str, bytes]:
     return files_for(loaded, given.out) | for_dlib
 
 
-def _check_paths(files: Sequence[str], out: Path) -> None:
+def _require_writable(out: Path) -> None:
     """A mistyped path should not cost a whole run."""
-    for path in files:
-        if path != streams.STANDARD_INPUT and not Path(path).is_fifo():
-            Path(path).open("rb").close()
     nearest = next(folder for folder in (out, *out.absolute().parents) if folder.exists())
     if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
         raise ValueError(f"cannot write to {out}: {nearest} is not a writable folder")
 
 
-def _texts(files: Sequence[str], field: str | None) -> Iterator[texts.Text]:
-    for path in files:
-        is_standard = path == streams.STANDARD_INPUT
-        with nullcontext(sys.stdin.buffer) if is_standard else open(path, "rb") as file:
-            if field is not None or path.lower().endswith(".jsonl"):
-                yield from texts.read_lines(file, streams.name_of(path), field or "text")
-            else:
-                yield texts.read_whole(file, streams.name_of(path))
+def _texts(found: inputs.Inputs) -> Iterator[texts.Text]:
+    has_warned = False
+
+    def pieces(file: File) -> Iterator[str]:
+        nonlocal has_warned
+        with file.named_in_errors():
+            for piece in pieces_of(file):
+                if not has_warned and "\r\n" in piece:
+                    message = f"{file.title} has CR LF line ends; they are learnt as they are"
+                    warnings.warn(message, stacklevel=1)
+                    has_warned = True
+                yield piece
+
+    for file in found.files:
+        if file.kind is Kind.TEXT:
+            yield texts.Blocks(pieces(file))
+        else:
+            yield from texts_of(file, found.field)

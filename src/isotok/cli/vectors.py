@@ -15,6 +15,7 @@ from isotok.parity.subject import Subject
 from isotok.source import Source, files
 from isotok.tokenizer import Tokenizer
 
+EXAMPLE = "isotok vectors openai-community/gpt2 --out vectors.jsonl"
 _SPARE_ROOM = (0, -1, 1, 3, -3, -(2**30))  # a request's length, less the number of its ids
 
 

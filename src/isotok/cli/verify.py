@@ -17,6 +17,7 @@ from isotok.parity.ports.recording import Recording
 from isotok.parity.subject import Subject
 from isotok.parity.verification import verify
 
+EXAMPLE = "isotok verify openai-community/gpt2 --against './my-port tokenizer.json'"
 _A_DAY = 86_400
 
 

@@ -1,7 +1,8 @@
 """Turn a data set into token shards: Arrow reads and writes, the kernel encodes.
 
-An input file is divided into *units*, which can be read independently. A unit is read in
-*blocks* of about a megabyte, and its blocks fill one *shard* after another.
+The input is divided into *units*, which can be read independently: a part of a large file, or
+many small files. A unit is read in *blocks* of about a megabyte, which fill one *shard* after
+another.
 
 Invariant: where units, blocks and shards begin depends on the input and the options alone. So a
 shard is the same whichever thread, machine or attempt writes it, and any work may be done twice.

@@ -22,7 +22,7 @@ def table_of(reader: Reader, block: Block, schema: pa.Schema) -> pa.Table | None
             table = pa.table(columns, schema=schema)
         elif reader.file.kind is Kind.LINES:
             table = _text_lines(block.data, schema)
-        elif isinstance(block.data, bytes):
+        elif isinstance(block.data, bytes):  # and not rows that are parsed already
             table = _json_lines(block, schema)
         else:
             return None

@@ -6,7 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from isotok.chunking import Chunk
 from isotok.corpus.options import CHUNK_COLUMNS, IDS, Options
+from isotok.reading.whole import FILE
 from isotok.tokenizer import Tokenizer
 
 
@@ -30,6 +32,11 @@ class Encoder:
         text_bytes = pc.sum(pc.binary_length(texts), min_count=0).as_py()
         return Encoded(table, len(documents), tokens, text_bytes)
 
+    def _kept(self, documents: pa.Table) -> list[str]:
+        """The table may have a column that nobody asked for: the paths of whole files."""
+        options = self._options
+        return [*options.keep, *documents.column_names[len(options.columns) :]]
+
     def _whole(self, documents: pa.Table) -> pa.Table:
         options = self._options
         ids, bounds = self._tok.encode_flat(
@@ -39,14 +46,17 @@ class Encoder:
             ids = np.insert(ids, bounds[1:], self._ending[0])
             bounds = bounds + np.arange(len(bounds))
         rows = pa.ListArray.from_arrays(pa.array(bounds, pa.int32()), ids.view(np.int32))
-        return pa.table({IDS: rows} | {name: documents[name] for name in options.keep})
+        return pa.table({IDS: rows} | {name: documents[name] for name in self._kept(documents)})
 
     def _chunked(self, documents: pa.Table, size: int) -> pa.Table:
         """`document` counts from the start of this table. A kept text is that of the chunk."""
         options, room = self._options, size - len(self._ending)
         owners, chunks = [], []
-        for document, text in enumerate(documents[options.field].to_pylist()):
-            found = self._tok.chunk(text, room, options.overlap, literal=options.literal)
+        texts = documents[options.field].to_pylist()
+        has_paths = FILE in documents.column_names and documents[FILE].type == pa.string()
+        paths = documents[FILE].to_pylist() if has_paths else [None] * len(texts)
+        for document, (text, path) in enumerate(zip(texts, paths, strict=True)):
+            found = self._chunks_of(text, path, room)
             owners += [document] * len(found)
             chunks += found
         places = owners, [chunk.start for chunk in chunks], [chunk.end for chunk in chunks]
@@ -54,12 +64,16 @@ class Encoder:
         columns = {IDS: pa.array(ids, pa.list_(pa.int32()))}
         for name, values in zip(CHUNK_COLUMNS, places, strict=True):
             columns[name] = pa.array(values, pa.int64())
-        for name in options.keep:
+        for name in self._kept(documents):
             if name == options.field:
                 columns[name] = pa.array([chunk.text for chunk in chunks], pa.string())
             else:
                 columns[name] = documents[name].take(pa.array(owners, pa.int64()))
         return pa.table(columns)
+
+    def _chunks_of(self, text: str, path: str | None, room: int) -> list[Chunk]:
+        """`path` is that of the document, where a whole file is one."""
+        return self._tok.chunk(text, room, self._options.overlap, literal=self._options.literal)
 
 
 def _end_token(tok: Tokenizer) -> int:

@@ -100,7 +100,7 @@ class Folder:
     def forget(self, units: Iterable[str]) -> None:
         """Have their shards made again."""
         receipts = self.receipts_by_unit()
-        for name in [name for unit in units for name in receipts.get(unit, ())]:
+        for name in {name for unit in units for name in receipts.get(unit, ())}:
             self._receipt(name).unlink()
 
     def finished_shard(self, name: str) -> Record | None:

@@ -11,29 +11,39 @@ from isotok.reading.files import File
 from isotok.source import Source
 
 NAME = "_manifest.json"  # Arrow and Spark pass over such names when they read a folder
-VERSION = 2  # also of the receipts, and of the rules for where shards begin
+VERSION = 2
+LAYOUT = 2  # which files are input and where shards begin; a folder keeps the one it began with
 _SHARD_SUFFIXES = (".parquet", ".bin", ".idx")
 _REMEDY = "choose another --out, or delete this one"
 
 
 def planned(
-    source: Source, options: Options, files: Sequence[File], checksums: Sequence[str]
+    source: Source, options: Options, layout: int, found: Sequence[File], checksums: Sequence[str]
 ) -> Record:
+    """There is a checksum for each file that is not left out."""
+    kinds = [(file, file.kind) for file in found if file.kind]
     return {
         "version": VERSION,
+        "layout": layout,
         "tokenizer": {"name": source.name, "sha256": _digest(source)},
         "options": asdict(options) | {"keep": list(options.keep)},
         "inputs": [
             {
                 "path": file.name,
+                "read_as": kind.name.lower(),
                 "bytes": file.size,
                 "modified_ns": file.modified_ns,
                 "checksum": checksum,
             }
-            for file, checksum in zip(files, checksums, strict=True)
+            for (file, kind), checksum in zip(kinds, checksums, strict=True)
         ],
+        "left_out": [file.name for file in found if not file.kind],
         "complete": False,
     }
+
+
+def layout_of(run: Record | None) -> int:
+    return int(run.get("layout", 1)) if run else LAYOUT
 
 
 def _digest(source: Source) -> str:
@@ -67,6 +77,8 @@ def read(folder: Folder) -> Record:
 
 def earlier_run(folder: Folder) -> Record | None:
     """The manifest of the results that `folder` has. A run that left none binds nobody."""
+    if not folder.path.is_dir():
+        return None
     has_shards = any(path.suffix in _SHARD_SUFFIXES for path in folder.path.iterdir())
     if not (has_shards or folder.receipts_by_unit()):
         return None
@@ -87,6 +99,8 @@ def _differences(old: Record, new: Record) -> Iterator[str]:
         # Shards written without --skip-bad had no bad rows, so it may be added to go on.
         if old["options"][name] != now and not (name == "skip_bad" and now):
             yield f"the option {name} was {json.dumps(old['options'][name])}, not {json.dumps(now)}"
+    if layout_of(old) != layout_of(new):
+        yield "another version of isotok has just written to it"
     before, after = ({file["path"]: file for file in run["inputs"]} for run in (old, new))
     known = ["bytes"] if old["version"] == 1 else ["bytes", "checksum"]
     for path in before | after:
@@ -94,5 +108,7 @@ def _differences(old: Record, new: Record) -> Iterator[str]:
             yield f"the input {path} is {'new' if path in after else 'now missing'}"
         elif any(before[path][key] != after[path][key] for key in known):
             yield f"the input {path} has changed"
+        elif (was := before[path].get("read_as")) and was != after[path]["read_as"]:
+            yield f"the input {path} was read as {was}, not as {after[path]['read_as']}"
     if list(before) != list(after):
         yield "the inputs were in another order"

@@ -9,7 +9,8 @@ from unittest.mock import patch
 
 from isotok.corpus.encoder import Encoder
 from isotok.corpus.folder import STATE, Record
-from isotok.corpus.work import Job, Unit
+from isotok.corpus.units import Unit
+from isotok.corpus.work import Job
 from isotok.source import Source
 from isotok.tokenizer import Tokenizer
 
@@ -85,8 +86,8 @@ def run(
             except ray.exceptions.RayTaskError as error:
                 raise error.cause from None
             except ray.exceptions.RayError as error:
-                raise OSError(f"{unit.file.name}: Ray gave up: {error}") from None
-            advance(unit.span.stored)
+                raise OSError(f"{unit.parts[0].file.name}: Ray gave up: {error}") from None
+            advance(unit.stored)
 
 
 def _work(unit: Unit, job: Job, source: Source, engine: str) -> list[Record]:

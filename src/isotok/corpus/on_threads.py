@@ -11,7 +11,8 @@ from typing import Any
 
 from isotok.corpus.encoder import Encoder
 from isotok.corpus.folder import Record
-from isotok.corpus.work import Job, Unit
+from isotok.corpus.units import Unit
+from isotok.corpus.work import Job
 
 
 def run(

@@ -1,4 +1,4 @@
-"""Encode a block, and set its bad rows aside."""
+"""Encode blocks, and set their bad rows aside."""
 
 import reprlib
 from collections.abc import Iterable, Sequence
@@ -12,29 +12,57 @@ from isotok.corpus import at_once
 from isotok.corpus.encoder import Encoded, Encoder
 from isotok.corpus.fitting import MISFIT, fitted
 from isotok.reading.base import BadRow, Block, Reader, Row
+from isotok.reading.files import File, Kind
+from isotok.reading.whole import FILE, path_of
+
+
+class Piece(NamedTuple):
+    """A block, and where it is from."""
+
+    part: int  # of the unit
+    reader: Reader
+    block: Block
 
 
 class Outcome(NamedTuple):
     encoded: Encoded
-    bad_rows: list[BadRow]
+    bad_rows: list[tuple[int, BadRow]]  # each after its part
 
 
-def encode_block(reader: Reader, block: Block, schema: pa.Schema, encoder: Encoder) -> Outcome:
-    if (table := at_once.table_of(reader, block, schema)) is not None:
-        with suppress(ValueError):
-            return Outcome(encoder.encode(table), [])
-    rows = list(reader.rows(block))
-    with suppress(ValueError):
-        return _encode_rows(rows, block, schema, encoder)
-    rows = [_tried(row, block, schema, encoder) if isinstance(row, Row) else row for row in rows]
-    return _encode_rows(rows, block, schema, encoder)
-
-
-def _encode_rows(
-    rows: Sequence[Row | BadRow], block: Block, schema: pa.Schema, encoder: Encoder
+def encode_pieces(
+    pieces: Sequence[Piece], schema: pa.Schema, adds_paths: bool, encoder: Encoder
 ) -> Outcome:
+    def outcome(is_wary: bool) -> Outcome:
+        tables, bad_rows = [], []
+        for part, reader, block in pieces:
+            table, bad = _read(reader, block, schema, encoder if is_wary else None)
+            tables.append(_with_path(table, reader.file) if adds_paths else table)
+            bad_rows += [(part, row) for row in bad]
+        return Outcome(encoder.encode(pa.concat_tables(tables)), bad_rows)
+
+    with suppress(ValueError):
+        return outcome(is_wary=False)
+    return outcome(is_wary=True)
+
+
+def _read(
+    reader: Reader, block: Block, schema: pa.Schema, encoder: Encoder | None
+) -> tuple[pa.Table, list[BadRow]]:
+    """With an encoder, each row is tried alone."""
+    if not encoder and (table := at_once.table_of(reader, block, schema)) is not None:
+        return table, []
+    rows = list(reader.rows(block))
+    if encoder:
+        rows = [
+            _tried(row, block, schema, encoder) if isinstance(row, Row) else row for row in rows
+        ]
     table = _table([row for row in rows if isinstance(row, Row)], block, schema)
-    return Outcome(encoder.encode(table), [row for row in rows if isinstance(row, BadRow)])
+    return table, [row for row in rows if isinstance(row, BadRow)]
+
+
+def _with_path(table: pa.Table, file: File) -> pa.Table:
+    path = path_of(file) if file.kind is Kind.TEXT else None
+    return table.append_column(FILE, pa.array([path] * len(table), pa.string()))
 
 
 def _tried(row: Row, block: Block, schema: pa.Schema, encoder: Encoder) -> Row | BadRow:

@@ -1,13 +1,38 @@
-"""Go on with a folder of version 1, which knew its inputs only by their size and time."""
+"""Go on with a folder that version 1 began.
 
+That version knew its inputs only by their size and time. It also read fewer kinds of file and let
+none share a shard, which such a folder keeps to as its layout, or its units would be others.
+"""
+
+import warnings
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import pyarrow.parquet as pq
 
 from isotok.corpus.checksums import touched_ns
 from isotok.corpus.folder import Folder, Record
-from isotok.corpus.work import Job, Unit
-from isotok.reading.files import Kind
+from isotok.corpus.units import Unit
+from isotok.corpus.work import Job
+from isotok.reading.files import File, Kind
+from isotok.reading.finding import some_of
+from isotok.reading.json_rows import JsonReader
+
+_KINDS = {
+    **dict.fromkeys((".jsonl", ".ndjson", ".json"), Kind.JSON),
+    ".csv": Kind.TABLE,
+    ".txt": Kind.LINES,
+    ".parquet": Kind.PARQUET,
+}
+
+
+def inputs_among(found: Sequence[File]) -> list[File]:
+    """All of them, of which those that version 1 did not read are left out."""
+    files = [replace(file, kind=_KINDS.get(file.suffix)) for file in found]
+    if others := [file for file in files if not file.kind]:
+        reason = "as the version that began this folder did not read such files"
+        warnings.warn(f"left out, {reason}: {some_of(others)}", stacklevel=1)
+    return files
 
 
 def doubtful_units(job: Job, old: Record, units: Sequence[Unit]) -> Iterator[str]:
@@ -15,9 +40,13 @@ def doubtful_units(job: Job, old: Record, units: Sequence[Unit]) -> Iterator[str
     times = {file["path"]: file["modified_ns"] for file in old["inputs"]}
     receipts = job.folder.receipts_by_unit()
     for unit in units:
-        if unit.name not in receipts:
+        file, names = unit.parts[0].file, receipts.get(unit.name)
+        if file.kind is Kind.JSON and not JsonReader(file, "").is_by_line(file.head()):
+            # Version 1 took it for lines, and if it made several units, all later ones have moved.
+            has_moved = file.size > job.options.shard_size
+            yield from (name for name in receipts if name == unit.name or has_moved)
+        if not names:
             continue
-        file, names = unit.file, receipts[unit.name]
         written_ns = min(map(job.folder.written_ns, names))
         shards = filter(None, (job.folder.finished_shard(name) for name in names if "-" in name))
         is_touched = file.modified_ns != times[file.name] or (touched_ns(file) or 0) > written_ns

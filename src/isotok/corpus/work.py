@@ -15,9 +15,9 @@ from isotok.corpus import writers
 from isotok.corpus.encoder import Encoder
 from isotok.corpus.folder import Folder, Record, bad_rows_of
 from isotok.corpus.options import Options
-from isotok.corpus.rows import Outcome, encode_block
-from isotok.reading.base import BadRow, Block, Reader, Span
-from isotok.reading.files import File
+from isotok.corpus.rows import Outcome, Piece, encode_pieces
+from isotok.corpus.units import Unit
+from isotok.reading.base import BadRow
 from isotok.reading.readers import reader_of
 
 COUNTS = ("documents", "rows", "tokens", "text_bytes", "bad_rows")
@@ -25,19 +25,24 @@ COUNTS = ("documents", "rows", "tokens", "text_bytes", "bad_rows")
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]  # such as `map`
 
 
-class Unit(NamedTuple):
-    name: str
-    file: File
-    span: Span
+class Stopped(Exception):
+    """By a bad row, whose `line` counts from 0 at the start of that `part` of the unit."""
+
+    def __init__(self, part: int, line: int, problem: str, can_skip: bool) -> None:
+        super().__init__(part, line, problem, can_skip)  # keeps the error picklable
+        self.part, self.line, self.problem, self.can_skip = part, line, problem, can_skip
 
 
-class SkippableRow(BadRow):
-    """One that stopped the run only for want of --skip-bad."""
+class _Batch(NamedTuple):
+    """What is encoded in one call: one block, or those of many small files."""
+
+    shard: str
+    pieces: list[Piece]
 
 
 class _Done(NamedTuple):
     shard: str
-    block: Block
+    lines: list[tuple[int, int]]  # each number after its part
     outcome: Outcome
 
 
@@ -46,6 +51,7 @@ class Job:
     folder: Folder
     options: Options
     schema: pa.Schema
+    adds_paths: bool  # as a column after those of the schema
     megatron_type: str | None
 
     def work(
@@ -59,42 +65,54 @@ class Job:
 
         `mapper` runs the encoding of the blocks. `advance` is told of the bytes of each.
         """
-        reader = reader_of(unit.file, self.options.field, self.options.keep)
         shards: dict[str, Record | None] = {}
 
-        def unfinished() -> Iterator[tuple[str, Block]]:
-            for shard, block in self._blocks(reader, unit):
-                if shard not in shards:
-                    shards[shard] = self.folder.finished_shard(shard)
-                advance(block.stored)
-                if shards[shard] is None:
-                    yield shard, block
+        def unfinished() -> Iterator[_Batch]:
+            for batch in self._batches(unit):
+                if batch.shard not in shards:
+                    shards[batch.shard] = self.folder.finished_shard(batch.shard)
+                advance(sum(piece.block.stored for piece in batch.pieces))
+                if shards[batch.shard] is None:
+                    yield batch
 
-        def encode(task: tuple[str, Block]) -> _Done:
-            shard, block = task
-            outcome = encode_block(reader, block, self.schema, encoder)
-            return _Done(shard, block._replace(data=None), outcome)
+        def encode(batch: _Batch) -> _Done:
+            outcome = encode_pieces(batch.pieces, self.schema, self.adds_paths, encoder)
+            return _Done(batch.shard, [(p.part, p.block.lines) for p in batch.pieces], outcome)
 
         for shard, done in groupby(mapper(encode, unfinished()), lambda done: done.shard):
             shards[shard] = self._write(shard, done)
         self.folder.write_receipt(unit.name, {"shards": list(shards)})
         return list(filter(None, shards.values()))
 
-    def _blocks(self, reader: Reader, unit: Unit) -> Iterator[tuple[str, Block]]:
-        """Each block, after the name of its shard."""
-        size = 0
-        with unit.file.named_in_errors():
-            for block in reader.blocks(unit.span, self.options.block_size):
-                yield f"{unit.name}-{size // self.options.shard_size:06}", block
-                size += block.size
+    def _batches(self, unit: Unit) -> Iterator[_Batch]:
+        shard_size, size, start = self.options.shard_size, 0, 0
+        pieces: list[Piece] = []
+        for piece in self._pieces(unit):
+            pieces.append(piece)
+            size += piece.block.size
+            if size - start >= self.options.block_size or size // shard_size > start // shard_size:
+                yield _Batch(f"{unit.name}-{start // shard_size:06}", pieces)
+                pieces, start = [], size
+        if pieces:
+            yield _Batch(f"{unit.name}-{start // shard_size:06}", pieces)
+
+    def _pieces(self, unit: Unit) -> Iterator[Piece]:
+        for part, (file, span) in enumerate(unit.parts):
+            reader = reader_of(file, self.options.field, self.options.keep)
+            try:
+                with file.named_in_errors():
+                    for block in reader.blocks(span, self.options.block_size):
+                        yield Piece(part, reader, block)
+            except BadRow as row:
+                raise Stopped(part, row.line, row.problem, can_skip=False) from None
 
     def _write(self, shard: str, done: Iterable[_Done]) -> Record:
-        counts = Counter(dict.fromkeys(("lines", *COUNTS), 0))
+        counts, lines = Counter(dict.fromkeys(COUNTS, 0)), Counter[int]()
         listing = (
             self.folder.writing(bad_rows_of(shard)) if self.options.skip_bad else nullcontext()
         )
         with listing as bad_rows:
-            tallied = (self._tally(each, counts, bad_rows) for each in done)
+            tallied = (self._tally(each, counts, lines, bad_rows) for each in done)
             tables: Iterator[pa.Table] = filter(len, tallied)
             if self.megatron_type:
                 names = writers.write_megatron(self.folder, shard, tables, self.megatron_type)
@@ -102,20 +120,25 @@ class Job:
                 names = writers.write_parquet(self.folder, shard, tables)
         if not names:
             counts["rows"] = 0
-        receipt = {"name": shard, **counts, "files": [self.folder.describe(name) for name in names]}
+        receipt = {"name": shard, "lines": lines.total(), "parts": list(lines.items()), **counts}
+        receipt["files"] = [self.folder.describe(name) for name in names]
         self.folder.write_receipt(shard, receipt)
         return receipt
 
-    def _tally(self, done: _Done, counts: Counter[str], bad_rows: BinaryIO | None) -> pa.Table:
+    def _tally(
+        self, done: _Done, counts: Counter[str], lines: Counter[int], bad_rows: BinaryIO | None
+    ) -> pa.Table:
         """The block's table, once it is counted and its bad rows are listed or raised."""
         (table, documents, tokens, text_bytes), bad = done.outcome
-        for row in bad:
+        for part, row in bad:
             if bad_rows is None:
-                raise SkippableRow(row.line, row.problem)
-            bad_rows.write(json.dumps([row.line, row.problem]).encode() + b"\n")
+                raise Stopped(part, row.line, row.problem, can_skip=True)
+            bad_rows.write(json.dumps([row.line, row.problem, part]).encode() + b"\n")
         if self.options.chunk is not None:
             numbers = pc.add(table["document"], counts["documents"])
             table = table.set_column(table.schema.get_field_index("document"), "document", numbers)
-        counts.update(lines=done.block.lines, documents=documents, rows=len(table))
+        for part, count in done.lines:
+            lines[part] += count
+        counts.update(documents=documents, rows=len(table))
         counts.update(tokens=tokens, text_bytes=text_bytes, bad_rows=len(bad))
         return table

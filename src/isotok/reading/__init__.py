@@ -1,4 +1,5 @@
-"""Find the input of a command, and read its documents.
+"""The one way in which `count`, `chunk`, `train` and `corpus` read input.
 
-Text is UTF-8. A file's name says how it is read. Only Parquet, Zstandard and URIs need Arrow.
+`finding` turns arguments into files, each of a kind, and `readers` has the reader for each kind.
+Only Parquet, Zstandard and URIs need Arrow, which is imported when one of them is met.
 """

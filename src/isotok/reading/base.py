@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, Self
 from isotok.reading import utf8
 from isotok.reading.files import File
 
+PATIENCE = 10_000  # rows to search for a good one, where the first bad one ends the work anyway
 LONGEST_ROW = 256 * 2**20
 TOO_LONG = f"the row is longer than {LONGEST_ROW >> 20} MiB"
 

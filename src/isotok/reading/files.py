@@ -4,18 +4,20 @@ import gzip
 import io
 import os
 import zlib
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any, BinaryIO, NamedTuple
 
-from isotok.reading.stores import Store, require_arrow
+from isotok.reading.stores import StandardInput, Store, require_arrow
 
 HEAD_BYTES = 2**16
 
 
 class Kind(Enum):
+    TEXT = auto()  # the file is one
     LINES = auto()  # each line is a text
     JSON = auto()
     TABLE = auto()
@@ -25,8 +27,12 @@ class Kind(Enum):
 _CODECS = {".gz": "gzip", ".zst": "zstd", ".zstd": "zstd"}
 
 
+class NotUtf8(ValueError):
+    """Its argument is the line."""
+
+
 class Opened(NamedTuple):
-    stream: BinaryIO
+    stream: io.BufferedReader
     stored_so_far: Callable[[], int]  # how many bytes on disk have been read
 
 
@@ -36,11 +42,17 @@ class File:
     path: str
     size: int
     modified_ns: int | None
+    is_stream: bool = False  # it can be read only once
     kind: Kind | None = None  # one without is left out
 
     @property
     def name(self) -> str:
         return self.store.scheme + self.path
+
+    @property
+    def title(self) -> str:
+        """For messages."""
+        return "standard input" if isinstance(self.store, StandardInput) else self.name
 
     @property
     def codec(self) -> str | None:
@@ -55,7 +67,16 @@ class File:
     @contextmanager
     def open(self) -> Iterator[Opened]:
         with self.store.open(self.path) as stored:
-            yield Opened(io.BufferedReader(self._unpacked(stored), HEAD_BYTES), stored.tell)
+            position = (lambda: 0) if self.is_stream else stored.tell
+            stream: Any = self._unpacked(stored)
+            if self.kind is Kind.TEXT:  # on a terminal, each buffer would need its own Ctrl-D
+                yield Opened(stream, position)
+                return
+            stream = io.BufferedReader(stream, HEAD_BYTES)
+            try:
+                yield Opened(stream, position)
+            finally:
+                stream.detach()  # or it would close standard input
 
     def _unpacked(self, stored: BinaryIO) -> Any:
         if self.codec == "zstd":
@@ -66,8 +87,9 @@ class File:
         return gzip.GzipFile(fileobj=stored) if self.codec else stored
 
     def head(self, size: int = HEAD_BYTES) -> bytes:
+        """Without a byte order mark."""
         with self.open() as (stream, _):
-            return stream.read(size)
+            return stream.read(size).removeprefix(BOM_UTF8)
 
     @contextmanager
     def named_in_errors(self) -> Iterator[None]:
@@ -75,6 +97,8 @@ class File:
         try:
             yield
         except EOFError:
-            raise ValueError(f"{self.name}: Truncated archive: it ends too early") from None
+            raise ValueError(f"{self.title}: Truncated archive: it ends too early") from None
+        except NotUtf8 as error:
+            raise ValueError(f"{self.title} is not UTF-8, in line {error.args[0]}") from None
         except (OSError, ValueError, NotImplementedError, zlib.error) as error:
-            raise ValueError(f"{self.name}: {getattr(error, 'strerror', None) or error}") from None
+            raise ValueError(f"{self.title}: {getattr(error, 'strerror', None) or error}") from None

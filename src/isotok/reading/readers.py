@@ -4,12 +4,14 @@ from collections.abc import Sequence
 
 from isotok.reading.base import Reader
 from isotok.reading.files import File, Kind
-from isotok.reading.jsonl import JsonReader
+from isotok.reading.json_rows import JsonReader
 from isotok.reading.lines import TextLineReader
 from isotok.reading.stores import require_arrow
 from isotok.reading.tables import TableReader
+from isotok.reading.whole import WholeReader
 
 _READERS: dict[Kind | None, type[Reader]] = {
+    Kind.TEXT: WholeReader,
     Kind.LINES: TextLineReader,
     Kind.JSON: JsonReader,
     Kind.TABLE: TableReader,

@@ -27,12 +27,21 @@ class Record(NamedTuple):
     source: str
     cells: list[str] | None  # None if its quotes are wrong
 
+    @property
+    def is_blank(self) -> bool:
+        """A lone `""` is not: that is how a table of one column spells an empty text."""
+        if self.cells is not None and len(self.cells) > 1:
+            return not any(map(str.strip, self.cells))
+        return self.source.isspace()
 
-def records(lines: Iterable[str], separator: str) -> Iterator[Record]:
+
+def records(lines: Iterable[str], separator: str, is_spaced: bool) -> Iterator[Record]:
+    """`is_spaced` drops the spaces after a separator."""
+    dialect = {"delimiter": separator, "skipinitialspace": is_spaced, "strict": True}
     feed, line = _Feed(lines), 0
     while True:
         try:
-            for cells in _parser.reader(feed.lines(), delimiter=separator, strict=True):
+            for cells in _parser.reader(feed.lines(), **dialect):
                 record = feed.record(line, cells)
                 line += record.lines
                 yield record

@@ -2,10 +2,13 @@
 
 import os
 import stat
+import sys
+from contextlib import AbstractContextManager, nullcontext
 from enum import Enum, auto
 from importlib.util import find_spec
 from typing import Any, BinaryIO, NamedTuple, Protocol
 
+STANDARD_INPUT = "-"
 _TAGS = ("md5Hash", "crc32c", "ETag")  # as Arrow names them for Google's store, S3 and Azure
 
 
@@ -31,7 +34,7 @@ class Store(Protocol):
     def entries(self, folder: str, deep: bool) -> list[Entry]:
         """What is directly in `folder`. With `deep`, the folders below will be asked for next."""
 
-    def open(self, path: str) -> BinaryIO: ...
+    def open(self, path: str) -> AbstractContextManager[BinaryIO]: ...
 
     def tag(self, path: str) -> str | None:
         """The store's own mark of a file's content, if it keeps one."""
@@ -53,11 +56,16 @@ class Local:
         paths = (os.path.join(folder, name) for name in os.listdir(folder or os.curdir))
         return list(filter(None, map(self.entry, paths)))
 
-    def open(self, path: str) -> BinaryIO:
+    def open(self, path: str) -> AbstractContextManager[BinaryIO]:
         return open(path, "rb")
 
     def tag(self, path: str) -> None:
         return None
+
+
+class StandardInput(Local):
+    def open(self, path: str) -> AbstractContextManager[BinaryIO]:
+        return nullcontext(sys.stdin.buffer)
 
 
 class Remote:

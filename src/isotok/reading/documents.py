@@ -1,0 +1,23 @@
+"""The documents of a file one by one, for a command that stops at the first bad row."""
+
+from collections.abc import Iterator
+
+from isotok.reading.base import BadRow
+from isotok.reading.files import File, Kind
+from isotok.reading.readers import reader_of
+from isotok.reading.whole import pieces_of
+
+_BLOCK_BYTES = 2**20
+
+
+def texts_of(file: File, field: str) -> Iterator[str]:
+    """A file that is one text is given as it is, with any byte order mark."""
+    reader = reader_of(file, field)
+    with reader.errors_placed():
+        if file.kind is Kind.TEXT:
+            yield "".join(pieces_of(file, keep_mark=True))
+            return
+        for row in reader.all_rows(_BLOCK_BYTES):
+            if isinstance(row, BadRow):
+                raise row
+            yield row.text

@@ -1,0 +1,203 @@
+"""`count`, `chunk`, `train` and `corpus` read the same documents from the same input."""
+
+import csv
+import gzip
+import json
+import os
+import subprocess
+import sys
+from threading import Thread
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from support.corpus import MODEL, ids_in, ids_of, json_lines, save
+
+from isotok import Tokenizer, train
+
+TEXTS = ["Größe, so; it\tis", 'the "lamp"']
+ROWS = [{"id": number, "text": text} for number, text in enumerate(TEXTS)]
+CSV = 'id,text\n1,"Größe, so; it\tis"\n2,"the ""lamp"""\n'
+FLAGS = {
+    "count": [MODEL, "--json"],
+    "chunk": [MODEL, "--jsonl", "--max-tokens", 999],
+    "train": ["--vocab-size", 999, "--no-split", "--quiet", "--out", "out"],
+    "corpus": [MODEL, "--out", "out"],
+}
+
+
+@pytest.fixture(autouse=True)
+def in_scratch(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(params=FLAGS)
+def command(request):
+    return request.param
+
+
+@pytest.fixture
+def assert_reads(isotok, command, tmp_path):
+    """Returns the messages."""
+
+    def check(texts, *arguments, stdin=b""):
+        status, output, errors = isotok(command, *FLAGS[command], *arguments, stdin=stdin)
+        assert status == 0, errors
+        if command == "count":
+            assert sum(row["tokens"] for row in json.loads(output)) == sum(map(len, ids_of(texts)))
+        elif command == "chunk":
+            assert [json.loads(line)["text"] for line in output.splitlines()] == list(
+                map(str.strip, texts)
+            )
+        elif command == "train":
+            learnt = train(texts, 999, split=None).get_vocab()
+            assert Tokenizer.from_pretrained("./out").get_vocab() == learnt
+        else:
+            assert ids_in(tmp_path / "out") == ids_of(texts)
+        return errors
+
+    return check
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.ndjson", json_lines(ROWS).decode()),
+        ("a.jsonl.gz", json_lines(ROWS).decode().replace("\n", "\r")),
+        ("a.json", json.dumps(ROWS)),
+        ("a.JSON", "\ufeff" + json.dumps(ROWS, indent=2).replace("\n", "\r\n")),
+        ("a.csv.zst", CSV),
+        ("a.tsv", 'Export\r\rid\t Text \r1\t"Größe, so; it\tis"\r  \r2\tthe "lamp"'),
+    ],
+    ids=lambda value: value[:12],
+)
+def test_rows(assert_reads, tmp_path, name, content):
+    assert_reads(TEXTS, save(tmp_path / name, content.encode()))
+
+
+def test_parquet_and_a_field(assert_reads):
+    pq.write_table(pa.table({"text": ["no", "no"], "body": TEXTS}), "a.parquet")
+    assert_reads(TEXTS, "a.parquet", "--field", "body")
+
+
+def test_a_field_makes_rows_of_json_under_any_name(assert_reads, tmp_path):
+    save(tmp_path / "in/a.md", b"[one](two)")
+    save(tmp_path / "in/part-0", json_lines({"body": text} for text in TEXTS))
+    assert_reads(["[one](two)", *TEXTS], "in", "--field", "body")
+
+
+@pytest.mark.parametrize("argument", ["set[1]", "set[1]/*", "set[1]/**/*", "se?[[]1]"])
+def test_a_folder(assert_reads, tmp_path, argument):
+    files = {
+        "a.md": b"# One\n\ntwo",
+        "b.csv": CSV.encode(),
+        "logo.png": b"\x89PNG\r\n\x1a\n",
+        "package.json": b'{\n "name": "x"\n}',
+        "src/Makefile": b"all: x",
+        "src/x.o": b"ELF\0\0\0",
+        "src/.git/config": b"hidden",
+    }
+    for name, data in files.items():
+        save(tmp_path / "set[1]" / name, data)
+    save(tmp_path / "set1/other.md", b"what the name would match as a pattern")
+    os.mkfifo(tmp_path / "set[1]/src/z")
+    errors = assert_reads(["# One\n\ntwo", *TEXTS, "all: x"], argument)
+    assert "left out 4 files (no UTF-8 text, or JSON without the field 'text'): " in errors
+    assert "set[1]/package.json, " in errors
+
+
+def test_txt_is_one_text_except_in_a_corpus(assert_reads, command, tmp_path):
+    texts = ["one", "two"] if command == "corpus" else ["one\n\ntwo\n"]
+    assert_reads(texts, save(tmp_path / "a.txt", b"one\n\ntwo\n"))
+
+
+def test_whole(assert_reads, tmp_path):
+    files = save(tmp_path / "a.csv", CSV.encode()), save(tmp_path / "b.txt", b"one\ntwo")
+    assert_reads([CSV, "one\ntwo"], *files, "--whole")
+
+
+@pytest.mark.parametrize("command", ["count", "chunk"])
+def test_a_named_json_file_without_rows_is_a_text(assert_reads, tmp_path):
+    assert_reads(['{"name": "x"}'], save(tmp_path / "package.json", b'{"name": "x"}'))
+
+
+@pytest.mark.parametrize("command", ["count", "chunk", "train"])
+class TestPipes:
+    def test_standard_input_is_one_text(self, assert_reads):
+        assert_reads([json_lines(ROWS).decode()], "-", stdin=json_lines(ROWS))
+
+    @pytest.mark.parametrize("data", [json_lines(ROWS), json.dumps(ROWS).encode()], ids=len)
+    def test_or_rows_with_a_field(self, assert_reads, data):
+        assert_reads(TEXTS, "-", "-", "--field", "text", stdin=data)
+
+    def test_a_named_pipe_is_read_once(self, assert_reads, tmp_path):
+        os.mkfifo(pipe := tmp_path / "a.csv.gz")
+        Thread(target=pipe.write_bytes, args=[gzip.compress(CSV.encode())], daemon=True).start()
+        assert_reads(TEXTS, pipe)
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "cause"),
+    [
+        (
+            "a.csv",
+            b"id;body\n1;a\n",
+            "a.csv: no column is named 'text'; the columns are 'id', 'body'",
+        ),
+        ("a.json", b'[{"body": "a"}]', "a.json: line 1: item 1: the field 'text' is missing"),
+        ("a.json", b'{"data": [{"text": "a"}]}', "the row has ['data']"),
+        ("a.jsonl", b'{"text": "a"}\n{"text": 1}', "a.jsonl: line 2: the field 'text' is 1"),
+        ("a.md", "one\ntwo".encode("utf-16-le"), "a.md: not UTF-8 text: it has NUL bytes"),
+        ("a.md", "one\nGröße".encode("latin-1"), "a.md is not UTF-8, in line 2"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_bad_input_is_named(isotok, command, tmp_path, name, data, cause):
+    save(tmp_path / "in" / name, data)
+    status, output, errors = isotok(command, *FLAGS[command], "in")
+    assert (status, output.count("\n") > 1) == (2, False)
+    assert cause in errors
+
+
+def test_a_dangling_link(isotok, command, tmp_path):
+    save(tmp_path / "in/a.md", b"a")
+    (tmp_path / "in/b.md").symlink_to("gone")
+    status, output, errors = isotok(command, *FLAGS[command], "in")
+    assert (status, output) == (2, "")
+    assert "in/b.md: a link to gone, which does not exist" in errors
+
+
+def test_count_names_each_file_of_a_folder_and_limits_each(isotok, tmp_path):
+    save(tmp_path / "in/a\nb.jsonl", json_lines(["a", "b", "c"]))
+    assert isotok("count", MODEL, "in")[1] == "3\tin/a\\nb.jsonl\n3\ttotal\n"
+    assert isotok("count", MODEL, "in", "in", "--limit", 2)[1].endswith("4\ttotal\n")
+
+
+def test_the_limit_of_csv_is_left_alone(isotok, tmp_path):
+    save(tmp_path / "a.csv", b"text\n" + b"\x01" * 200_000)
+    assert isotok("count", MODEL, "a.csv")[1] == "200000\n"
+    assert csv.field_size_limit() == 131_072
+
+
+def test_what_is_being_printed_is_no_input(tmp_path):
+    save(tmp_path / "a.md", b"a")
+    with open("counts.log", "w") as output:
+        subprocess.run([sys.executable, "-m", "isotok", "count", MODEL, "."], stdout=output)
+    assert (tmp_path / "counts.log").read_text() == "1\t./a.md\n1\ttotal\n"
+
+
+def test_only_parquet_needs_arrow(tmp_path):
+    save(tmp_path / "in/a.md", b"a")
+    save(tmp_path / "in/b.csv", CSV.encode())
+    save(tmp_path / "in/c.json.gz", json.dumps(ROWS).encode())
+    save(tmp_path / "d.parquet", b"")
+    lines = [[name, *map(str, FLAGS[name]), "in/*"] for name in ("count", "chunk", "train")]
+    program = f"""
+import sys
+sys.modules["pyarrow"] = None
+from isotok.cli import main
+print([main(line) for line in {[*lines, ["count", str(MODEL), "d.parquet"]]}])
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert done.stdout.endswith("[0, 0, 0, 2]\n")
+    assert 'd.parquet: reading this needs pyarrow: pip install ".[corpus]"' in done.stderr
