@@ -201,3 +201,12 @@ print([main(line) for line in {[*lines, ["count", str(MODEL), "d.parquet"]]}])
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert done.stdout.endswith("[0, 0, 0, 2]\n")
     assert 'd.parquet: reading this needs pyarrow: pip install ".[corpus]"' in done.stderr
+
+
+@pytest.mark.parametrize(("name", "data"), [("a.csv", b"x,y\n1,2"), ("a.json", b'[{"x": 1}]')])
+def test_rows_without_text_are_offered_a_way_out(
+    assert_reads, isotok, command, tmp_path, name, data
+):
+    save(tmp_path / "in" / name, data)
+    assert "--whole reads each file as one text" in isotok(command, *FLAGS[command], "in")[2]
+    assert_reads([data.decode()], "in", "--whole")

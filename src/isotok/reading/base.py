@@ -9,10 +9,11 @@ from itertools import islice
 from typing import Any, NamedTuple, Self
 
 from isotok.reading import utf8
-from isotok.reading.files import File
+from isotok.reading.files import File, Kind
 
 PATIENCE = 10_000  # rows to search for a good one, where the first bad one ends the work anyway
 LONGEST_ROW = 256 * 2**20
+WAYS_OUT = "--field names another, and --whole reads each file as one text"
 TOO_LONG = f"the row is longer than {LONGEST_ROW >> 20} MiB"
 
 
@@ -94,7 +95,10 @@ class Reader(ABC):
                     return
                 count += 1
             which = f"none of its first {count:,} rows" if count == most_rows else "no row of it"
-            raise BadRow(first.line, f"{first.problem}; the file is not read, as {which} is good")
+            problem = f"{first.problem}; the file is not read, as {which} is good"
+            if self.file.kind is Kind.JSON:
+                problem += f" (the field is {self.field!r}; {WAYS_OUT})"
+            raise BadRow(first.line, problem)
 
     @contextmanager
     def errors_placed(self) -> Iterator[None]:

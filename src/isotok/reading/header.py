@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
-from isotok.reading.base import column_problem
+from isotok.reading.base import WAYS_OUT, column_problem
 from isotok.reading.records import Record, records
 
 MOST_LINES = 100  # up to the header
@@ -42,7 +42,7 @@ def find_header(lines: Sequence[str], field: str, usual_separator: str) -> Heade
     if not candidates:
         if not (names := _likeliest_names(readings)):
             return None
-        raise ValueError(column_problem(field, names, 0))
+        raise ValueError(f"{column_problem(field, names, 0)} ({WAYS_OUT})")
     header = candidates[0]
     wider = next((each for each in candidates if len(each.names) > 1), header)
     if not "".join(lines[header.line + 1 : wider.line]).strip():
