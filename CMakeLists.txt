@@ -33,8 +33,8 @@ endif()
 
 find_package(nanobind CONFIG REQUIRED)
 find_package(Threads REQUIRED)
-file(GLOB sources CONFIGURE_DEPENDS src/kernel/*/*.cpp)
-nanobind_add_module(_kernel NOMINSIZE ${sources})
+file(GLOB sources CONFIGURE_DEPENDS src/kernel/vector/*.cpp src/kernel/bindings/python/*.cpp)
+nanobind_add_module(_kernel NOMINSIZE FREE_THREADED ${sources})
 target_include_directories(_kernel PRIVATE src/kernel)
 target_link_libraries(_kernel PRIVATE Threads::Threads)
 
@@ -44,7 +44,7 @@ foreach(input ${inputs})
   file(SHA256 ${input} digest)
   string(SHA256 build "${build}${digest}")
 endforeach()
-set_source_files_properties(src/kernel/python/module.cpp PROPERTIES COMPILE_DEFINITIONS
+set_source_files_properties(src/kernel/bindings/python/module.cpp PROPERTIES COMPILE_DEFINITIONS
                             ISOTOK_BUILD="${build}")
 
 install(TARGETS _kernel LIBRARY DESTINATION isotok)

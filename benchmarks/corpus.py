@@ -16,8 +16,9 @@ from contextlib import contextmanager
 from itertools import cycle
 from pathlib import Path
 
-from isotok import Tokenizer
 from isotok.tokenizer.engines import usable_cores
+
+from isotok import Tokenizer
 
 MB = 10**6
 

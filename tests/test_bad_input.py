@@ -52,7 +52,7 @@ def test_a_bad_text_is_named(call, bad, error, words, engine):
         (lambda tok: tok.convert_tokens_to_ids(["a", 5]), TypeError, "^item 1: .* not int"),
         (lambda tok: tok.convert_tokens_to_string(["a", None]), TypeError, "^item 1: "),
         (lambda tok: tok.token_bytes("a"), TypeError, "expected a token id, not str"),
-        (lambda tok: tok.decode_stream().step([5]), TypeError, "expected a token id, not list"),
+        (lambda tok: tok.decode_stream().step([[5]]), TypeError, "item 0: expected a token id"),
     ],
 )
 def test_a_bad_item_is_named(call, error, words, engine):

@@ -8,6 +8,7 @@ import re
 import numpy as np
 import pytest
 from support.fixtures import NAMES, described, ours, theirs
+from support.refusals import is_refusal, our_result, their_result
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*max_length")
 
@@ -71,10 +72,9 @@ def test_random_calls(name, engine):
     compared = 0
     for _ in range(300):
         call = random_call(rng)
-        expected = outcome(reference, **call)
-        if expected is None:
-            with pytest.raises(ValueError):
-                tok(**call)
+        expected = their_result(reference, **call)
+        if is_refusal(expected):
+            assert our_result(tok, **call) == expected, call
             continue
         result = tok(**call)
         assert described(result) == described(expected), call

@@ -1,17 +1,15 @@
 """`decode` and its streaming and bytewise relatives."""
 
-import json
 import random
 
 import numpy as np
 import pytest
-import tokenizers
-from support import random_stages
+from support.decoders import check_random_decoder
 from support.fixtures import NAMES, ours, theirs
 
-from isotok import Tokenizer
-from isotok.calls import text_fixes
-from isotok.streaming import stages
+from isotok.reference import stream_stages as stages
+from isotok.reference import text_fixes
+from isotok.spec.finishing import Finishing
 
 TEXT = "Der Fährmann isn't here , is he ? 灯台 🌊 𝔘"
 
@@ -33,7 +31,8 @@ def test_random_ids_decode_and_stream_as_the_reference_decodes(name, engine):
         }
         expected = reference.decode(ids, **options)
         assert tok.decode(ids, **options) == expected, (ids, options)
-        assert "".join(streamed(tok, ids, **options)) == expected, (ids, options)
+        if name != "byte-fallback" or "\ufffd" not in expected:
+            assert "".join(streamed(tok, ids, **options)) == expected, (ids, options)
 
 
 @pytest.mark.parametrize(
@@ -48,45 +47,22 @@ def test_shapes_of_ids(ids, engine):
         assert tok.batch_decode(ids) == reference.batch_decode(ids)
 
 
-def test_a_stream_joins_to_the_text_under_any_decoder(tmp_path):
-    tokens = [
-        "a",
-        "b",
-        " ",
-        "▁",
-        "▁a",
-        "##a",
-        "a</w>",
-        "<pad>",
-        "|",
-        ".",
-        "'",
-        "n't",
-        "Ġ",
-        "Ã",
-        "©",
-    ]
-    tokens += ["<0x41>", "<0xC3>", "<0xA9>", "<0x20>", "é", "aa", "ab", "-", "<"]
-    model = {"type": "WordLevel", "vocab": {t: i for i, t in enumerate(tokens)}, "unk_token": "a"}
-    rng, compared = random.Random(0), 0
-    for _ in range(150):
-        steps = [random_stages.decoder(rng) for _ in range(rng.randint(1, 3))]
-        if rng.random() < 0.5:
-            steps.insert(rng.randrange(len(steps)), {"type": "Fuse"})
-        decoder = {"type": "Sequence", "decoders": list(filter(None, steps))}
-        text = json.dumps({"version": "1.0", "model": model, "decoder": decoder})
-        (tmp_path / "tokenizer.json").write_text(text)
-        tok = Tokenizer.from_file(tmp_path / "tokenizer.json", engine="python")
-        reference = tokenizers.Tokenizer.from_str(text)
-        for _ in range(20):
-            ids = rng.choices(range(len(tokens)), k=rng.randint(1, 8))
-            try:
-                tok.decode(ids)
-            except ValueError:  # where the reference panics
-                continue
-            assert "".join(streamed(tok, ids)) == reference.decode(ids), (decoder, ids)
-            compared += 1
-    assert compared > 2000
+def test_random_decoders_decode_and_stream_as_tokenizers_decodes():
+    rng = random.Random(0)
+    assert sum(check_random_decoder(rng) for _ in range(150)) > 2500
+
+
+@pytest.mark.parametrize(
+    "finishing",
+    [
+        Finishing(text_fixes=("word_ends",)),
+        Finishing(prompt_bounds=(1, 2), text_fixes=("timestamps",)),
+        Finishing(groups_ids=True, blank_id=0),
+    ],
+)
+def test_the_engines_agree_on_what_a_class_does_in_decoding(finishing):
+    rng = random.Random(1)
+    assert sum(check_random_decoder(rng, finishing) for _ in range(25)) > 400
 
 
 @pytest.mark.parametrize("fix", ["word_ends", "timestamps"])
@@ -123,10 +99,59 @@ def test_a_stream_gives_text_as_soon_as_it_is_whole_and_can_start_again(engine):
         assert [*map(stream.step, ids), stream.flush()] == ["a", "", "é", "b", "", "\ufffd"]
 
 
-def test_a_run_of_byte_tokens_waits_since_a_later_byte_can_spoil_it(engine):
+def test_fallback_bytes_come_out_as_soon_as_they_are_a_character(engine):
     tok = ours("byte-fallback", engine)
-    ids = tok.convert_tokens_to_ids(["▁the", "<0xC3>", "<0xA9>", "▁the", "<0x41>", "<0xE2>"])
-    assert streamed(tok, ids) == ["the", "", "", "é the", "", "", "\ufffd\ufffd"]
+    ids = tok.convert_tokens_to_ids(["▁the", *(f"<0x{byte:02X}>" for byte in "🦭\n".encode() * 2)])
+    assert streamed(tok, ids) == ["the", *["", "", "", "🦭", "\n"] * 2, ""]
+
+
+def test_bad_fallback_bytes_do_not_take_back_what_was_given(engine):
+    tok = ours("byte-fallback", engine)
+    ids = tok.convert_tokens_to_ids([f"<0x{byte:02X}>" for byte in b"A\xe2\x82B\xff\xc3"])
+    assert streamed(tok, ids) == ["A", "", "", "\ufffd\ufffdB", "\ufffd", "", "\ufffd"]
+    assert tok.decode(ids) == theirs("byte-fallback").decode(ids) == "\ufffd" * 6
+
+
+def test_after_a_prompt_a_word_keeps_its_space(engine):
+    tok = ours("byte-fallback", engine)
+    the = tok.convert_tokens_to_ids("▁the")
+    stream = tok.decode_stream(prompt=np.array([the]))
+    assert [stream.step([the, the]), stream.step(np.int64(the))] == [" the the", " the"]
+    assert (stream.flush(), stream.step(the)) == ("", "the")
+
+
+def test_only_what_may_start_a_stop_string_is_held_back(engine):
+    tok = ours("chat-bpe", engine)
+    stream = tok.decode_stream(stop=["abc", "b!"], prompt=tok.encode("abc a"))
+    steps = [(stream.step(id), stream.stopped) for id in tok.convert_tokens_to_ids([*"bcabxab!c"])]
+    assert [text for text, _ in steps] == ["", "bc", "", "", "abx", "", "", "a", ""]
+    assert [stop for _, stop in steps] == [None] * 7 + ["b!"] * 2
+    assert (stream.flush(), stream.stopped) == ("", "b!")
+    assert (stream.step(tok.encode("xa")), stream.stopped, stream.flush()) == ("x", None, "a")
+
+
+@pytest.mark.parametrize(
+    ("options", "ids", "error", "message"),
+    [
+        ({"stop": [""]}, [], ValueError, "stop 0 is ''"),
+        ({"stop": ["a", 5]}, [], TypeError, "stop 1 must be a str"),
+        ({"prompt": "text"}, [], TypeError, "prompt takes ids"),
+        ({"prompt": [1, -1]}, [], OverflowError, "item 1: -1 is not a token id"),
+        ({}, [1, None], TypeError, "item 1: expected a token id"),
+        ({}, "a", TypeError, "expected a token id, not str"),
+        ({}, -100, OverflowError, "ignored labels"),
+    ],
+)
+def test_mistakes_with_a_stream(options, ids, error, message, engine):
+    with pytest.raises(error, match=message):
+        ours("chat-bpe", engine).decode_stream(**options).step(ids)
+
+
+def test_spaces_between_special_tokens_changes_nothing():
+    tok, reference = ours("wordpiece"), theirs("wordpiece")
+    ids, options = reference.encode("a lamp"), {"spaces_between_special_tokens": False}
+    assert tok.decode(ids, **options) == reference.decode(ids, **options)
+    assert tok.batch_decode([ids], **options) == reference.batch_decode([ids], **options)
 
 
 @pytest.mark.parametrize(("name", "start"), [("chat-bpe", ""), ("byte-fallback", " ")])
@@ -149,16 +174,17 @@ def test_strict_decoding_refuses_broken_bytes_but_not_a_real_replacement_charact
 
 
 @pytest.mark.parametrize(
-    ("ids", "options", "error"),
+    ("ids", "options", "error", "message"),
     [
-        ([5, -100], {}, OverflowError),
-        ([5, 1.5], {}, TypeError),
-        ("text", {}, TypeError),
-        (["text"], {}, TypeError),
-        ([5], {"errors": "ignore"}, ValueError),
-        ([5], {"skip_special": True}, TypeError),
+        ([5, -100], {}, OverflowError, "item 1: -100 is not a token id"),
+        ([5, 1.5], {}, TypeError, "item 1: expected a token id, not float"),
+        ("text", {}, TypeError, "takes ids, not text"),
+        (["text"], {}, TypeError, "sequence 0: decode takes ids"),
+        ({"text": [5]}, {}, TypeError, "has no 'input_ids'"),
+        ([5], {"errors": "ignore"}, ValueError, "errors is 'ignore'"),
+        ([5], {"skip_special": True}, TypeError, "skip_special"),
     ],
 )
-def test_mistakes(ids, options, error, engine):
-    with pytest.raises(error):
+def test_mistakes(ids, options, error, message, engine):
+    with pytest.raises(error, match=message):
         ours("chat-bpe", engine).decode(ids, **options)

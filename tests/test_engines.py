@@ -6,7 +6,7 @@ import pytest
 from support.data import FIXTURES
 from support.fixtures import theirs
 
-from isotok import Tokenizer
+from isotok import SpecError, Tokenizer
 
 WITHOUT_KERNEL = f"""
 import sys
@@ -52,3 +52,12 @@ def test_the_engine_says_what_runs(tmp_path, part, change, expected):
     (tmp_path / "tokenizer.json").write_text(json.dumps(document))
     for _ in ("compiled", "from the cache"):
         assert Tokenizer.from_file(tmp_path / "tokenizer.json").engine == expected
+
+
+def test_asking_for_the_kernel_never_gives_python(tmp_path):
+    pytest.importorskip("isotok._kernel")
+    document = json.loads((FIXTURES / "byte-fallback" / "tokenizer.json").read_bytes())
+    document["model"]["dropout"] = 0.1
+    (tmp_path / "tokenizer.json").write_text(json.dumps(document))
+    with pytest.raises(SpecError, match="the kernel cannot run it, as BPE dropout"):
+        Tokenizer.from_file(tmp_path / "tokenizer.json", engine="native")

@@ -2,6 +2,8 @@
 
 import ast
 import re
+from graphlib import TopologicalSorter
+from pathlib import Path
 
 import pytest
 from support.data import ROOT
@@ -9,6 +11,8 @@ from support.data import ROOT
 PACKAGE = ROOT / "src" / "isotok"
 PARTS = sorted({path.relative_to(PACKAGE).parts[0] for path in PACKAGE.rglob("*.py")})
 ENTRANCES = ("__init__.py", "__main__.py")
+ENDS = ((), ("__init__",))
+NOT_OURS = {"_kernel", "_csv", "_asdict", "_replace", "_getframe"}  # modules, and documented names
 REFERENCE_LIBRARIES = {"tokenizers", "transformers"}
 
 
@@ -19,28 +23,60 @@ def documented_rows():
     return {name: row for row, cell in enumerate(cells) for name in re.findall(r"`(\w+)`", cell)}
 
 
-def imports(node):
-    """The dotted names that running `node` can import, inside functions too."""
-    match node:
-        case ast.Import(names):
-            yield from (alias.name for alias in names)
-        case ast.ImportFrom(module, names):
-            yield from (f"{module}.{alias.name}" for alias in names)
-        case ast.If(ast.Name("TYPE_CHECKING")):
-            pass
-        case _:
-            for child in ast.iter_child_nodes(node):
-                yield from imports(child)
+def imports(tree):
+    """The dotted names that it imports: inside functions, and for annotations, too."""
+    for node in ast.walk(tree):
+        match node:
+            case ast.Import(names):
+                yield from (alias.name for alias in names)
+            case ast.ImportFrom(module, names):
+                yield from (f"{module}.{alias.name}" for alias in names)
 
 
 @pytest.fixture(scope="module")
-def imported():
+def trees():
+    return {
+        path.relative_to(PACKAGE): ast.parse(path.read_bytes()) for path in PACKAGE.rglob("*.py")
+    }
+
+
+@pytest.fixture(scope="module")
+def imported(trees):
     """Pairs of a file and the parts of a name that it imports."""
-    return [
-        (path.relative_to(PACKAGE), name.split("."))
-        for path in PACKAGE.rglob("*.py")
-        for name in imports(ast.parse(path.read_bytes()))
-    ]
+    return [(path, name.split(".")) for path, tree in trees.items() for name in imports(tree)]
+
+
+def test_no_files_import_each_other_in_a_cycle(trees, imported):
+    files = {path.with_suffix("").parts: path for path in trees}
+    needs = {path: set() for path in trees}
+    for path, (package, *name) in imported:
+        candidates = ((*name[:size], *end) for size in range(len(name), -1, -1) for end in ENDS)
+        if package == "isotok" and name[:1] != ["_kernel"]:
+            needs[path].add(next(files[parts] for parts in candidates if parts in files))
+    assert needs[Path("tokenizer.py")] > {Path("runtime/__init__.py"), Path("engine.py")}
+    TopologicalSorter(needs).prepare()  # raises, and names the cycle
+
+
+def is_private(name):
+    return name.startswith("_") and not name.endswith("__") and name not in NOT_OURS
+
+
+def defined_in(tree):
+    for node in ast.walk(tree):
+        match node:
+            case ast.FunctionDef(name) | ast.ClassDef(name) | ast.Name(name, ast.Store()):
+                yield name
+            case ast.Attribute(_, name, ast.Store()):
+                yield name
+
+
+def test_no_module_reads_the_private_members_of_another(trees, imported):
+    found = [f"{path}: {name[-1]}" for path, name in imported if is_private(name[-1])]
+    for path, tree in trees.items():
+        used = {node.attr for node in ast.walk(tree) if isinstance(node, ast.Attribute)}
+        if path.parts[0].removesuffix(".py") != "transformers":  # it stands on that one's insides
+            found += [f"{path}: {name}" for name in used - {*defined_in(tree)} if is_private(name)]
+    assert found == []
 
 
 def test_the_table_lists_every_module():

@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.data import HUB_MODELS, ZOO_MODELS, model_folder, sample
 from support.engines import COLUMNS, ENGINES
+from tokenizers.decoders import DecodeStream
 from transformers import AutoTokenizer
 
 from isotok import Tokenizer
@@ -50,6 +51,26 @@ def on_real_and_generated_texts(check, added):
     settings(max_examples=25)(given(texts, st.none() | texts.filter(bool))(check))()
 
 
+def assert_streams_alike(tok, reference, prompt, ids, skip):
+    """Step by step. Ours is ahead only while theirs waits because the text ends in U+FFFD."""
+    if reference.decode(prompt, skip).endswith("\ufffd"):
+        return  # theirs then gives the prompt's text again
+    ours, theirs = tok.decode_stream(skip, False, prompt=prompt), DecodeStream(prompt, skip)
+    try:  # one more id shows whether what theirs gave last can stand
+        steps = [theirs.step(reference, id) for id in [*ids, reference.token_to_id("a") or 0]]
+    except Exception as error:
+        assert "Invalid prefix" in str(error)
+        return
+    ahead = ""
+    for count, (id, expected) in enumerate(zip(ids, steps, strict=False), 1):
+        ahead += ours.step(id)
+        if expected is not None:
+            assert ahead == expected
+            ahead = ""
+        elif ahead:
+            assert reference.decode(prompt + ids[:count], skip).endswith("\ufffd")
+
+
 @pytest.mark.parametrize("model", [name for name in MODELS if WHOLE_ZOO or name not in REPEATS])
 def test_as_written(model):
     folder = model_folder(model)
@@ -69,6 +90,10 @@ def test_as_written(model):
             assert tok.encode(text, pair) == expected.ids
             for skip in (False, True):
                 assert tok.decode(expected.ids, skip, False) == reference.decode(expected.ids, skip)
+            for cut in (0, len(expected.ids) // 2):
+                assert_streams_alike(
+                    tok, reference, expected.ids[:cut], expected.ids[cut:], cut % 2 == 1
+                )
 
     on_real_and_generated_texts(check, map(str, reference.get_added_tokens_decoder().values()))
 

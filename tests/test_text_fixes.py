@@ -1,8 +1,8 @@
 import pytest
 from support.folders import reference, small_tokenizer, write_folder
 
-from isotok.calls import text_fixes
 from isotok.loading.rules import load
+from isotok.reference import text_fixes
 from isotok.source import Source
 
 

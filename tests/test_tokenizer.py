@@ -1,19 +1,24 @@
 """Making, copying and asking a Tokenizer, and its calls other than `tok(...)`."""
 
 import copy
+import gc
 import json
 import pickle
 import subprocess
 import sys
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
+from types import MappingProxyType
 
+import numpy as np
+import pyarrow as pa
 import pytest
 from support.data import FIXTURES
 from support.fixtures import NAMES, described, ours, theirs
 from transformers import AutoTokenizer
 
-from isotok import Tokenizer
+from isotok import Tokenizer, train
 
 TEXTS = ["Hello, world!", "", "the <s> ferry [MASK] <|end|> 灯台 </s>", "  café\r\n"]
 ROLES = ["bos", "eos", "unk", "sep", "pad", "cls", "mask"]
@@ -108,11 +113,11 @@ def test_the_config_can_split_special_tokens(engine):
     assert tok.encode(TEXTS[2]) == reference.encode(TEXTS[2]) != theirs("chat-bpe").encode(TEXTS[2])
 
 
-def test_dropout_follows_its_seed_and_a_result_agrees_with_itself(tmp_path, engine):
+def test_dropout_follows_its_seed_and_a_result_agrees_with_itself(tmp_path):
     document = json.loads((FIXTURES / "chat-bpe" / "tokenizer.json").read_bytes())
     document["model"]["dropout"] = 0.5
     (tmp_path / "tokenizer.json").write_text(json.dumps(document))
-    tok = Tokenizer.from_file(tmp_path / "tokenizer.json", engine=engine)
+    tok = Tokenizer.from_file(tmp_path / "tokenizer.json")
     text = "the ferry leaves the harbour " * 20
     assert tok.encode(text, seed=1) == tok.encode(text, seed=1) != tok.encode(text, seed=2)
     result = tok(text)
@@ -156,6 +161,110 @@ def test_a_tokenizer_cannot_be_changed(engine):
         held.clear()
     assert tok("[PAD]") == theirs("wordpiece")("[PAD]")
     assert tok.convert_tokens_to_ids("[PAD]") == 0
+
+
+def test_the_advice_for_an_assignment_works(engine):
+    tok, reference = ours("chat-bpe", engine), theirs("chat-bpe")
+    with pytest.raises(AttributeError, match=r"replace\(pad_token_id=\.\.\.\)"):
+        tok.pad_token_id = tok.eos_token_id
+    changed = tok.replace(pad_token_id=reference.eos_token_id)
+    assert (changed.pad_token, changed.pad_token_id) == (
+        reference.eos_token,
+        reference.eos_token_id,
+    )
+    with pytest.raises(ValueError, match="pad_token_id is 99999, but no token"):
+        tok.replace(pad_token_id=99999)
+    with pytest.raises(AttributeError, match=r"immutable\. tok\.with_tokens"):
+        tok.vocab_size = 5  # which `replace` would refuse
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda tok: tok("a", colour=1),
+        lambda tok: tok.encode("a", colour=1),
+        lambda tok: tok.tokenize("a", colour=1),
+        lambda tok: tok.decode([1], colour=1),
+        lambda tok: tok.count("a", colour=1),
+        lambda tok: tok("a", tokenizer_kwargs={"colour": 1}),
+        lambda tok: tok.apply_chat_template([{"role": "user"}], tokenizer_kwargs={"colour": 1}),
+    ],
+)
+def test_an_unknown_argument_is_named_and_no_inner_class(call):
+    with pytest.raises(
+        TypeError, match=r"^(Tokenizer\.\w+\(\) got an )?unexpected keyword .*'colour'"
+    ):
+        call(ours("chat-bpe", chat_template="a"))
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        {"text": ["a"]},
+        MappingProxyType({"text": ["a"]}),
+        pa.table({"text": ["a"]}),
+        pa.record_batch({"text": ["a"]}),
+        type("DataFrame", (), {"columns": ["text"], "__iter__": lambda self: iter(["text"])})(),
+    ],
+    ids=lambda table: type(table).__name__,
+)
+def test_a_table_is_no_list_of_texts(table, engine):
+    tok = ours("chat-bpe", engine)
+    for call in (tok.encode_flat, tok.count, lambda texts: train(texts, 300)):
+        with pytest.raises(TypeError, match="pass the column that holds the texts"):
+            call(table)
+    with pytest.raises(TypeError, match=r"tok\.replace\(pad_token="):
+        tok.with_tokens(table)
+
+
+@pytest.mark.parametrize("name", ["wordpiece", "chat-bpe"])
+def test_a_special_token_added_again_as_plain_loses_its_flag(name, engine):
+    reference = AutoTokenizer.from_pretrained(FIXTURES / name)
+    token = reference.all_special_tokens[-1]
+    reference.add_tokens([token])
+    tok = ours(name, engine).with_tokens([token])
+    flags = [
+        {id: t.special for id, t in each.added_tokens_decoder.items()} for each in (tok, reference)
+    ]
+    assert flags[0] == flags[1]
+    ids = reference.encode(f"a {token}")
+    assert tok.encode(f"a {token}") == ids
+    assert tok.decode(ids, True) == reference.decode(ids, True)
+
+
+def test_arrays_have_the_type_of_transformers(engine):
+    tok, options = (
+        ours("wordpiece", engine),
+        {"return_tensors": "np", "return_offsets_mapping": True},
+    )
+    arrays = [*tok("a", **options).values(), *tok(["a", "b c"], padding=True, **options).values()]
+    assert {array.dtype.type for array in (*arrays, tok.encode_flat(["a"])[1])} == {np.int64}
+
+
+def test_a_cycle_through_a_returned_list_is_collected(engine):
+    tok = ours("wordpiece", engine)
+    for ids in (tok.encode("a"), tok("a").input_ids, tok(["a"]).input_ids[0], tok.tokenize("a")):
+        assert gc.is_tracked(ids)
+    ids, member = tok.encode("a"), {1}
+    ids += [ids, member]
+    alive = weakref.ref(member)
+    del ids, member
+    gc.collect()
+    assert alive() is None
+
+
+def test_what_a_call_resolved_never_changes_a_later_one(engine):
+    tok = ours("wordpiece", engine)
+    for call in (tok, tok.encode):
+        call("a", truncation=True, max_length=5)
+        with pytest.raises(TypeError, match=r"max_length is 5\.0"):
+            call("a", truncation=True, max_length=5.0)
+        with pytest.raises(TypeError, match=r"max_length is \[5\]"):
+            call("a", truncation=True, max_length=[5])
+        for _ in range(2):
+            with pytest.warns(UserWarning, match="max_length has no effect") as seen:
+                call("a", padding=True, max_length=5)
+            assert seen[0].filename == __file__
 
 
 def test_the_pickle_does_not_change_with_use(engine):

@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Any
 
+_PASS_A_COLUMN = 'pass the column that holds the texts, as in table["text"]'
 _IGNORED_LABEL = -100  # what training code puts in place of an id that takes no loss
 
 
@@ -26,6 +27,17 @@ class SpecError(ValueError):
         return ": ".join(part for part in (self.file, pointer, self.problem) if part)
 
 
+def warn(message: str, category: type[Warning] = UserWarning) -> None:
+    """The warning points to the caller's line, however deep in isotok it arises."""
+    import sys
+    import warnings
+
+    level, frame = 1, sys._getframe()
+    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] == "isotok":
+        level, frame = level + 1, frame.f_back
+    warnings.warn(message, category, stacklevel=level)
+
+
 def checked_id(value: Any, place: str = "") -> int:
     try:
         number: int = value.__index__()
@@ -40,9 +52,22 @@ def checked_id(value: Any, place: str = "") -> int:
     return number
 
 
-def check_ids(values: Iterable[Any], place: str = "") -> None:
-    for index, value in enumerate(values):
-        checked_id(value, f"{place}item {index}: ")
+def check_ids(values: Iterable[Any], place: str = "") -> list[int]:
+    return [checked_id(value, f"{place}item {index}: ") for index, value in enumerate(values)]
+
+
+def listed_ids(given: Any) -> list[int]:
+    """One id or many, in any container."""
+    ids = given.tolist() if hasattr(given, "tolist") else given
+    is_many = hasattr(ids, "__iter__") and not isinstance(ids, str | bytes | dict)
+    return check_ids(ids) if is_many else [checked_id(ids)]
+
+
+def refuse_table(value: Any, advice: str = _PASS_A_COLUMN) -> None:
+    """Going through a mapping or a table would give its keys or columns, not its texts."""
+    is_mapping = hasattr(value, "keys") and getattr(value, "ndim", 2) != 1  # a Series has keys too
+    if is_mapping or hasattr(value, "columns") or hasattr(value, "column_names"):
+        raise TypeError(f"expected a list of texts; found {type(value).__name__}: {advice}")
 
 
 def checked_tokens(values: Iterable[Any]) -> list[str]:

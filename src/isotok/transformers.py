@@ -10,15 +10,17 @@ from typing import Any, Self
 try:
     from transformers import AddedToken, BatchEncoding, PreTrainedTokenizerBase
 except ModuleNotFoundError as error:
-    raise ImportError("isotok.transformers needs: pip install 'isotok[transformers]'") from error
+    raise ImportError("isotok.transformers needs: pip install transformers") from error
 
 from isotok.calls import batch_encoding
 from isotok.loading.keys import CALL_SETTINGS
 from isotok.loading.rules import load
 from isotok.loading.save import save
+from isotok.runtime import Runtime
+from isotok.runtime.started import Started
 from isotok.spec.models import Model
 from isotok.spec.write import write_decoder
-from isotok.tokenizer import Tokenizer
+from isotok.tokenizer import Tokenizer, of_runtime, runtime_of
 
 __all__ = ["TransformersTokenizer"]
 
@@ -29,7 +31,7 @@ _FIXED = ("add_bos_token", "add_eos_token", "src_lang", "tgt_lang")
 
 
 def _setting(tok: Tokenizer, key: str) -> Any:
-    return getattr(tok, key, tok._settings.get(key))
+    return getattr(tok, key, runtime_of(tok).settings.get(key))
 
 
 def _forwarded(name: str) -> Any:
@@ -87,7 +89,7 @@ class TransformersTokenizer(PreTrainedTokenizerBase):
     _tokenizer = backend_tokenizer
 
     def _convert_id_to_token(self, index: int) -> str | None:
-        return self._wrapped._token(index)
+        return runtime_of(self._wrapped).engine.token(index)
 
     def convert_tokens_to_ids(self, tokens: Any) -> Any:
         return self._wrapped.convert_tokens_to_ids(tokens)
@@ -136,7 +138,9 @@ class TransformersTokenizer(PreTrainedTokenizerBase):
         keys = (*_ASSIGNABLE, *self.SPECIAL_TOKENS_ATTRIBUTES, "extra_special_tokens")
         values = {key: getattr(self, key) for key in keys}
         changed = {key: new for key, new in values.items() if new != _setting(self._wrapped, key)}
-        return tuple(save(self._wrapped._source.replace(changed), save_directory, inexact))
+        return tuple(
+            save(runtime_of(self._wrapped).source.replace(changed), save_directory, inexact)
+        )
 
     def __getstate__(self) -> dict[str, Any]:
         """`datasets` hashes this, so it must not record which warnings have been given."""
@@ -145,14 +149,15 @@ class TransformersTokenizer(PreTrainedTokenizerBase):
     def _configured(self) -> Tokenizer:
         """The wrapped engine under the settings of this moment; `replace` would load it again."""
         wrapped, tokens = self._wrapped, self.special_tokens_map
-        extras = self.extra_special_tokens
-        settings: Any = {**wrapped._settings, **{key: getattr(self, key) for key in _ASSIGNABLE}}
+        extras, runtime = self.extra_special_tokens, runtime_of(wrapped)
+        settings: Any = {**runtime.settings, **{key: getattr(self, key) for key in _ASSIGNABLE}}
         known = settings["special_ids"]
         new = {
             t: wrapped.convert_tokens_to_ids(t) for t in {*tokens.values(), *extras} - known.keys()
         }
         settings.update(special_tokens=tokens, extra_special_tokens=extras, special_ids=known | new)
-        return wrapped._with_settings(settings)
+        started = Started(runtime.engine, settings, runtime.kind)
+        return of_runtime(Runtime(runtime.source, started=started), Tokenizer)
 
 
 @dataclass(frozen=True)
@@ -176,7 +181,7 @@ class _Decoder:
 
 @lru_cache(maxsize=2)
 def _backend(tok: Tokenizer) -> _Backend:
-    spec = load(tok._source).spec
+    spec = load(runtime_of(tok).source).spec
     return _Backend(spec.model, _Decoder(write_decoder(spec)))
 
 

@@ -23,6 +23,21 @@ class Mood(enum.StrEnum):
     CALM = "calm"
 
 
+@pytest.mark.parametrize(
+    "template",
+    [
+        "{{ '{name} {text} {_a}'.format(name=1, text=2, _a=3) }}",
+        "{% for m in messages %}{{ '{operation}{_a}'.format(operation=1, _a=m.role) }}{% endfor %}",
+        "{{ '%(name)s %(operation)s' | format(name=1, operation=2) }}",
+    ],
+)
+def test_a_keyword_in_a_template_may_have_any_name(template):
+    chat, options = [{"role": "user"}], {"chat_template": template, "return_dict": False}
+    expected = theirs("chat-bpe").apply_chat_template(chat, **options)
+    for literal in (False, True):
+        assert ours("chat-bpe").apply_chat_template(chat, literal=literal, **options) == expected
+
+
 CHAT = [
     {"role": "system", "content": " Be brief. "},
     {

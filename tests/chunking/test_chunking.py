@@ -6,10 +6,11 @@ import pytest
 import regex
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support.data import CORPORA, corpus, model_folder
+from support.data import CORPORA, FIXTURES, corpus, model_folder
 from support.fixtures import ours, theirs
 
 from isotok import Chunk, Tokenizer
+from isotok.tokenizer import runtime_of
 
 MODELS = ["chat-bpe", "byte-fallback", "wordpiece", "unigram"]
 FAMILY = "👩\u200d👩\u200d👧"
@@ -125,12 +126,13 @@ def test_literal_chunks_hold_no_control_token():
 )
 def test_the_work_is_linear_in_the_text(name, unit):
     """Counted as characters given to the engine, so that no clock is needed."""
-    tok, lengths = ours(name)._with_settings(ours(name)._settings), []
-    encode = tok._encode
-    vars(tok)["_encode"] = lambda text, *rest: lengths.append(len(text)) or encode(text, *rest)
+    tok, lengths = Tokenizer.from_pretrained(FIXTURES / name), []
+    engine = runtime_of(tok).engine
+    encode = engine.encode
+    engine.encode = lambda text, *rest: lengths.append(len(text)) or encode(text, *rest)
     text = "the light " * 30 + unit * (30_000 // len(unit)) + " the light" * 30
     assert_promises(ours(name), text, tok.chunk(text, 64), 64)
-    assert sum(lengths) < 20 * len(text)
+    assert len(text) // 400 < sum(lengths) < 20 * len(text)
 
 
 @pytest.fixture(scope="module", params=["granite", "sentence-transformers/all-MiniLM-L6-v2"])

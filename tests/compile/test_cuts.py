@@ -17,19 +17,19 @@ from isotok.request import MATCH
 from isotok.spec.models import WordLevel
 
 pytest.importorskip("isotok._kernel")
-from isotok.compile import compile_spec
+from isotok.compile import compile_base
 
 HUB = ["openai-community/gpt2", "google-bert/bert-base-uncased", "google/flan-t5-small"]
 ALWAYS_TRIED = " \n'sE1é\u0301中▁"
 already_checked = set()
 
 
-def chunks_of(spec):
-    return next(step for step in compile_spec(spec)[0]["steps"] if step["kind"] == "chunks")
+def cuts_of(spec):
+    return compile_base(spec)[0]["cuts"]
 
 
 def short_strings(spec):
-    rng, classes = Random(0), chunks_of(spec)["classes"][:0xD800]
+    rng, classes = Random(0), cuts_of(spec)["classes"][:0xD800]
     members = [np.flatnonzero(classes == number) for number in np.unique(classes)]
     firsts = sorted({chr(chars[0]) for chars in members} | set(ALWAYS_TRIED))
     triples = list(map("".join, product(firsts, repeat=3)))
@@ -76,7 +76,7 @@ def test_cuts_leave_the_ids_of_whole_models_alone(name):
 
 
 def cut_up(name, text):
-    table = chunks_of(spec_of(json.loads((FIXTURES / name / "tokenizer.json").read_bytes())))
+    table = cuts_of(spec_of(json.loads((FIXTURES / name / "tokenizer.json").read_bytes())))
     rows = np.frombuffer(table["rules"][128:], np.uint8).reshape(2, 2, 16)
     between, around_space = np.unpackbits(rows, axis=1, bitorder="little")
     classes = [*table["classes"][[ord(char) for char in text]], 0]
@@ -90,7 +90,7 @@ def cut_up(name, text):
 
 
 @pytest.mark.parametrize(
-    ("name", "chunks"),
+    ("name", "snippets"),
     [
         ("embedding-bpe", ["it's", " a", "  ", " word", ",", " слово"]),
         ("byte-fallback", ["the", " the", " the"]),
@@ -98,5 +98,5 @@ def cut_up(name, text):
         ("unigram", ["a", " word,", " слово"]),
     ],
 )
-def test_the_cuts_that_speed_depends_on_are_found(name, chunks):
-    assert cut_up(name, "".join(chunks)) == chunks
+def test_the_cuts_that_speed_depends_on_are_found(name, snippets):
+    assert cut_up(name, "".join(snippets)) == snippets

@@ -3,12 +3,14 @@
 from random import Random
 
 import pytest
-from support.engines import build_engine, spec_of
+from support.engines import build_engine, encode_batch, spec_of
 from tokenizers import Regex, pre_tokenizers
 
+from isotok import SpecError
 from isotok.request import MATCH, Request
 
 pytest.importorskip("isotok._kernel")
+from isotok.compile import compile_base
 
 ATOMS = ["a", "b", " ", "[ab]", "[^a]", r"\s", r"\S", r"\w", ".", "é", r"\n", "(?i:a)"]
 PEEKS = [r"(?!\S)", "(?=a)", "(?!b)", "(?<=a)", "(?<! )", "^", "$", r"\A", r"\z"]
@@ -26,17 +28,10 @@ def random_pattern(rng, depth=1):
     )
 
 
-def splitter(pattern, vocab):
-    split = {
-        "type": "Split",
-        "pattern": {"Regex": pattern},
-        "behavior": "Isolated",
-        "invert": False,
-    }
+def splitting(pattern, vocab):
+    split = {"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated"}
     model = {"type": "WordLevel", "vocab": vocab, "unk_token": ""}
-    return build_engine(
-        spec_of({"version": "1.0", "pre_tokenizer": split, "model": model}), "native"
-    )
+    return spec_of({"version": "1.0", "pre_tokenizer": split | {"invert": False}, "model": model})
 
 
 def test_random_patterns_split_as_in_tokenizers():
@@ -48,13 +43,14 @@ def test_random_patterns_split_as_in_tokenizers():
         pieces = [reference.pre_tokenize_str(text) for text in texts]
         ids = [[vocab.setdefault(piece, len(vocab)) for piece, _ in row] for row in pieces]
         try:
-            engine = splitter(pattern, vocab)
-        except ValueError:
+            spec = splitting(pattern, vocab)
+        except SpecError:
             continue
         accepted += 1
-        assert engine.python_stages == [], pattern
+        assert compile_base(spec)[1] == [], pattern
+        engine = build_engine(spec, "native")
         assert [engine.encode(text, False, MATCH) for text in texts] == ids, pattern
-        offsets = engine.encode_batch(texts, None, Request(columns=["offset_mapping"]))
+        offsets = encode_batch(engine, texts, None, Request(columns=["offset_mapping"]))
         assert offsets["offset_mapping"] == [[span for _, span in row] for row in pieces], pattern
     assert accepted > 200
 
@@ -69,7 +65,7 @@ def test_random_patterns_split_as_in_tokenizers():
     ],
 )
 def test_a_pattern_without_a_dfa_runs_in_python_and_says_so(pattern, reason, text, pieces):
-    engine = splitter(pattern, {"": 0} | {piece: id for id, piece in enumerate(pieces, 1)})
-    (stage,) = engine.python_stages
+    spec = splitting(pattern, {"": 0} | {piece: id for id, piece in enumerate(pieces, 1)})
+    (stage,), engine = compile_base(spec)[1], build_engine(spec, "native")
     assert reason in stage
     assert engine.encode(text, False, MATCH) == list(range(1, len(pieces) + 1))

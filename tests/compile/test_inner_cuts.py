@@ -17,7 +17,7 @@ from tokenizers import Tokenizer, pre_tokenizers, trainers
 from isotok.request import MATCH
 
 pytest.importorskip("isotok._kernel")
-from isotok.compile import compile_spec
+from isotok.compile import compile_base
 
 COUNT = int(os.environ.get("ISOTOK_PIPELINES", 600)) // 4
 # Many share a lead byte or a last byte. Some compose, fold or count as digits or spaces.
@@ -39,8 +39,8 @@ NORMALIZERS = [
 
 def test_members_are_spelled_and_left_alone_by_every_step():
     document = {"model": bpe("中文字", "中 文"), "normalizer": replace("字", "中")}
-    (chunks,) = (s for s in compile_spec(spec_of(document))[0]["steps"] if s["kind"] == "chunks")
-    members = np.unpackbits(chunks["inner"][0]["members"], bitorder="little")
+    cuts = compile_base(spec_of(document))[0]["cuts"]
+    members = np.unpackbits(cuts["inner"][0]["members"], bitorder="little")
     assert "".join(map(chr, np.flatnonzero(members))) == "中文"
     engine = build_engine(spec_of(document), "native")
     assert engine.encode("文中文文中中文字文", False, MATCH) == [1, 3, 1, 0, 3, 3]
@@ -111,7 +111,7 @@ def test_random_models_equal_tokenizers():
         texts, letters = random_texts(rng)
         document = random_model(rng, texts, letters)
         spec, reference = spec_of(document), Tokenizer.from_str(json.dumps(document))
-        with_cuts += any(step.get("inner") for step in compile_spec(spec)[0]["steps"])
+        with_cuts += bool(compile_base(spec)[0]["cuts"]["inner"])
         engine = build_engine(spec, "native")
         for text in texts:
             assert engine.encode(text, False, MATCH) == reference.encode(text).ids, (seed, text)

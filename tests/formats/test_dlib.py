@@ -11,6 +11,7 @@ from isotok.loading.save import source_of
 from isotok.source import Source
 from isotok.spec import Spec
 from isotok.spec.byte_pairs import model_of_pairs
+from isotok.tokenizer import from_source, runtime_of
 
 # One special token, <s> at 256, and one merge, "ab" at 257.
 MAPS = {
@@ -32,7 +33,7 @@ def small_file(**changed):
 
 def test_a_file_spelled_by_hand():
     spec = read(small_file())
-    assert Tokenizer._from_source(source_of(spec)).encode("ab<s>c") == [257, 256, 99]
+    assert from_source(source_of(spec)).encode("ab<s>c") == [257, 256, 99]
     assert dlib.write(spec) == small_file()
 
 
@@ -98,7 +99,7 @@ def test_a_foreign_file_is_refused():
 
 def test_what_the_file_cannot_hold_is_not_written():
     specs = [load(Source.pretrained(FIXTURES / name)).spec for name in ("chat-bpe", "unigram")]
-    specs += [load(train([], 256)._source).spec, Spec(model_of_pairs([]))]
+    specs += [load(runtime_of(train([], 256)).source).spec, Spec(model_of_pairs([]))]
     for spec in specs:
         with pytest.raises(ValueError, match="only holds byte-level BPE"):
             dlib.write(spec)

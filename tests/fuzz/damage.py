@@ -38,8 +38,8 @@ def damaged_tables(tables, rng):
     """A copy with one field changed. Each array is an allocation of its exact size."""
     tables = _copied(tables)
     fields = list(_fields(tables))
-    steps = list(_fields(tables["steps"]))
-    holder, key = rng.choice(rng.choice([fields, steps, steps]))
+    part = tables[rng.choice(list(tables))]  # so that small parts get their share
+    holder, key = rng.choice(list(_fields(part)) or fields)
     old = holder[key]
     if rng.random() < 0.1:
         del holder[key]

@@ -12,25 +12,27 @@ from functools import cache, partial
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
-from zlib import crc32
 
 from fuzz.damage import damaged_bytes, damaged_tables
 from support import other_formats, random_patterns, random_stages
 from support.charsmaps import RULES, charsmap
 from support.data import FIXTURES
+from support.decoders import check_random_decoder
 from support.documents import replace, split, stage, unigram
-from support.engines import COLUMNS, native_engine, spec_of
+from support.engines import COLUMNS, encode_batch, machine_of, native_engine, spec_of
 from support.fixtures import NAMES
 from support.pipelines import FRAGMENTS, random_call, random_case
+from support.refusals import is_refusal, our_result
 from support.sample_files import ONE_OF_EACH, encoded, mutated
+from support.table_files import HEADER, resealed
 
 from isotok import SpecError, Tokenizer, train
-from isotok._kernel import BadTable, Machine
-from isotok.compile import LeftToPython, compile_spec
+from isotok._kernel import BadTable, Base, DecodeStream, Encoder, Machine, Tables, pack
+from isotok.compile import LeftToPython, compile_base, compile_layer
 from isotok.formats import dlib
-from isotok.native import table_file
 from isotok.reference import ReferenceEngine
 from isotok.request import LITERAL, MATCH, Request
+from isotok.spec.finishing import Finishing
 
 EVERYTHING = Request(columns=list(COLUMNS))
 
@@ -90,12 +92,16 @@ def tables(seed):
     """Past the checksum, so only the kernel's own checks stand in the way."""
     case = random_case(seed)
     try:
-        whole, python_stages = compile_spec(spec_of(case.document))
+        spec = spec_of(case.document)
+        (base, python_stages), layer = compile_base(spec), compile_layer(spec, _finishing(case.rng))
     except LeftToPython:
         return
     for _ in range(0 if python_stages else 60):
         try:
-            machine = Machine(damaged_tables(whole, case.rng), None, 1)
+            if case.rng.random() < 0.8:
+                machine = machine_of(damaged_tables(base, case.rng), layer)
+            else:
+                machine = machine_of(base, damaged_tables(layer, case.rng))
         except BadTable:
             continue
         for call in _calls(case):
@@ -103,19 +109,21 @@ def tables(seed):
                 call(machine)
 
 
-def table_header(seed):
-    rng, file = Random(seed), _table_file()
-    end = 16 + int.from_bytes(file[12:16], "little")
-    header = json.loads(file[16:end])
-    if rng.random() < 0.7:
-        header = encoded(mutated(header, rng))
-    else:
-        header = damaged_bytes(encoded(header), rng)
-    header += b" " * (-(16 + len(header)) % 64)
-    body = len(header).to_bytes(4, "little") + header + file[end:]
-    with suppress(ValueError):
-        file = table_file.MAGIC + crc32(body).to_bytes(4, "little") + body
-        Machine(table_file.unpack(memoryview(file)), None, 1).encode(_texts(rng)[0], True, MATCH)
+def table_file(seed):
+    """The tree at the start of a file is damaged, and the checksum mended."""
+    rng, (file, layer) = Random(seed), _table_file()
+    end = HEADER + rng.choice([200, 4000])
+    damaged = file[:HEADER] + damaged_bytes(file[HEADER:end], rng, rng.random() < 0.2) + file[end:]
+    with TemporaryDirectory() as folder, suppress(BadTable):
+        path = other_formats.written(Path(folder), "file", resealed(damaged))
+        machine = Machine(Base(Tables.open(bytes(path))), Tables.of(layer), None, 1)
+        with suppress(ValueError):  # damaged tables may lack a character, or hold no UTF-8
+            machine.decode(machine.encode(_texts(rng)[0], True, MATCH), 0)
+
+
+def decoder(seed):
+    rng = Random(seed)
+    check_random_decoder(rng, _finishing(rng))
 
 
 def engines(seed):
@@ -126,18 +134,22 @@ def engines(seed):
         native, reference = native_engine(spec, threads=3), ReferenceEngine(spec)
         for text in case.texts:
             _assert_same(native.encode, reference.encode, text, True, rng.choice([MATCH, LITERAL]))
-        _assert_same(native.encode_batch, reference.encode_batch, case.texts[:4], None, EVERYTHING)
-        ids = rng.choices(range(max(reference.tokens(), default=0) + 3), k=20)
+        _assert_same(
+            native.encoder(EVERYTHING).batch,
+            reference.encoder(EVERYTHING).batch,
+            case.texts[:4],
+            None,
+        )
+        ids = rng.choices(range(max(reference.vocab().values(), default=0) + 3), k=20)
         _assert_same(native.decode, reference.decode, ids, rng.random() < 0.5)
         texts, pairs, request = random_call(case)
-        with suppress(ValueError):  # the kernel may stop before the part of a text that fails
-            expected = reference.encode_batch(texts, pairs, request)
-            assert _result(native.encode_batch, texts, pairs, request) == expected
-        if seed % 40 == 0 and not native.python_stages:  # long enough for seams and threads
+        expected = our_result(encode_batch, reference, texts, pairs, request)
+        if not is_refusal(expected):  # the kernel may stop before the part of a text that fails
+            assert _result(encode_batch, native, texts, pairs, request) == expected
+        if seed % 40 == 0 and not compile_base(spec)[1]:  # long enough for seams and threads
             text = "".join(rng.choice(case.texts)[:50] for _ in range(9000))
-            with suppress(ValueError):  # offsets go round the cache and the seams
-                [expected] = native.encode_batch([text], None, EVERYTHING)["input_ids"]
-                assert _result(native.encode, text, True, MATCH) == expected
+            whole = our_result(native.encoder(EVERYTHING).first, text)  # offsets take no seams
+            assert is_refusal(whole) or native.encode(text, True, MATCH) == whole
 
 
 def threads(seed):
@@ -169,7 +181,8 @@ TARGETS = {
     "precompiled": (precompiled, 2),
     "dlib": (dlib_file, 1),
     "tables": (tables, 7),
-    "header": (table_header, 1),
+    "file": (table_file, 1),
+    "decoder": (decoder, 2),
     "engines": (engines, 4),
     "threads": (threads, 1),
 }
@@ -196,17 +209,31 @@ def _other_files():
 @cache
 def _table_file():
     document = json.loads((FIXTURES / "chat-bpe" / "tokenizer.json").read_bytes())
-    return bytes(table_file.pack(compile_spec(spec_of(document))[0]))
+    return pack(compile_base(spec_of(document))[0]), compile_layer(spec_of(document))
 
 
 def _calls(case):
     texts, pairs, request = random_call(case)
     long = " ".join(case.texts) * 4
     yield lambda machine: machine.count(case.texts, False, True, MATCH, None)
-    yield lambda machine: machine.encode_batch(case.texts[:4], None, EVERYTHING)
-    yield lambda machine: machine.encode_batch(texts, pairs, request)
+    yield lambda machine: Encoder(machine, EVERYTHING).batch(case.texts[:4], None)
+    yield lambda machine: Encoder(machine, request).batch(texts, pairs)
+    yield lambda machine: machine.encode(long, False, LITERAL)
     yield lambda machine: machine.count([long], False, True, MATCH, 3)
-    yield lambda machine: machine.decode(case.rng.choices(range(400), k=80), False)
+    ids = case.rng.choices(range(400), k=80)
+    yield lambda machine: machine.decode(ids, case.rng.randrange(16))
+    yield lambda machine: list(map(DecodeStream(machine, 3, ids[:5], ["a b"]).step, ids))
+    yield lambda machine: [machine.token_bytes(0), machine.join(case.texts), machine.token_id("a")]
+    yield lambda machine: [machine.has_ambiguous_tokens(), machine.vocab()]
+
+
+def _finishing(rng):
+    return Finishing(
+        prompt_bounds=rng.choice([(), (), (1, 2)]),
+        groups_ids=rng.random() < 0.2,
+        blank_id=rng.choice([None, 0]),
+        text_fixes=tuple(rng.sample(["word_ends", "timestamps"], rng.choice([0, 0, 0, 1]))),
+    )
 
 
 def _check_step(step, texts):
@@ -220,7 +247,7 @@ def _check_files(files, texts):
         load = Tokenizer.from_file if len(paths) == 1 else Tokenizer.from_pretrained
         load = partial(load, paths[0] if len(paths) == 1 else folder)
         try:
-            native = load(engine="native")
+            native = load()
         except SpecError as refusal:
             str(refusal).encode()  # it can be printed
             return

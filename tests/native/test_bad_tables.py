@@ -1,79 +1,113 @@
 """The kernel trusts no table. Each case here once got past its checks; `fuzz` looks for more."""
 
-from zlib import crc32
+import struct
 
 import numpy as np
 import pytest
 from support.documents import added, bpe, replace, stage
-from support.engines import spec_of
+from support.engines import machine_of, spec_of
+from support.table_files import HEADER, resealed
 
 from isotok.request import MATCH, Request
 
 pytest.importorskip("isotok._kernel")
-from isotok._kernel import BadTable, Machine
-from isotok.compile import compile_spec
+from isotok._kernel import BadTable, Encoder, Tables, pack
+from isotok.compile import compile_base, compile_layer
 from isotok.compile.dfa import Dfa
 from isotok.compile.tables import NO_ID
-from isotok.native import table_file
 from isotok.spec.patterns.parser import parse
 
-
-@pytest.fixture
-def tables():
-    document = {
+SPEC = spec_of(
+    {
         "normalizer": replace("x+", "b"),
         "added_tokens": [added("<s>", "normalized")],
         "pre_tokenizer": stage("WhitespaceSplit"),
         "model": bpe("ab"),
     }
-    return compile_spec(spec_of(document))[0]
+)
 
 
-def step(tables, kind):
-    return next(step for step in tables["steps"] if step["kind"] == kind)
+@pytest.fixture
+def base():
+    return compile_base(SPEC)[0]
 
 
+@pytest.fixture
+def layer():
+    return compile_layer(SPEC)
+
+
+@pytest.mark.parametrize("name", ["rules", "detail_rules"])
 @pytest.mark.parametrize(
     ("row", "bits"),
-    [(128, 2), (129, 1), (160, 2)],
-    ids=["after class 0", "before class 0", "at a space after class 0"],
+    [(128, 2), (129, 1), (160, 2), (161, 1)],
+    ids=["after class 0", "before class 0", "at a space after class 0", "or before it"],
 )
-def test_cuts_inside_a_character_are_refused(tables, row, bits):
-    rules = step(tables, "chunks")["rules"] = bytearray(step(tables, "chunks")["rules"])
+def test_cuts_inside_a_character_are_refused(base, layer, name, row, bits):
+    rules = base["cuts"][name] = bytearray(base["cuts"][name])
     rules[row] |= bits
-    with pytest.raises(BadTable, match="rules"):
-        Machine(tables, None, 1)
+    with pytest.raises(BadTable, match=name):
+        machine_of(base, layer)
 
 
-def test_an_added_token_without_an_id_is_refused(tables):
-    step(tables, "added_tokens")["entries"] = np.array([NO_ID], np.uint32)
-    with pytest.raises(BadTable, match="entries"):
-        Machine(tables, None, 1)
+def test_an_added_token_without_an_id_is_refused(base, layer):
+    layer["added"]["tokens"] = np.array([NO_ID], np.uint32)
+    with pytest.raises(BadTable, match="tokens"):
+        machine_of(base, layer)
 
 
-def test_an_empty_match_replaces_nothing(tables):
-    step(tables, "replace")["pattern"] = Dfa.of(parse("x*")).table()
-    found = Machine(tables, None, 1).encode_batch(["ax"], None, Request(columns=["offset_mapping"]))
-    assert found["offset_mapping"] == [[(0, 1), (1, 2)]]
+def test_an_empty_match_replaces_nothing(base, layer):
+    base["normalizer"][0]["pattern"] = Dfa.of(parse("x*")).table()
+    encoder = Encoder(machine_of(base, layer), Request(columns=["offset_mapping"]))
+    assert encoder.first("ax") == [(0, 1), (1, 2)]
 
 
-def test_a_single_text_must_have_a_layout(tables):
-    assert Machine(tables, None, 1).encode("ax", True, MATCH) == [0, 1]
-    tables["layouts"][6]["error"] = "no"
+def test_a_single_text_must_have_a_layout(base, layer):
+    assert machine_of(base, layer).encode("ax", True, MATCH) == [0, 1]
+    layer["layouts"][6]["error"] = "no"
     with pytest.raises(BadTable, match="layouts"):
-        Machine(tables, None, 1)
+        machine_of(base, layer)
 
 
 @pytest.mark.parametrize("field", [{"a": None}, {"a": 0.5}, {"a": "\ud800"}, {"\ud800": 1}])
-def test_a_field_of_no_known_type_is_refused(tables, field):
+def test_a_field_of_no_known_type_is_refused(field):
     with pytest.raises(BadTable):
-        Machine(tables | field, None, 1)
+        Tables.of(field)
+
+
+def opened(folder, data):
+    (folder / "file").write_bytes(data)
+    return Tables.open(bytes(folder / "file"))
+
+
+def numbers(*values):
+    return struct.pack(f"<{len(values)}Q", *values)
 
 
 @pytest.mark.parametrize(
-    "header", [b"[]", b'{"@": [0, 0]}', b'{"a": {"@": [0, {}]}}', b"[" * 10**5], ids=len
+    "tree",
+    [
+        numbers(2**64 - 1),
+        numbers(1, 3, 0, 0),
+        numbers(1, 0, 2**63),
+        numbers(1, 1, 0, 64, 2**64 - 1),
+        numbers(1, 1, 0, 2**64 - 1, 2),
+        numbers(1, 2, 0, 2**40),
+        numbers(1, 2, 0, 1) * 10**4,
+    ],
+    ids=["fields", "kind", "name", "array's size", "array's place", "list", "depth"],
 )
-def test_a_header_that_holds_no_tables_is_refused(header):
-    body = len(header).to_bytes(4, "little") + header
-    with pytest.raises(ValueError, match="holds no tables"):
-        table_file.unpack(memoryview(table_file.MAGIC + crc32(body).to_bytes(4, "little") + body))
+def test_a_tree_that_leaves_its_file_is_refused(tmp_path, tree):
+    header = pack({})[:HEADER]
+    assert opened(tmp_path, resealed(pack({"a": "b"}))).field("a") == b"b"
+    with pytest.raises(BadTable, match="bad table"):
+        opened(tmp_path, resealed(header + tree))
+
+
+def test_no_bit_of_a_file_can_change_unseen(tmp_path):
+    whole = pack({"a": "b", "list": [{"number": 7}]})
+    for bit in range(8 * len(whole)):
+        damaged = bytearray(whole)
+        damaged[bit // 8] ^= 1 << bit % 8
+        with pytest.raises(BadTable, match=r"no table file|another version|damaged"):
+            opened(tmp_path, damaged)

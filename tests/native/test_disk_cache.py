@@ -1,19 +1,22 @@
 import json
 import os
+import resource
 import shutil
 import subprocess
 import sys
 from multiprocessing import get_context
 
 import pytest
+from support.capped import run_capped
 from support.data import FIXTURES
 from support.fixtures import theirs
+from support.table_files import resealed
 
 from isotok import Tokenizer
-from isotok.source import Source
 
 pytest.importorskip("isotok._kernel")
-from isotok.native import disk_cache, table_file
+from isotok._kernel import pack
+from isotok.native import disk_cache
 
 TEXT = "The lighthouse, é 灯台 <s> [SEP] 😀  x"
 
@@ -50,18 +53,61 @@ print(sum(name in sys.modules for name in heavy))
         lambda data: data[: len(data) // 2],
         lambda data: data[:-100] + bytes([data[-100] ^ 1]) + data[-99:],
         lambda data: b"<html>" + data,
-        lambda data: table_file.pack(table_file.unpack(memoryview(data)) | {"steps": []}),
-        lambda data: table_file.pack(table_file.unpack(memoryview(data)) | {"key": "another"}),
+        lambda data: resealed(data.replace(b"bounds", b"sounds")),
+        lambda data: pack({"key": "another"}),
+        lambda data: data[:8] + b"an older version" + data[24:],
     ],
-    ids=["empty", "cut off", "one bit", "foreign", "unsound", "another model's"],
+    ids=["empty", "cut off", "one bit", "foreign", "unsound", "another model's", "old"],
 )
 def test_a_damaged_file_is_rebuilt(folder, damage):
     assert works()
-    (file,) = folder.iterdir()
-    whole = file.read_bytes()
-    file.write_bytes(damage(whole))
-    assert works()
-    assert file.read_bytes() == whole
+    layer, base = sorted(folder.iterdir(), key=lambda file: file.stat().st_size)
+    for file in (layer, base):
+        whole = file.read_bytes()
+        file.unlink()
+        file.write_bytes(damage(whole))
+        assert works()
+        assert file.read_bytes() == whole
+
+
+@pytest.mark.parametrize(("umask", "mode"), [(0o077, 0o400), (0o022, 0o444), (0, 0o444)])
+def test_files_are_read_only_and_honour_the_umask(folder, umask, mode):
+    before = os.umask(umask)
+    try:
+        assert works()
+    finally:
+        os.umask(before)
+    assert {file.stat().st_mode & 0o777 for file in folder.iterdir()} == {mode}
+    assert folder.stat().st_mode & 0o777 == 0o777 & ~umask
+
+
+def test_a_failed_write_leaves_no_draft(folder):
+    def check():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))
+        assert works()
+
+    theirs("wordpiece")
+    run_capped(check)
+    assert list(folder.iterdir()) == []
+
+
+def test_changed_copies_add_no_base_and_load_nothing_heavy(folder):
+    code = f"""
+import pickle, sys, isotok
+tok = isotok.Tokenizer.from_pretrained({str(FIXTURES / "chat-bpe")!r}, model_max_length=9)
+tok = tok.replace(padding_side="left", pad_token=tok.eos_token).with_tokens(["ferryman", "<a>"])
+tok = pickle.loads(pickle.dumps(tok.with_tokens(["<b>"], special=True)))
+ids = tok.encode("a ferryman<b>", literal=True)
+print(tok.decode_stream().step(ids), tok.token_bytes(ids[0]), tok.convert_tokens_to_string(["a"]))
+print([name for name in ("numpy", "jsonschema", "isotok.spec") if name in sys.modules])
+"""
+    tok = Tokenizer.from_pretrained(FIXTURES / "chat-bpe")
+    files = set(folder.iterdir())
+    assert subprocess.check_output([sys.executable, "-c", code]) == b"a ferryman<b> b'a' a\n[]\n"
+    assert set(folder.iterdir()) == files
+    tok.replace(add_bos_token=True, bos_token=tok.eos_token)  # this needs the loading rules
+    (layer,) = set(folder.iterdir()) - files
+    assert layer.stat().st_size < max(file.stat().st_size for file in files) / 10
 
 
 def test_a_changed_file_is_never_served_from_the_cache(folder, tmp_path):
@@ -82,7 +128,7 @@ def test_no_usable_folder_only_costs_time(monkeypatch, tmp_path, setting):
 
 def test_the_least_recently_used_files_go(folder, monkeypatch):
     assert works("unigram")
-    (old,) = folder.iterdir()
+    old = max(folder.iterdir(), key=lambda file: file.stat().st_size)
     os.utime(old, (0, 0))
     (folder / "notes.txt").write_text("not ours")
     monkeypatch.setattr(disk_cache, "MOST_BYTES", old.stat().st_size + 1)
@@ -94,8 +140,7 @@ def test_the_least_recently_used_files_go(folder, monkeypatch):
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_processes_may_fill_the_cache_at_once(folder):
     assert works()
-    (file,) = folder.iterdir()
-    whole, key = file.read_bytes(), Source.pretrained(FIXTURES / "wordpiece").digest()
+    files = {path: path.read_bytes() for path in folder.iterdir()}
     shutil.rmtree(folder)
     context = get_context("fork")
     together = context.Barrier(3)
@@ -104,7 +149,8 @@ def test_processes_may_fill_the_cache_at_once(folder):
         together.wait(60)
         assert works()
         for _ in range(15):  # a reader never meets half a file
-            disk_cache.write(key, disk_cache.read(key))
+            disk_cache.keep("shared", {"text": "a" * 10**6})
+            assert len(disk_cache.read("shared").field("text")) == 10**6
 
     children = [context.Process(target=fill) for _ in range(3)]
     for child in children:
@@ -112,4 +158,5 @@ def test_processes_may_fill_the_cache_at_once(folder):
     for child in children:
         child.join()
     assert [child.exitcode for child in children] == [0, 0, 0]
-    assert [path.read_bytes() for path in folder.iterdir()] == [whole]
+    assert {path: path.read_bytes() for path in files} == files
+    assert len(list(folder.iterdir())) == len(files) + 1

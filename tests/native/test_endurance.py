@@ -97,7 +97,22 @@ def test_memory_is_flat_on_fresh_text():
 
     def check():
         tok.count([fresh(1000) for _ in range(1500)])  # the cache fills and starts again
+        tok(
+            [fresh(1000) for _ in range(300)], return_offsets_mapping=True
+        )  # so does that of details
         before = resident_after(2000)
         assert resident_after(20_000) - before < 2**19
+
+    run_capped(check)
+
+
+def test_a_small_tokenizer_reserves_little_address_space():
+    def check():
+        Tokenizer.from_pretrained(FIXTURES / "chat-bpe").encode("a")
+        loaded, before = [], memory()[0]
+        for _ in range(41):
+            loaded.append(Tokenizer.from_pretrained(FIXTURES / "chat-bpe"))
+            loaded[-1]("a lamp", return_offsets_mapping=True).tokens()
+        assert memory()[0] - before < 41 * 2 * 2**20
 
     run_capped(check)

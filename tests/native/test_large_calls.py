@@ -15,16 +15,16 @@ import numpy as np
 import pytest
 import tokenizers
 from support.data import FIXTURES
-from support.engines import native_engine, spec_of
+from support.engines import encode_batch, machine_of, native_engine, spec_of
 from support.fixtures import NAMES
 from support.pipelines import FRAGMENTS, random_case
+from support.refusals import is_refusal, our_result
 
 from isotok import Tokenizer
 from isotok.request import MATCH, Request
 
 pytest.importorskip("isotok._kernel")
-from isotok._kernel import Machine
-from isotok.compile import LeftToPython, compile_spec
+from isotok.compile import LeftToPython, compile_base, compile_layer
 
 
 @cache
@@ -77,19 +77,22 @@ def test_stopping_early_gives_the_ends_of_the_whole_on_random_pipelines(shard):
         text = "".join(case.rng.choice(case.texts)[:60] for _ in range(120))
         try:
             engine = native_engine(spec_of(case.document))
-            engine.encode(text, False, MATCH)
-        except (LeftToPython, ValueError):
+        except LeftToPython:
+            continue
+        if is_refusal(our_result(engine.encode, text, False, MATCH)):
             continue
         whole = reference.encode(text)
         for size in range(1, 200, 7):
             right = Request(
                 max_length=size, columns=["input_ids", "offset_mapping"][: 1 + size % 2]
             )
-            found = engine.encode_batch([text], None, right)
+            found = encode_batch(engine, [text], None, right)
             assert found["input_ids"] == [whole.ids[:size]], seed
             assert size % 2 == 0 or found["offset_mapping"] == [whole.offsets[:size]], seed
             left = Request(max_length=size, truncate_left=True)
-            assert engine.encode_batch([text], None, left)["input_ids"] == [whole.ids[-size:]], seed
+            assert encode_batch(engine, [text], None, left)["input_ids"] == [whole.ids[-size:]], (
+                seed
+            )
 
 
 @pytest.mark.parametrize("extra", [-1, 0, 1])
@@ -185,11 +188,14 @@ tok.count(texts)
 def test_the_cache_keeps_its_entries_when_it_grows():
     model = {"type": "WordLevel", "vocab": {"?": 0}, "unk_token": "?"}
     split = {"type": "WhitespaceSplit"}
-    tables, _ = compile_spec(spec_of({"version": "1.0", "pre_tokenizer": split, "model": model}))
-    missed = []
+    spec = spec_of({"version": "1.0", "pre_tokenizer": split, "model": model})
+    (base, _), missed = compile_base(spec), []
     spy = {"matches": lambda piece: missed.append(piece) or []}
-    tables["steps"].insert(1, {"kind": "split", "pattern": spy, "joins": 0, "drops": 0})
-    machine, text = Machine(tables, None, 1), "".join(f" {number}" for number in range(60_000))
+    base["normalizer"].append({"kind": "split", "pattern": spy, "joins": 0, "drops": 0})
+    machine, text = (
+        machine_of(base, compile_layer(spec)),
+        "".join(f" {number}" for number in range(60_000)),
+    )
     for _ in range(2):
         assert machine.encode(text, False, MATCH) == [0] * 60_000
     assert len(missed) == 60_000

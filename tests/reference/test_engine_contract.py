@@ -4,12 +4,16 @@ import numpy as np
 import pyarrow as pa
 import pytest
 from support.documents import added, bpe, replace, stage, template, unigram, wordpiece
-from support.engines import build_engine, spec_of
+from support.engines import build_engine, encode_batch, spec_of
 
 from isotok.request import LITERAL, MATCH, SPLIT, Request
 
 LETTERS = {"model": bpe("abcé"), "post_processor": template("<s> A <s>", "<s> A <s> B <s>")}
 SPECIAL = [added("<s>", "special"), added("<unk>", "special")]
+
+
+def in_python(**document):
+    return build_engine(spec_of(document), "python")
 
 
 @pytest.fixture
@@ -26,7 +30,7 @@ def test_a_bad_text_is_named(build, text, error):
     for call in [
         lambda: ours.encode_flat(["a", text], True, MATCH),
         lambda: ours.count(["a", text], True, MATCH, None),
-        lambda: ours.encode_batch(["a", text], None, Request()),
+        lambda: encode_batch(ours, ["a", text], None, Request()),
     ]:
         with pytest.raises(error, match=r"^text 1"):
             call()
@@ -34,7 +38,7 @@ def test_a_bad_text_is_named(build, text, error):
 
 def test_a_string_is_no_list_of_words(build):
     with pytest.raises(TypeError, match=r"^text 0"):
-        build(**LETTERS).encode_batch(["ab"], None, Request(split_into_words=True))
+        encode_batch(build(**LETTERS), ["ab"], None, Request(split_into_words=True))
 
 
 @pytest.mark.parametrize("kind", [list, pa.array, lambda texts: pa.chunked_array([texts])])
@@ -47,7 +51,7 @@ def test_flat_ids_and_counts(build, kind):
 
 
 def test_an_empty_batch(build):
-    result = build(**LETTERS).encode_batch([], None, Request(pad=True, arrays=True))
+    result = encode_batch(build(**LETTERS), [], None, Request(pad=True, arrays=True))
     assert (result["input_ids"].shape, result["samples"]) == ((0, 0), [])
 
 
@@ -67,7 +71,7 @@ def test_an_empty_batch(build):
 )
 def test_a_limit_that_cannot_be_kept_is_an_error(build, pair, options, cause):
     with pytest.raises(ValueError, match=cause):
-        build(**LETTERS).encode_batch(["abc"], [pair], Request(**options))
+        encode_batch(build(**LETTERS), ["abc"], [pair], Request(**options))
 
 
 @pytest.mark.parametrize(
@@ -85,11 +89,13 @@ def test_a_missing_unk_fails_only_when_needed(build, model):
         ours.encode("b", True, MATCH)
 
 
-def test_rewriting_text_that_stands_for_no_input_is_an_error(build):
+def test_rewriting_text_that_stands_for_no_input_is_an_error():
     """`tokenizers` gives "bba" here, and panics without the trailing space."""
     steps = [replace("^", "b"), stage("Strip", strip_left=False, strip_right=True)]
     with pytest.raises(ValueError, match="stands for no input"):
-        build(**LETTERS, normalizer=stage("Sequence", normalizers=steps)).encode("a ", True, MATCH)
+        in_python(**LETTERS, normalizer=stage("Sequence", normalizers=steps)).encode(
+            "a ", True, MATCH
+        )
 
 
 def test_decode_takes_any_iterable_of_integers(build):
@@ -101,8 +107,10 @@ def test_decode_takes_any_iterable_of_integers(build):
             ours.decode(ids, False)
 
 
-def strings(ours, text, **options):
-    return ours.encode_batch([text], None, Request(columns=["tokens"], **options))["tokens"][0]
+def strings(ours, text, trusted=None, **options):
+    return encode_batch(ours, [text], None, Request(columns=["tokens"], **options), trusted)[
+        "tokens"
+    ][0]
 
 
 @pytest.mark.parametrize(
@@ -126,12 +134,12 @@ def test_literal_closes_the_leak_through_the_model(build, model, expected, text)
 def test_a_special_matches_only_wholly_inside_a_trusted_range(build, flags):
     tokens = [added("<s>", "special", "lstrip", *flags)]
     ours = build(model=bpe("<s> "), added_tokens=tokens, normalizer=stage("Nmt"))
-    found = strings(ours, "\x01<s> <s><s>", specials=LITERAL, trusted=[(1, 3), (5, 9)])
+    found = strings(ours, "\x01<s> <s><s>", specials=LITERAL, trusted=[[(1, 3), (5, 9)]])
     assert found == ["<", "s", ">", " <s>", "<", "s", ">"]
 
 
-def test_dropout_follows_the_seed_and_its_rate(build):
-    ours = build(model=bpe("ab", "a b", dropout=0.3), pre_tokenizer=stage("WhitespaceSplit"))
+def test_dropout_follows_the_seed_and_its_rate():
+    ours = in_python(model=bpe("ab", "a b", dropout=0.3), pre_tokenizer=stage("WhitespaceSplit"))
     first, again, other = (strings(ours, "ab " * 1000, seed=seed) for seed in (1, 1, 2))
     assert first == again != other
     assert "".join(first) == "ab" * 1000

@@ -5,7 +5,7 @@ from random import Random
 
 import pytest
 from support.documents import stage, unigram
-from support.engines import build_engine, expected_batch, spec_of
+from support.engines import build_engine, encode_batch, expected_batch, spec_of
 from tokenizers import Tokenizer
 
 from isotok.request import Request
@@ -28,4 +28,4 @@ def test_random_runs(engine, form):
     document = {"normalizer": stage(form), "pre_tokenizer": each_character, "model": unigram({})}
     request = Request(columns=["tokens", "offset_mapping"])
     expected = expected_batch(Tokenizer.from_str(json.dumps(document)), texts, None, request)
-    assert build_engine(spec_of(document), engine).encode_batch(texts, None, request) == expected
+    assert encode_batch(build_engine(spec_of(document), engine), texts, None, request) == expected

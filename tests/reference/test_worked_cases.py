@@ -18,7 +18,7 @@ from support.documents import (
     unigram,
     wordpiece,
 )  # fmt: skip
-from support.engines import build_engine, expected_batch, spec_of
+from support.engines import build_engine, encode_batch, expected_batch, spec_of
 from tokenizers import Tokenizer
 
 from isotok.request import SPLIT, Request
@@ -177,6 +177,13 @@ DECODED = [
 ]
 # fmt: on
 
+LEFT_TO_PYTHON = {
+    "native-empty matches": "can match the empty string",
+    "native-empty match": "can match the empty string",
+    "native-empty prefix": "prepends an empty string",
+    "native-suffix in bytes overruns": "suffix in fallback bytes",
+    "native-dropout ends that": "dropout",
+}
 encoding_cases = pytest.mark.parametrize(
     "document, texts, pairs, asked, expected",
     ADDED_TOKENS + NORMALIZERS + PRE_TOKENIZERS + MODELS + ROWS,
@@ -184,8 +191,14 @@ encoding_cases = pytest.mark.parametrize(
 
 
 @encoding_cases
-def test_encoding(engine, document, texts, pairs, asked, expected):
-    result = build_engine(spec_of(document), engine).encode_batch(texts, pairs, asked)
+def test_encoding(engine, document, texts, pairs, asked, expected, request):
+    if reason := LEFT_TO_PYTHON.get(request.node.callspec.id):
+        from isotok.compile import LeftToPython
+
+        with pytest.raises(LeftToPython, match=reason):
+            build_engine(spec_of(document), engine)
+        return
+    result = encode_batch(build_engine(spec_of(document), engine), texts, pairs, asked)
     assert {name: result[name] for name in expected} == expected
 
 

@@ -4,7 +4,7 @@ import os
 
 import pytest
 from support.data import ZOO_MODELS, model_folder, sample
-from support.engines import COLUMNS, expected_batch
+from support.engines import COLUMNS, encode_batch, expected_batch
 from support.pipelines import FRAGMENTS
 from tokenizers import Tokenizer
 
@@ -27,11 +27,11 @@ def test_all_columns_and_decoded_text(name):
 
     whole = Request(columns=list(COLUMNS))
     expected = expected_batch(reference, texts, None, whole)
-    assert ours.encode_batch(texts, None, whole) == expected
+    assert encode_batch(ours, texts, None, whole) == expected
     for ids in expected["input_ids"]:
         for skip in (False, True):
             assert ours.decode(ids, skip) == reference.decode(ids, skip)
 
     windows = Request(columns=list(COLUMNS), max_length=64, overflow=True, stride=4, pad=True)
     call = documents[:2], documents[-2:], windows
-    assert ours.encode_batch(*call) == expected_batch(reference, *call)
+    assert encode_batch(ours, *call) == expected_batch(reference, *call)

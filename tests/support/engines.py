@@ -7,6 +7,7 @@ from unittest.mock import patch
 from isotok import limits
 from isotok.reference import ReferenceEngine
 from isotok.request import MATCH
+from isotok.spec.finishing import NOTHING
 from isotok.spec.read import read_tokenizer
 
 ENGINES = ["python", "native"] if find_spec("isotok._kernel") else ["python"]
@@ -25,25 +26,32 @@ COLUMNS = {
 
 
 def build_engine(spec, engine):
-    if engine == "python":
-        return ReferenceEngine(spec)
-    from isotok.compile import LeftToPython
-
-    try:
-        return native_engine(spec)
-    except LeftToPython:
-        return ReferenceEngine(spec)
+    return ReferenceEngine(spec) if engine == "python" else native_engine(spec)
 
 
-def native_engine(spec, threads=1):
+def native_engine(spec, threads=1, finishing=NOTHING):
     """With no Source and no cache. Raises `LeftToPython` if the kernel cannot take the Spec."""
-    from isotok.compile import compile_spec
+    from isotok._kernel import Base, Tables
+    from isotok.compile import compile_base, compile_layer, has_native_decoder
     from isotok.native import NativeEngine
 
-    tables, python_stages = compile_spec(spec)
-    engine = NativeEngine(tables, lambda: compile_spec(spec, literal=True)[0], threads)
-    engine.leave_to_python(spec, python_stages)
-    return engine
+    def literal_base():
+        return Base(Tables.of(compile_base(spec, literal=True)[0]))
+
+    layer = compile_layer(spec, finishing)
+    machine = machine_of(compile_base(spec)[0], layer, literal_base, threads)
+    decoder = None if has_native_decoder(spec) else ReferenceEngine(spec, finishing)
+    return NativeEngine(machine, None, "", decoder)
+
+
+def machine_of(base, layer, literal_base=None, threads=1):
+    from isotok._kernel import Base, Machine, Tables
+
+    return Machine(Base(Tables.of(base)), Tables.of(layer), literal_base, threads)
+
+
+def encode_batch(engine, texts, pairs, request, trusted=None):
+    return engine.encoder(request).batch(texts, pairs, trusted)
 
 
 def spec_of(document):
@@ -52,7 +60,7 @@ def spec_of(document):
 
 
 def expected_batch(reference, texts, pairs, request):
-    """What `Engine.encode_batch` should return, as lists, from a `tokenizers.Tokenizer`."""
+    """What `encode_batch` should return, as lists, from a `tokenizers.Tokenizer`."""
     _configure(reference, request)
     pairs = pairs or [None] * len(texts)
     inputs = [a if b is None else (a, b) for a, b in zip(texts, pairs, strict=True)]

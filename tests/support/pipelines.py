@@ -62,7 +62,7 @@ def random_case(seed):
 
 
 def random_call(case):
-    """The arguments of one `Engine.encode_batch`."""
+    """The arguments of one `encode_batch`."""
     rng = case.rng
     request = Request(
         columns=[name for name in COLUMNS if rng.random() < 0.9],

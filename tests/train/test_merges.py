@@ -14,6 +14,7 @@ from support.data import FIXTURES, corpus, model_folder, sample
 
 from isotok import train
 from isotok.loading.rules import load
+from isotok.tokenizer import runtime_of
 from isotok.train import DEFAULT_SPLIT, textbook
 from isotok.train.recipe import choose
 from isotok.train.texts import Blocks
@@ -52,7 +53,7 @@ def test_overlaps_count_and_replacement_goes_left_to_right(engine):
     # zz counts twice, which beats ab; then ab wins the tie with (zz, z), and no pair is left.
     tok = train(["ab", "zzz"], 1000, split=None, engine=engine)
     assert learnt(tok) == [b"zz", b"ab", b"zzz"]
-    assert load(tok._source).spec.model.merges.left[-1] == "zz"
+    assert load(runtime_of(tok).source).spec.model.merges.left[-1] == "zz"
 
 
 def test_no_token_crosses_a_text_a_split_or_a_special_token(engine):

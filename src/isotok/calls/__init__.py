@@ -1,4 +1,1 @@
-"""The work behind the methods of a Tokenizer: check the arguments, ask the engine, shape results.
-
-The plainest `encode` and `decode` need none of it, so it is imported on first use.
-"""
+"""The work behind a Tokenizer's methods: check the arguments, ask the engine, shape results."""

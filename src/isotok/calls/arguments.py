@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import operator
-import os
-import warnings
 
 from isotok import limits
+from isotok.errors import warn
 from isotok.request import Request
 
 TYPE_CHECKING = False
@@ -14,7 +13,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any
 
-    from isotok.tokenizer.vocabulary import Vocabulary
+    from isotok.runtime import Runtime
 
 NO_LIMIT = 10**20  # a `model_max_length` above this stands for none
 _PADDINGS = (False, True, "do_not_pad", "longest", "max_length")
@@ -38,11 +37,6 @@ def natural(name: str, value: Any) -> int:
     return number
 
 
-def seed(given: int | None) -> int:
-    """Always one, so that asking the engine again for more columns gives the same tokens."""
-    return int.from_bytes(os.urandom(4)) if given is None else natural("seed", given)
-
-
 def columns(input_names: Sequence[str], **wanted: bool | None) -> list[str]:
     """A column left at None is returned if the model takes it."""
     names = [
@@ -51,8 +45,13 @@ def columns(input_names: Sequence[str], **wanted: bool | None) -> list[str]:
     return ["input_ids", *names]
 
 
+def ignores_max_length(padding: Any, truncation: Any, max_length: int | None) -> bool:
+    truncates = truncation not in (None, False, "do_not_truncate")
+    return max_length is not None and padding in (True,) and not truncates
+
+
 def lengths(
-    tok: Vocabulary,
+    runtime: Runtime,
     padding: bool | str,
     truncation: bool | str | None,
     max_length: int | None,
@@ -66,37 +65,39 @@ def lengths(
     if max_length is not None and padding is False and truncation is None:
         truncation = True
     truncates = truncation not in (None, False, "do_not_truncate")
+    models_limit = runtime.settings["model_max_length"]
     if max_length is not None:
         max_length = natural("max_length", max_length)
-        if verbose and padding is True and not truncates:
-            message = 'max_length has no effect: add truncation=True or use padding="max_length"'
-            warnings.warn(message, stacklevel=3)
-    elif (truncates or padding == "max_length") and tok.model_max_length <= NO_LIMIT:
-        max_length = natural("model_max_length", min(int(tok.model_max_length), 2**63))
+        if verbose and ignores_max_length(padding, truncation, max_length):
+            warn('max_length has no effect: add truncation=True or use padding="max_length"')
+    elif (truncates or padding == "max_length") and models_limit <= NO_LIMIT:
+        max_length = natural("model_max_length", min(models_limit, 2**63))
 
-    request = Request(truncate_left=tok.truncation_side == "left")
+    request = Request(truncate_left=runtime.settings["truncation_side"] == "left")
     if truncates:
         request.max_length = max_length
         if isinstance(truncation, str):
             request.strategy = truncation  # type: ignore[assignment]
     if padding in (True, "longest"):
-        _add_padding(request, tok, None, multiple, padding_side)
+        _add_padding(request, runtime, None, multiple, padding_side)
     elif padding == "max_length" and max_length is not None:
-        _add_padding(request, tok, max_length, multiple, padding_side)
+        _add_padding(request, runtime, max_length, multiple, padding_side)
     return request
 
 
 def _add_padding(
-    request: Request, tok: Vocabulary, length: int | None, multiple: int | None, side: str | None
+    request: Request, runtime: Runtime, length: int | None, multiple: int | None, side: str | None
 ) -> None:
-    if tok.pad_token is None or tok.pad_token_id is None:
+    pad_token, pad_id = runtime.role("pad_token")
+    if pad_token is None or pad_id is None:
         raise ValueError(
             "cannot pad, as this tokenizer has no padding token; "
             "name one, as in tok = tok.replace(pad_token=tok.eos_token)"
         )
     request.pad, request.pad_length = True, length and _paddable("max_length", length)
-    request.pad_token, request.pad_id = tok.pad_token, tok.pad_token_id
-    request.pad_left = choice("padding_side", side or tok.padding_side, ("left", "right")) == "left"
+    request.pad_token, request.pad_id = pad_token, pad_id
+    side = side or runtime.settings["padding_side"]
+    request.pad_left = choice("padding_side", side, ("left", "right")) == "left"
     request.pad_multiple = _paddable("pad_to_multiple_of", multiple or 1)
     if (request.max_length or 0) % request.pad_multiple:
         raise ValueError(
@@ -113,17 +114,12 @@ def _paddable(name: str, value: Any) -> int:
     return length
 
 
-def changed(request: Request, **fields: Any) -> Request:
-    return Request(**(vars(request) | fields))
-
-
 def for_target(request: Request, max_target_length: int | None) -> Request:
     """`max_target_length` takes the place of `max_length` wherever that is in use."""
     if max_target_length is None:
         return request
     length = natural("max_target_length", max_target_length)
-    return changed(
-        request,
+    return request.changed(
         max_length=None if request.max_length is None else length,
         pad_length=None if request.pad_length is None else _paddable("max_target_length", length),
     )

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections import UserDict
 
 from isotok.calls import tensors
+from isotok.calls.rows import Columns, Row
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
     from typing import Any, Self
 
-    from isotok.calls.rows import CharSpan, Row, Rows, TokenSpan
+    from isotok.calls.rows import Call, CharSpan, TokenSpan
 
 
 class BatchEncoding(UserDict[str, "Any"]):
@@ -21,14 +21,24 @@ class BatchEncoding(UserDict[str, "Any"]):
     or the index of a row and an index into it.
     """
 
-    def __init__(self, data: Mapping[str, Any] | None = None, rows: Rows | None = None) -> None:
-        self.data = dict(data or {})
-        self._rows = rows
+    _known: dict[str, Any] | None = None
+    _rows: list[Row] | None = None
+
+    def __init__(self, data: Any = None, call: Call | None = None) -> None:
+        self.data = data if call else dict(data or {})
+        self._call = call
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {
+            "data": self.data,
+            "_call": None,
+            "_known": self._columns() if self.is_fast else None,
+        }
 
     def __getitem__(self, key: str | int | slice) -> Any:
         if isinstance(key, str):
             return self.data[key]
-        if self._rows is None and isinstance(key, slice):
+        if isinstance(key, slice) and not self.is_fast:
             return {name: column[key] for name, column in self.data.items()}
         return self._all_rows()[key]
 
@@ -56,11 +66,11 @@ class BatchEncoding(UserDict[str, "Any"]):
 
     @property
     def is_fast(self) -> bool:
-        return self._rows is not None
+        return self._call is not None or self._known is not None
 
     @property
     def encodings(self) -> list[Row] | None:
-        return None if self._rows is None else self._rows.get()
+        return self._all_rows() if self.is_fast else None
 
     @property
     def n_sequences(self) -> int | None:
@@ -68,13 +78,13 @@ class BatchEncoding(UserDict[str, "Any"]):
         return rows[0].n_sequences if rows else None
 
     def tokens(self, batch_index: int = 0) -> list[str]:
-        return list(self._all_rows()[batch_index].tokens)
+        return list(self._columns()["tokens"][batch_index])
 
     def word_ids(self, batch_index: int = 0) -> list[int | None]:
-        return list(self._all_rows()[batch_index].word_ids)
+        return list(self._columns()["word_ids"][batch_index])
 
     def sequence_ids(self, batch_index: int = 0) -> list[int | None]:
-        return list(self._all_rows()[batch_index].sequence_ids)
+        return list(self._columns()["sequence_ids"][batch_index])
 
     def token_to_sequence(
         self, batch_or_token_index: int, token_index: int | None = None
@@ -124,7 +134,15 @@ class BatchEncoding(UserDict[str, "Any"]):
 
     def _all_rows(self) -> list[Row]:
         if self._rows is None:
-            raise ValueError(
-                "this result was made from ids, so it knows no tokens, words or offsets"
-            )
-        return self._rows.get()
+            columns = self._columns()
+            self._rows = [Row(columns, index) for index in range(len(columns["samples"]))]
+        return self._rows
+
+    def _columns(self) -> dict[str, Any]:
+        if self._known is None:
+            if self._call is None:
+                raise ValueError(
+                    "this result was made from ids, so it knows no tokens, words or offsets"
+                )
+            self._known = Columns(self._call)
+        return self._known

@@ -1,78 +1,77 @@
-"""`decode` for all but its plainest case: batches, tensors, clean-up, and strict UTF-8."""
+"""`decode` for all but its plainest case, and the arguments of a stream."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from itertools import groupby
-
-from isotok.calls import arguments, tensors, text_fixes
+from isotok.calls import arguments, tensors
 from isotok.errors import check_ids
+from isotok.request import KEEP_PROMPT, SKIP_SPECIAL, STRICT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Any
 
-    from isotok.tokenizer.decoding import Decoding
-
-# Clean-up takes the spaces out of each of these, in this order.
-SPACED = (" .", " ?", " !", " ,", " ' ", " n't", " 'm", " 's", " 've", " 're")
+    from isotok.engine import DecodeStream
+    from isotok.runtime import Runtime
 
 
 def decode(
-    tok: Decoding, given: Any, skip_special: bool, clean_up: bool | None, errors: str
+    runtime: Runtime, given: Any, skip_special: bool, clean_up: bool | None, errors: str
 ) -> str | list[str]:
-    strict = arguments.choice("errors", errors, ("replace", "strict")) == "strict"
-    cleans = cleans_up(tok, clean_up)
-    fixes = tok._settings["text_fixes"]
-
-    def text_of(ids: list[int], place: str = "") -> str:
-        if tok._settings["groups_ids"]:
-            ids = [token_id for token_id, _ in groupby(ids) if token_id != tok.pad_token_id]
-        try:
-            refuse_unknown(tok, ids)
-            text = tok._decode(ids, skip_special)
-        except (TypeError, OverflowError):
-            check_ids(ids, place)
-            raise
-        if strict and "\ufffd" in text:  # which valid bytes can spell too
-            tok._token_decoder().check_utf8(tokens_of(tok, ids, skip_special))
-        if cleans:
-            for spaced in SPACED:
-                text = text.replace(spaced, spaced.strip())
-        return text_fixes.apply(fixes, text)
-
-    ids = _listed(given["input_ids"] if isinstance(given, Mapping) else given)
-    if ids and hasattr(ids[0], "__len__"):
-        places = (f"sequence {index}: " for index in range(len(ids)))
-        return [text_of(_listed(row, at), at) for row, at in zip(ids, places, strict=True)]
-    bounds = tok._settings["prompt_bounds"]
-    if skip_special and bounds and ids[:1] == bounds[:1]:
-        ids = ids[ids.index(bounds[1]) :] if bounds[1] in ids else []
-    return text_of(ids)
-
-
-def refuse_unknown(tok: Decoding, ids: list[int]) -> None:
-    """Only for the formats that ask for it; `transformers` passes over an unknown id."""
-    if tok._settings["refuses_unknown_ids"]:
-        for token_id in dict.fromkeys(ids):
-            if not 0 <= token_id < 1 << 32 or tok._token(token_id) is None:
-                raise ValueError(f"no token has the id {token_id}")
-
-
-def cleans_up(tok: Decoding, asked: bool | None) -> bool:
-    wanted = tok.clean_up_tokenization_spaces if asked is None else asked
-    return bool(wanted) and tok._settings["clean_up_applies"]
-
-
-def tokens_of(tok: Decoding, ids: Iterable[int], skip_special: bool) -> list[str]:
-    """The strings that the decoder receives for `ids`."""
+    options = _options(runtime, skip_special, clean_up)
+    if arguments.choice("errors", errors, ("replace", "strict")) == "strict":
+        options |= STRICT
+    ids = _listed(_ids_in(given))
+    if not (ids and hasattr(ids[0], "__len__")):
+        return _text_of(runtime, ids, options, "")
+    # Whisper's class looks for its prompt at the start of the batch, and so never finds it.
+    places = (f"sequence {index}: " for index in range(len(ids)))
     return [
-        token
-        for token_id in ids
-        if (token := tok._token(token_id)) is not None
-        and not (skip_special and tok._token_decoder().is_special(token))
+        _text_of(runtime, _listed(row, place), options | KEEP_PROMPT, place)
+        for row, place in zip(ids, places, strict=True)
     ]
+
+
+def stream(
+    runtime: Runtime,
+    skip_special: bool,
+    clean_up: bool | None,
+    prompt: Any,
+    stop: str | Iterable[str] | None,
+) -> DecodeStream:
+    if isinstance(prompt, str | bytes):
+        raise TypeError("prompt takes ids, not text; pass tok.encode(text)")
+    stops = [stop] if isinstance(stop, str) else [] if stop is None else list(stop)
+    for index, text in enumerate(stops):
+        if not isinstance(text, str):
+            raise TypeError(f"stop {index} must be a str; found {type(text).__name__}")
+        if not text or text.encode(errors="ignore").decode() != text:
+            raise ValueError(f"stop {index} is {text!r}, which no decoded text can end at")
+    options = _options(runtime, skip_special, clean_up)
+    return runtime.engine.stream(options, () if prompt is None else prompt, stops)
+
+
+def _options(runtime: Runtime, skip_special: bool, clean_up: bool | None) -> int:
+    return (SKIP_SPECIAL if skip_special else 0) | runtime.clean_up(clean_up)
+
+
+def _text_of(runtime: Runtime, ids: list[Any], options: int, place: str) -> str:
+    try:
+        return runtime.engine.decode(ids, options)
+    except (TypeError, OverflowError) as error:
+        if runtime.settings["refuses_unknown_ids"] and isinstance(error, OverflowError):
+            unknown = next(token_id for token_id in ids if not 0 <= token_id < 1 << 32)
+            raise ValueError(f"no token has the id {unknown}") from None
+        check_ids(ids, place)
+        raise
+
+
+def _ids_in(given: Any) -> Any:
+    if not hasattr(given, "items") or hasattr(given, "tolist"):
+        return given
+    if "input_ids" not in given:
+        raise TypeError(f"decode takes ids; this {type(given).__name__} has no 'input_ids'")
+    return given["input_ids"]
 
 
 def _listed(ids: Any, place: str = "") -> list[Any]:

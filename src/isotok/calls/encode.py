@@ -2,97 +2,93 @@
 
 from __future__ import annotations
 
-from isotok.calls import arguments, infilling, tensors
+from isotok.calls import arguments, infilling
 from isotok.calls.batch_encoding import BatchEncoding
-from isotok.calls.rows import Rows
+from isotok.calls.plan import DEFAULTS, plan_for
+from isotok.errors import refuse_table
 from isotok.request import LITERAL
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Callable, Mapping, Sequence
     from typing import Any
 
-    from isotok.engine import Engine
-    from isotok.request import Request
-    from isotok.tokenizer.encoding import Encoding
+    from isotok.calls.plan import Plan
+    from isotok.request import Trusted
+    from isotok.runtime import Runtime
 
 _LISTS = (list, tuple)
 
 
-class PartlyTrusted(str):
-    """A text in which special tokens still match under `literal`, inside the `trusted` ranges."""
-
-    trusted: Sequence[tuple[int, int]]
+def call(runtime: Runtime, text: Any, text_pair: Any, given: Mapping[str, Any]) -> BatchEncoding:
+    """`given` has any of the other arguments of `tok(...)`."""
+    options = {**given, **(given.get("tokenizer_kwargs") or {})}
+    options.pop("tokenizer_kwargs", None)
+    text, text_pair = options.pop("text", text), options.pop("text_pair", text_pair)
+    targets = options.pop("text_target", None), options.pop("text_pair_target", None)
+    max_target_length = options.pop("max_target_length", None)
+    plan = plan_for(runtime, options)
+    if targets[0] is None:
+        return encode(runtime, plan, text, text_pair)
+    variant = runtime.variant("target")
+    for_targets = plan.changed(
+        variant.engine, arguments.for_target(plan.request, max_target_length)
+    )
+    labels = encode(variant, for_targets, *targets)
+    if text is None:
+        return labels
+    inputs = encode(runtime, plan, text, text_pair)
+    inputs["labels"] = labels["input_ids"]
+    return inputs
 
 
 def encode(
-    tok: Encoding,
-    text: Any,
-    text_pair: Any,
-    request: Request,
-    return_tensors: str | None,
-    return_length: bool,
+    runtime: Runtime, plan: Plan, text: Any, text_pair: Any, trusted: Trusted | None = None
 ) -> BatchEncoding:
-    kind = tensors.kind(return_tensors)
-    if infilling.applies(tok, text, text_pair, request.specials == LITERAL):
-        tok, text, text_pair = infilling.rearranged(tok, text, request.add_special_tokens)
+    request = plan.request
+    if infilling.applies(runtime, text, text_pair, request.specials == LITERAL):
+        runtime, text, text_pair = infilling.rearranged(runtime, text, request.add_special_tokens)
         if text_pair:  # the markers are put in either way
-            request = arguments.changed(request, add_special_tokens=True)
-    texts, pairs, batched = _batch(text, text_pair, request.split_into_words)
-    request.arrays = kind is not None and _is_rectangular(request, len(texts))
-    engine = tok._engine
-    answer = _ask(engine, texts, pairs, request)
-
-    data: dict[str, Any] = {column: answer[column] for column in request.columns}
-    if return_length:
-        data["length"] = list(map(len, answer["input_ids"]))
-    if request.overflow:
-        data["overflow_to_sample_mapping"] = answer["samples"]
-    if kind is not None:
-        data = tensors.convert(data, kind)
-    elif not batched and not request.overflow:
-        data.update({column: answer[column][0] for column in request.columns})
-
-    def more(columns: Sequence[str]) -> dict[str, Any]:
-        return _ask(engine, texts, pairs, arguments.changed(request, columns=columns, arrays=False))
-
-    return BatchEncoding(data, Rows(more, pairs))
+            plan = plan.changed(runtime.engine, request.changed(add_special_tokens=True))
+    texts, pairs, batched = shaped(text, text_pair, request.split_into_words)
+    return BatchEncoding(plan.data(texts, pairs, batched, trusted), (plan, texts, pairs, trusted))
 
 
-def _is_rectangular(request: Request, count: int) -> bool:
-    """Whether all rows are sure to have one length, so that the engine can fill arrays."""
-    if request.pad and (request.pad_length is None or request.max_length is not None):
-        return True
-    return count == 1 and not request.overflow
+def first_column(
+    runtime: Runtime, column: str, template: bool, literal: bool, options: dict[str, Any]
+) -> Callable[[Any], Any] | None:
+    """What gives just that column for a lone string, if these options allow such a shortcut."""
+    key = (column, template, literal, *options.items(), *map(type, options.values()))
+    try:
+        return runtime.plans[key]  # type: ignore[no-any-return]
+    except (KeyError, TypeError):
+        if not options.keys() <= DEFAULTS.keys():
+            return None
+    given = {**options, "add_special_tokens": template, "literal": literal}
+    plan = plan_for(runtime, given)
+    first = plan.encoder((column,), plan.tensor_kind == "np").first if plan.single else None
+    if plan.is_lasting:
+        runtime.plans[key] = first
+    return first
 
 
-def _ask(
-    engine: Engine, texts: list[Any], pairs: list[Any] | None, request: Request
-) -> dict[str, Any]:
-    if texts and isinstance(texts[0], PartlyTrusted):
-        return _ask_one_by_one(engine, texts, request)
-    return engine.encode_batch(texts, pairs, request)
+def tokenize(runtime: Runtime, text: Any, pair: Any, options: Mapping[str, Any]) -> list[str]:
+    if any(map(options.get, ("truncation", "max_length", "padding"))):
+        raise ValueError("tokenize neither truncates nor pads; use tok(text, ...).tokens()")
+    if infilling.applies(runtime, text, pair, options.get("literal", False)):
+        runtime, text, pair = infilling.rearranged(runtime, text, framed=False)
+    return call(runtime, text, pair, options).tokens()
 
 
-def _ask_one_by_one(engine: Engine, texts: list[PartlyTrusted], request: Request) -> dict[str, Any]:
-    """A Request holds the trusted ranges of one text only."""
-
-    def ask(text: PartlyTrusted, **fields: Any) -> dict[str, Any]:
-        single = arguments.changed(request, trusted=text.trusted, arrays=False, **fields)
-        return engine.encode_batch([str(text)], None, single)
-
-    length = request.pad_length
-    if request.pad and length is None and len(texts) > 1:
-        length = max(len(ask(text, columns=["input_ids"])["input_ids"][0]) for text in texts)
-    answers = [ask(text, pad_length=length) for text in texts]
-    joined: dict[str, Any] = {
-        column: [row for answer in answers for row in answer[column]] for column in request.columns
-    }
-    joined["samples"] = [index for index, answer in enumerate(answers) for _ in answer["samples"]]
-    return joined
+def many_texts(texts: Any) -> Any:
+    """A list, unless `texts` is an Arrow array, which the engines read in place."""
+    if type(texts) is list:
+        return texts
+    refuse_table(texts)
+    return texts if type(texts).__module__.startswith("pyarrow") else list(texts)
 
 
-def _batch(text: Any, pair: Any, words: bool) -> tuple[list[Any], list[Any] | None, bool]:
+def shaped(text: Any, pair: Any, words: bool) -> tuple[list[Any], list[Any] | None, bool]:
     """The first texts, the second ones, and whether the caller gave a batch.
 
     The lists are copies, as the result may read them again after the caller has changed theirs.
@@ -115,7 +111,10 @@ def _batch(text: Any, pair: Any, words: bool) -> tuple[list[Any], list[Any] | No
     else:
         texts, pairs = list(text), list(pair)
     if words:
-        texts = [_words(item, index) for index, item in enumerate(texts)]
+        texts = [
+            item.copy() if type(item) is list else _words(item, index)
+            for index, item in enumerate(texts)
+        ]
         pairs = pairs and [
             None if item is None else _words(item, i) for i, item in enumerate(pairs)
         ]
@@ -138,7 +137,8 @@ def _check(name: str, value: Any) -> None:
 
 def _unzipped(items: Sequence[Any], words: bool) -> tuple[list[Any], list[Any] | None]:
     """The items of a batch may be pairs themselves."""
-    if set(map(type, items)) <= {str}:
+    kinds = set(map(type, items))
+    if kinds <= {str} or (words and kinds <= {list} and all(map(_starts_with_text, items))):
         return list(items), None
     texts, pairs = [], []
     for index, item in enumerate(items):
@@ -151,6 +151,10 @@ def _unzipped(items: Sequence[Any], words: bool) -> tuple[list[Any], list[Any] |
         texts.append(item[0] if is_pair else item)
         pairs.append(item[1] if is_pair else None)
     return texts, pairs if any(pair is not None for pair in pairs) else None
+
+
+def _starts_with_text(words: list[Any]) -> bool:
+    return not words or type(words[0]) is str
 
 
 def _words(item: Any, index: int) -> list[Any]:

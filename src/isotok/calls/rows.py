@@ -1,6 +1,7 @@
 """Everything about the rows of a result that the call itself did not ask for.
 
-It is computed by encoding the texts once more, the first time that it is needed.
+Each column is made when it is first needed, by encoding the texts once more. Their words are in
+the cache by then.
 """
 
 from __future__ import annotations
@@ -11,26 +12,57 @@ from isotok.request import COLUMNS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
-    from typing import Any
+    from collections.abc import Sequence
+    from typing import Any, TypeAlias
+
+    from isotok.calls.plan import Plan
+    from isotok.request import Trusted
+
+    Call: TypeAlias = tuple[Plan, Sequence[Any], Sequence[Any] | None, Trusted | None]
 
 CharSpan = namedtuple("CharSpan", ["start", "end"])
 TokenSpan = namedtuple("TokenSpan", ["start", "end"])
 
 
+class Columns(dict[str, "Any"]):
+    """By the names of an engine's answer. A pickle holds them all, and not the tokenizer."""
+
+    def __init__(self, call: Call) -> None:
+        self._call = call
+
+    def __missing__(self, name: str) -> Any:
+        plan, texts, pairs, trusted = self._call
+        if name == "n_sequences":
+            self[name] = [2 if pairs and pairs[i] is not None else 1 for i in self["samples"]]
+        else:
+            column = name if name in COLUMNS else "input_ids"
+            answer = plan.encoder((column,)).batch(texts, pairs, trusted)
+            self.update({key: answer[key] for key in (column, "samples") if key not in self})
+        return self[name]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, ({name: self[name] for name in (*COLUMNS, "samples", "n_sequences")},)
+
+
+def _column(name: str) -> Any:
+    return property(lambda row: row._columns[name][row._index])
+
+
 class Row:
     """One row, under the names of `tokenizers.Encoding`."""
 
-    def __init__(self, columns: dict[str, Any], index: int, n_sequences: int) -> None:
-        self.ids: list[int] = columns["input_ids"][index]
-        self.type_ids: list[int] = columns["token_type_ids"][index]
-        self.attention_mask: list[int] = columns["attention_mask"][index]
-        self.special_tokens_mask: list[int] = columns["special_tokens_mask"][index]
-        self.offsets: list[tuple[int, int]] = columns["offset_mapping"][index]
-        self.word_ids: list[int | None] = columns["word_ids"][index]
-        self.sequence_ids: list[int | None] = columns["sequence_ids"][index]
-        self.tokens: list[str] = columns["tokens"][index]
-        self.n_sequences = n_sequences
+    ids: list[int] = _column("input_ids")
+    type_ids: list[int] = _column("token_type_ids")
+    attention_mask: list[int] = _column("attention_mask")
+    special_tokens_mask: list[int] = _column("special_tokens_mask")
+    offsets: list[tuple[int, int]] = _column("offset_mapping")
+    word_ids: list[int | None] = _column("word_ids")
+    sequence_ids: list[int | None] = _column("sequence_ids")
+    tokens: list[str] = _column("tokens")
+    n_sequences: int = _column("n_sequences")
+
+    def __init__(self, columns: dict[str, Any], index: int) -> None:
+        self._columns, self._index = columns, index
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -75,25 +107,3 @@ class Row:
         return (
             sequence_index >= self.n_sequences or self.sequence_ids[token_index] == sequence_index
         )
-
-
-class Rows:
-    """The rows of one result. A pickle holds the rows themselves, not the tokenizer."""
-
-    def __init__(
-        self, ask: Callable[[Sequence[str]], dict[str, Any]], pairs: list[Any] | None
-    ) -> None:
-        self._ask, self._pairs = ask, pairs
-        self._rows: list[Row] | None = None
-
-    def get(self) -> list[Row]:
-        if self._rows is None:
-            columns, pairs = self._ask(COLUMNS), self._pairs
-            self._rows = [
-                Row(columns, index, 2 if pairs and pairs[sample] is not None else 1)
-                for index, sample in enumerate(columns["samples"])
-            ]
-        return self._rows
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {"_rows": self.get()}

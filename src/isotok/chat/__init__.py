@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 try:
     import jinja2  # noqa: F401
 except ImportError as error:
-    raise ImportError('chat templates need Jinja: pip install "isotok[chat]"') from error
+    raise ImportError("chat templates need Jinja: pip install jinja2") from error
 
+from isotok.calls import encode
 from isotok.calls.batch_encoding import BatchEncoding
+from isotok.calls.plan import plan_for
 from isotok.chat import literal as literal_chat
 from isotok.chat import messages
 from isotok.chat.rendering import render
-
-if TYPE_CHECKING:
-    from isotok.tokenizer import Tokenizer
+from isotok.runtime import Runtime
 
 
 def choose_template(own: str | dict[str, str] | None, asked: str | None, has_tools: bool) -> str:
@@ -39,7 +39,8 @@ class Chats:
 
     def __init__(
         self,
-        tok: Tokenizer,
+        runtime: Runtime,
+        specials: Mapping[str, str],
         conversation: Any,
         template: str,
         variables: Mapping[str, Any],
@@ -48,13 +49,13 @@ class Chats:
     ) -> None:
         if continued and variables["add_generation_prompt"]:
             raise ValueError("continue_final_message and add_generation_prompt exclude each other")
-        self._tok, self._template, self._literal = tok, template, literal
+        self._runtime, self._template, self._literal = runtime, template, literal
         chats, self._batched = messages.conversations(conversation)
-        variables = messages.variables({**tok.special_tokens_map, **variables})
+        variables = messages.variables({**specials, **variables})
         control = None
         if literal:
-            control = literal_chat.control_tokens(tok, template)
-            variables = literal_chat.trusting_specials(variables, tok.special_tokens_map)
+            control = literal_chat.control_tokens(runtime, template)
+            variables = literal_chat.trusting_specials(variables, specials)
             chats = [literal_chat.trusting_roles(chat, control) for chat in chats]
         field = (continued if isinstance(continued, str) else "content") if continued else None
         self._rendered = [render(template, chat, variables, field, control) for chat in chats]
@@ -64,11 +65,11 @@ class Chats:
 
     def encode(self, assistant_masks: bool, **options: Any) -> BatchEncoding:
         """`options` are those of `tok(...)`."""
-        tok, texts = self._tok, [chat.text for chat in self._rendered]
+        runtime, texts, trusted = self._runtime, [chat.text for chat in self._rendered], None
         if self._literal:
-            tok, texts = literal_chat.prepared(tok, self._template, texts)
-        given = texts if self._batched else texts[0]
-        result = tok(given, add_special_tokens=False, literal=self._literal, **options)
+            runtime, texts, trusted = literal_chat.prepared(runtime, self._template, texts)
+        plan = plan_for(runtime, dict(add_special_tokens=False, literal=self._literal, **options))
+        result = encode.encode(runtime, plan, texts if self._batched else texts[0], None, trusted)
         if assistant_masks:
             samples = result.get("overflow_to_sample_mapping")
             masks = [

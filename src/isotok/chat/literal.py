@@ -11,18 +11,19 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
-from isotok.calls.encode import PartlyTrusted
 from isotok.chat import sandbox, tracing
 from isotok.chat.messages import Message
+from isotok.request import LITERAL, Request
+from isotok.runtime import Runtime
 
 if TYPE_CHECKING:
     from isotok.loading.settings import AddedTokenFields
-    from isotok.tokenizer import Tokenizer
+    from isotok.request import Trusted
 
 
-def control_tokens(tok: Tokenizer, template: str) -> re.Pattern[str]:
-    special = [token for token in tok._settings["added_tokens"] if token["special"]]
-    return _pattern(tuple(token["content"] for token in special + _unflagged(tok, template)))
+def control_tokens(runtime: Runtime, template: str) -> re.Pattern[str]:
+    special = [token for token in runtime.settings["added_tokens"] if token["special"]]
+    return _pattern(tuple(token["content"] for token in special + _unflagged(runtime, template)))
 
 
 def trusting_specials(variables: Mapping[str, Any], specials: Mapping[str, str]) -> dict[str, Any]:
@@ -47,41 +48,37 @@ def trusting_roles(messages: Sequence[Message], control: re.Pattern[str]) -> lis
     ]
 
 
-def prepared(tok: Tokenizer, template: str, texts: Sequence[str]) -> tuple[Tokenizer, list[str]]:
-    """The traced texts with their trusted ranges, and a tokenizer to encode them literally."""
-    marked = [PartlyTrusted(tracing.untraced(text)) for text in texts]
-    for text, traced in zip(marked, texts, strict=True):
-        text.trusted = tracing.own_ranges(traced)
-    ids = {token["id"] for token in _unflagged(tok, template)}
-    if ids and any(_is_forged(tok, *pair, ids) for pair in zip(marked, texts, strict=True)):
-        tok = _flagging(tok, template)
-    return tok, list(marked)
+def prepared(
+    runtime: Runtime, template: str, traced: Sequence[str]
+) -> tuple[Runtime, list[str], Trusted]:
+    """A runtime to encode the texts literally, the plain texts, and their trusted ranges."""
+    ids = {token["id"] for token in _unflagged(runtime, template)}
+    if ids and any(_is_forged(runtime, text, ids) for text in traced):
+        flagged = [{**token, "special": True} for token in _unflagged(runtime, template)]
+        runtime = runtime.with_tokens(flagged, special=True)
+    return runtime, list(map(tracing.untraced, traced)), list(map(tracing.own_ranges, traced))
 
 
-def _unflagged(tok: Tokenizer, template: str) -> list[AddedTokenFields]:
-    listed = tok._settings["chat_control_tokens"]
+def _unflagged(runtime: Runtime, template: str) -> list[AddedTokenFields]:
+    listed = runtime.settings["chat_control_tokens"]
     control = sandbox.constants(template) if listed is None else listed
     return [
         token
-        for token in tok._settings["added_tokens"]
+        for token in runtime.settings["added_tokens"]
         if not token["special"] and token["content"].strip() and token["content"] in control
     ]
 
 
-def _is_forged(tok: Tokenizer, text: PartlyTrusted, traced: str, ids: set[int]) -> bool:
+def _is_forged(runtime: Runtime, traced: str, ids: set[int]) -> bool:
     """Whether one of `ids` comes from text that is not the template's own."""
-    result = tok(text, add_special_tokens=False, literal=True, return_offsets_mapping=True)
+    columns = ("input_ids", "offset_mapping")
+    request = Request(columns=columns, add_special_tokens=False, specials=LITERAL)
+    texts, trusted = [tracing.untraced(traced)], [tracing.own_ranges(traced)]
+    answer = runtime.engine.encoder(request).batch(texts, None, trusted)
     return any(
         token_id in ids and not tracing.is_own(tracing.stripped(traced[start:end]))
-        for token_id, (start, end) in zip(result.input_ids, result.offset_mapping, strict=True)
+        for token_id, (start, end) in zip(*(answer[name][0] for name in columns), strict=True)
     )
-
-
-@lru_cache(maxsize=2)
-def _flagging(tok: Tokenizer, template: str) -> Tokenizer:
-    """A twin of `tok` in which all control tokens are special. Only hostile content needs it."""
-    flagged = [{**token, "special": True} for token in _unflagged(tok, template)]
-    return tok.with_tokens(flagged, special=True)
 
 
 @lru_cache(maxsize=16)

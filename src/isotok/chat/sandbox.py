@@ -35,6 +35,7 @@ class _Run:
 
 
 _run: ContextVar[_Run] = ContextVar("run")
+_JINJAS_OWN = ("_loop_vars", "_block_vars")  # arguments that it adds to a call
 
 
 def run(
@@ -124,7 +125,7 @@ class _Generation(Extension):
         return text
 
 
-def _apply(name: str, operation: Callable[..., Any], *operands: Any, **named: Any) -> Any:
+def _apply(name: str, operation: Callable[..., Any], /, *operands: Any, **named: Any) -> Any:
     """Run an operation that has no side effects, within the budget and keeping the marks."""
     state = _run.get()
     values = [*operands, *named.values()]
@@ -181,11 +182,11 @@ class _Sandbox(ImmutableSandboxedEnvironment):
             budget.check_time()
             return checked_call(context, function, *args, **kwargs)
 
-        def on_text(text: str, *args: Any, **kwargs: Any) -> Any:
+        def on_text(text: str, /, *args: Any, **kwargs: Any) -> Any:
             bound = self.getattr(tracing.untraced(text), name)
             return checked_call(context, bound, *args, **kwargs)
 
-        named = {key: value for key, value in kwargs.items() if not key.startswith("_")}
+        named = {key: value for key, value in kwargs.items() if key not in _JINJAS_OWN}
         return _apply(name, on_text, subject, *args, **named)
 
 

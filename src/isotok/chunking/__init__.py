@@ -15,7 +15,7 @@ from isotok.chunking.boundaries import best_cut, content_start
 from isotok.chunking.graphemes import ATTACHED, PREPENDED
 
 if TYPE_CHECKING:
-    from isotok.tokenizer import Tokenizer
+    from isotok.runtime import Runtime
 
 _FIRST_GUESS = 4  # letters per token
 _EXTRA_BYTE = 1.5  # letters that each further byte of a character counts for: an ideograph is 4
@@ -40,18 +40,18 @@ class Chunk(NamedTuple):
 
 
 def chunk(
-    tok: Tokenizer, text: str, max_tokens: int, overlap: int, prompt: str, literal: bool
+    runtime: Runtime, text: str, max_tokens: int, overlap: int, prompt: str, literal: bool
 ) -> list[Chunk]:
     if not (isinstance(text, str) and isinstance(prompt, str)):
         name, value = ("prompt", prompt) if isinstance(text, str) else ("text", text)
         raise TypeError(f"{name} must be a str; found {type(value).__name__}")
     max_tokens = arguments.natural("max_tokens", max_tokens)
     overlap = arguments.natural("overlap", overlap)
-    if (marker := tok._settings["infilling_marker"]) and marker in prompt + text and not literal:
+    if (marker := runtime.settings["infilling_marker"]) and marker in prompt + text and not literal:
         raise ValueError(f"a chunk with {marker} would be rearranged; pass literal=True")
-    specials = tok._specials(literal)
+    specials = runtime.specials(literal)
     # A space that ends the prompt usually becomes part of the chunk's first token.
-    taken = len(tok._encode(prompt.rstrip(" "), True, specials))
+    taken = len(runtime.engine.encode(prompt.rstrip(" "), True, specials))
     room = max_tokens - taken
     if room < 1:
         takers = "the prompt and the special tokens" if prompt else "the special tokens"
@@ -64,14 +64,14 @@ def chunk(
             f"max_tokens={max_tokens} leaves for text"
         )
     try:
-        return _Chunker(tok, text, prompt, specials, max_tokens, room).chunks(overlap)
+        return _Chunker(runtime, text, prompt, specials, max_tokens, room).chunks(overlap)
     except TypeError as error:  # a lone surrogate, at a place that counts from a chunk's start
-        raise _fault_in(tok, text, literal) or error from None
+        raise _fault_in(runtime, text, specials) or error from None
 
 
-def _fault_in(tok: Tokenizer, text: str, literal: bool) -> TypeError | None:
+def _fault_in(runtime: Runtime, text: str, specials: int) -> TypeError | None:
     try:
-        tok.count(text, literal=literal)
+        runtime.engine.count([text], True, specials, None)
     except TypeError as error:
         return error
     return None
@@ -84,9 +84,9 @@ class _Chunker:
     long_word_end = long_cluster_end = 0
 
     def __init__(
-        self, tok: Tokenizer, text: str, prompt: str, specials: int, max_tokens: int, room: int
+        self, runtime: Runtime, text: str, prompt: str, specials: int, max_tokens: int, room: int
     ) -> None:
-        self.engine, self.encode, self.specials = tok._engine, tok._encode, specials
+        self.engine, self.encode, self.specials = runtime.engine, runtime.engine.encode, specials
         self.text, self.prompt = text, prompt
         self.max_tokens, self.room = max_tokens, room
         self.stop = boundaries.content_end(text)

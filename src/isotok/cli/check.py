@@ -15,7 +15,7 @@ from isotok.parity.steps import steps
 from isotok.parity.subject import Subject
 from isotok.parity.surprises import Surprise, surprises
 from isotok.source import hub
-from isotok.tokenizer import Tokenizer
+from isotok.tokenizer import from_source, runtime_of
 
 EXAMPLE = "isotok check sentence-transformers/all-MiniLM-L6-v2"
 
@@ -29,7 +29,7 @@ def run(given: Namespace) -> int:
     source = None
     try:
         source = options.source(given)
-        subject = Subject(Tokenizer._from_source(source, given.engine))
+        subject = Subject(from_source(source, given.engine))
     except SpecError as error:
         problems = all_refusals(source, error) if source else [error]
         contents, found = {}, []
@@ -75,7 +75,7 @@ def _contents(subject: Subject) -> dict[str, Any]:
         "model_max_length": tok.model_max_length if tok.model_max_length <= NO_LIMIT else None,
         "chat_template": tok.chat_template is not None,
         "engine": tok.engine,
-        "python_stages": list(tok._engine.python_stages),
+        "python_stages": list(runtime_of(tok).python_stages),
     }
 
 

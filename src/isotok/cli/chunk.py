@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from isotok.cli import FINE, inputs, options, streams
-from isotok.embedding import EmbeddingInputs, files, rules
+from isotok.embedding import EmbeddingInputs, chosen_prompt, files, rules
 from isotok.errors import SpecError
 from isotok.reading.documents import texts_of
 from isotok.reading.files import Kind
 from isotok.reading.finding import Rules
-from isotok.tokenizer import Tokenizer
+from isotok.tokenizer import from_source
 
 EXAMPLE = "isotok chunk sentence-transformers/all-MiniLM-L6-v2 docs --jsonl > chunks.jsonl"
 
@@ -47,7 +47,7 @@ def run(given: Namespace) -> int:
     if max_tokens > (model.max_length or max_tokens):
         message = f"--max-tokens is {max_tokens}, but the model takes only {model.max_length}"
         warnings.warn(message, stacklevel=1)
-    prompt = model._prompt(given.prompt_name, given.prompt, given.literal)
+    prompt = chosen_prompt(model, given.prompt_name, given.prompt, given.literal)
     found = inputs.checked(given.files, Rules(given.field, given.whole, json_may_be_text=True))
     is_one_text = found.is_one_file and found.files[0].kind is Kind.TEXT
 
@@ -84,7 +84,7 @@ def _inputs(given: Namespace) -> EmbeddingInputs:
     """An embedding model's settings, or for any other model those of its tokenizer."""
     if not _has_embedding_settings(given):
         source = options.source(given)
-        tok = Tokenizer._from_source(source, given.engine)
+        tok = from_source(source, given.engine)
         limit = rules.limit_of(tok)
         if given.max_tokens is None:
             rules.refuse_disputed_limit(source, limit, None, "--max-tokens")

@@ -11,7 +11,8 @@ from isotok.cli import FINE, inputs, options, streams
 from isotok.corpus.options import Options
 from isotok.reading.files import Kind
 from isotok.reading.finding import DEFAULT_FIELD, Rules
-from isotok.tokenizer import Tokenizer, engines
+from isotok.runtime import engines
+from isotok.tokenizer import from_source
 
 EXAMPLE = "isotok corpus openai-community/gpt2 'data/*.jsonl.gz' --out shards --eos"
 
@@ -81,7 +82,7 @@ def run(given: Namespace) -> int:
     names = (name.strip() for listed in given.keep for name in listed.split(","))
     given.keep = tuple(dict.fromkeys(filter(None, names)))
     chosen = Options(**{field.name: getattr(given, field.name) for field in fields(Options)})
-    tok = Tokenizer._from_source(options.source(given), given.engine, threads=1)
+    tok = from_source(options.source(given), given.engine, threads=1)
     threads = given.threads or engines.usable_cores()
     manifest = tokenize(tok, given.inputs, rules, Path(given.out), chosen, threads, given.ray)
     summary = _summary(manifest)

@@ -3,8 +3,9 @@
 import os
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
+from isotok.runtime.engines import CHOICES
 from isotok.source import Source
-from isotok.tokenizer import ENGINES, Tokenizer
+from isotok.tokenizer import Tokenizer, from_source
 
 
 def add_model(parser: ArgumentParser) -> None:
@@ -19,7 +20,7 @@ def add_model(parser: ArgumentParser) -> None:
 
 
 def add_engine(parser: ArgumentParser) -> None:
-    parser.add_argument("--engine", choices=ENGINES, default="auto", help="default: auto")
+    parser.add_argument("--engine", choices=CHOICES, default="auto", help="default: auto")
 
 
 def add_encoding(parser: ArgumentParser) -> None:
@@ -56,4 +57,4 @@ def source(options: Namespace) -> Source:
 
 
 def tokenizer(options: Namespace) -> Tokenizer:
-    return Tokenizer._from_source(source(options), options.engine)
+    return from_source(source(options), options.engine)

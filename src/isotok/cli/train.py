@@ -16,6 +16,7 @@ from isotok.reading.finding import Rules
 from isotok.reading.whole import pieces_of
 from isotok.source import Source
 from isotok.source.files import TOKENIZER
+from isotok.tokenizer import runtime_of
 from isotok.train import recipe, texts
 from isotok.train.run import run as run_training
 from isotok.train.split import DEFAULT_SPLIT
@@ -80,7 +81,7 @@ def run(given: Namespace) -> int:
         engine=given.engine,
         threads=given.threads,
     )
-    output.write(given, _files(given, tok._source), tok._source)
+    output.write(given, _files(given, runtime_of(tok).source), runtime_of(tok).source)
     merges = len(tok) - len(chosen.outline.added_tokens) - 256
     if merges < wanted:
         streams.tell(f"stopped after {merges:,} of {wanted:,} merges, as no pair is left")

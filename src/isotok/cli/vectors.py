@@ -13,7 +13,7 @@ from isotok.parity.cases import Case, derive
 from isotok.parity.lines import as_line, read_corpus
 from isotok.parity.subject import Subject
 from isotok.source import Source, files
-from isotok.tokenizer import Tokenizer
+from isotok.tokenizer import from_source
 
 EXAMPLE = "isotok vectors openai-community/gpt2 --out vectors.jsonl"
 _SPARE_ROOM = (0, -1, 1, 3, -3, -(2**30))  # a request's length, less the number of its ids
@@ -54,7 +54,7 @@ def run(given: Namespace) -> int:
         raise ValueError("--requests has neither offsets nor decoded text")
     texts, source = corpus(given), options.source(given)
     source = _as_requests_reads(source) if given.requests else source
-    subject = Subject(Tokenizer._from_source(source, given.engine))
+    subject = Subject(from_source(source, given.engine))
     cases = derive(subject, texts)
     if given.requests:
         _write_requests(subject, cases, given.out)

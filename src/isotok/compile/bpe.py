@@ -93,6 +93,14 @@ class Bpe:
         spelled[:0x800] = False
         return CharMap.of_array(spelled)
 
+    def drops_nothing(self) -> bool:
+        """A dropped character shifts the offsets of all later ones in its word."""
+        return self._is_complete() or self._model.unk_token is not None
+
+    def listed_ids(self) -> Array:
+        """The tokens that are looked up whole."""
+        return self._ids if self._looks_up_more else self._reachable
+
     def unreachable_entries(self) -> list[str]:
         """The pieces that `ignore_merges` finds, and merging would not."""
         if not self._looks_up_more:
@@ -104,10 +112,8 @@ class Bpe:
         numbering = self._numbering()
         table = {
             "kind": "bpe",
-            **self._unk,
             **self._merging_tables(numbering),
-            "lexicon": self._words.lexicon(self._ids if self._looks_up_more else self._reachable),
-            "lexicon_has_units": not self._looks_up_more,
+            "lexicon": self._words.lexicon(self.listed_ids()),
         }
         if self.joints:
             table["joints"] = self.joints.table()

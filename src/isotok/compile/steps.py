@@ -17,37 +17,13 @@ from isotok.compile.clusters import Clusters
 from isotok.compile.dfa import Dfa
 from isotok.compile.longest_rule import LongestRule
 from isotok.compile.normal_form import NormalForm
-from isotok.compile.tables import Strings, Table, u32
+from isotok.compile.tables import Strings, Table
 from isotok.reference.matching import matcher
-from isotok.spec.added_tokens import AddedToken
 from isotok.spec.patterns.tree import Node
 from isotok.unicode.byte_symbols import SYMBOLS
 from isotok.unicode.charset import CharSet
 
 START, END, TEXT_START = 1, 2, 4  # the kernel's `Edge`
-
-
-@dataclass(frozen=True)
-class AddedTokens:
-    tokens: Mapping[str, AddedToken]  # by the string that is sought
-
-    def table(self) -> Table:
-        keys = Strings.of(list(self.tokens))
-        first_bytes = np.zeros(256, bool)
-        first_bytes[keys.data[keys.bounds[:-1]]] = True
-        entries = [
-            t.id | t.single_word << 24 | t.lstrip << 25 | t.rstrip << 26 | t.special << 27
-            for t in self.tokens.values()
-        ]
-        return {
-            "kind": "added_tokens",
-            "entries": u32(entries),
-            "trie": keys.trie(np.arange(len(entries))),
-            "first_bytes": np.packbits(first_bytes.reshape(2, 8, 16), 1, "little").tobytes(),
-            "kinds": kinds_table(),
-            "behind_cache": any(token.normalized for token in self.tokens.values()),
-            "longest": int(keys.sizes.max()),
-        }
 
 
 @dataclass(frozen=True)
@@ -159,14 +135,5 @@ class Split:
 
 
 Step: TypeAlias = (
-    AddedTokens
-    | Rewrite
-    | NormalForm
-    | Clusters
-    | LongestRule
-    | SpellBytes
-    | Prepend
-    | Strip
-    | Replace
-    | Split
+    Rewrite | NormalForm | Clusters | LongestRule | SpellBytes | Prepend | Strip | Replace | Split
 )

@@ -1,16 +1,16 @@
-"""The strings of a Spec by id, in the forms that several tables share."""
+"""The entries of a model by id, in the forms that several tables share."""
 
-import json
 from collections.abc import Mapping
 from functools import cached_property
 
 import numpy as np
 
-from isotok.compile.tables import NO_ID, Array, LeftToPython, Strings, Table, distinct
-from isotok.reference.added_tokens import spellings
+from isotok.compile.tables import NO_ID, Array, LeftToPython, Strings, Table, u32
 from isotok.reference.models import unk_id
 from isotok.spec import Spec
 from isotok.spec.models import Unigram
+
+_PRESENT, _GIVEN, _BUILT_ON, _VERBATIM = 1, 2, 4, 8  # the kernel's `Entries::Flag`
 
 
 class Vocabulary:
@@ -21,31 +21,20 @@ class Vocabulary:
     """
 
     def __init__(self, spec: Spec, literal: bool) -> None:
-        model = spec.model
-        self.spec, self.added = spec, spellings(spec)
-        entries = model.pieces if isinstance(model, Unigram) else list(model.vocab)
-        ids = np.arange(len(entries)) if isinstance(model, Unigram) else _ids(model.vocab)
-        added_ids = np.array([token.id for _, token in self.added], np.int64)
-        self.ids = distinct(np.append(ids, added_ids))
+        model = self._model = spec.model
+        self.tokens = list(model.pieces if isinstance(model, Unigram) else model.vocab)
+        self.ids = np.arange(len(self.tokens)) if isinstance(model, Unigram) else _ids(model.vocab)
+        if (np.diff(self.ids) < 0).any():
+            order = np.argsort(self.ids)
+            self.ids, self.tokens = self.ids[order], np.array(self.tokens, object)[order].tolist()
         self.size = int(self.ids.max(initial=0)) + 1
         if self.size > NO_ID:
             raise LeftToPython(f"an id is above {NO_ID - 1:,}")
-        self.in_model = np.zeros(self.size, bool)
-        self.in_model[ids] = True
-        tokens = np.empty(len(self.ids), object)
-        tokens[self.ids.searchsorted(added_ids)] = [text for text, _ in self.added]
-        tokens[self.ids.searchsorted(ids)] = entries
-        self.tokens: list[str] = tokens.tolist()
 
-        special = {t.id for t in spec.added_tokens if t.special and t.id != unk_id(model)}
-        self.special = {id for id in special if model.vocab.get(self.tokens[self.place(id)]) == id}
         self.visible: Mapping[str, int] = model.vocab
         if literal:
+            special = {t.id for t in spec.added_tokens if t.special and t.id != unk_id(model)}
             self.visible = {token: id for token, id in model.vocab.items() if id not in special}
-
-    def place(self, id: int) -> int:
-        """Its index in `ids` and `tokens`."""
-        return int(self.ids.searchsorted(id))
 
     def by_id(self, strings: Strings) -> Strings:
         """`strings`, one for each of `ids`, numbered by id. An unused id gets an empty one."""
@@ -66,13 +55,18 @@ class Vocabulary:
         strings, foreign = Strings.of_symbols(self.tokens)
         return self.by_id(strings), self.ids[foreign]
 
-    def table(self) -> Table:
-        """What, with `strings`, answers questions about the vocabulary without the Spec."""
-        added = {
-            "spellings": [(token.id, text) for text, token in self.added],
-            "contents": {token.content: token.id for token in self.spec.added_tokens},
-        }
-        return {"in_model": self.in_model, "added": json.dumps(added).encode()}
+    def table(self, given: Array, built_on: Array) -> Table:
+        """The kernel's `Entries`, whose flags say what the arguments mean."""
+        flags = np.zeros(self.size, np.uint8)
+        flags[self.ids] = _PRESENT
+        flags[given] |= _GIVEN
+        flags[built_on] |= _BUILT_ON
+        is_unigram = isinstance(self._model, Unigram)
+        if (unk := unk_id(self._model)) is not None:
+            flags[unk] = _PRESENT | _VERBATIM * is_unigram
+        has_repeats = len(self._model.vocab) < len(self.ids)
+        repeated = np.setdiff1d(self.ids, _ids(self._model.vocab)) if has_repeats else u32([])
+        return {"strings": self.strings.table(), "flags": flags, "repeated": u32(repeated)}
 
 
 def _ids(vocab: Mapping[str, int]) -> Array:

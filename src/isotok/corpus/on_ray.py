@@ -12,7 +12,7 @@ from isotok.corpus.folder import STATE, Record
 from isotok.corpus.units import Unit
 from isotok.corpus.work import Job
 from isotok.source import Source
-from isotok.tokenizer import Tokenizer
+from isotok.tokenizer import Tokenizer, from_source, runtime_of
 
 LOCAL = "local"
 _QUIET: dict[str, Any] = {"logging_level": "error", "log_to_driver": False}
@@ -77,7 +77,7 @@ def run(
 ) -> Generator[list[Record]]:
     """The result of each unit, in order. Ray ends the remaining tasks when we disconnect."""
     with connected(address, cpus) as ray:
-        shared = [ray.put(value) for value in (job, tok._source, tok._options[0])]
+        shared = [ray.put(value) for value in (job, runtime_of(tok).source, runtime_of(tok).choice)]
         task = ray.remote(num_cpus=1, max_retries=3)(_work)
         results = [task.remote(unit, *shared) for unit in units]
         for unit, result in zip(units, results, strict=True):
@@ -95,5 +95,5 @@ def _work(unit: Unit, job: Job, source: Source, engine: str) -> list[Record]:
         raise ValueError(f"{job.folder.path}: every Ray node must have this folder mounted")
     key = source.digest(), engine
     if key not in _tokenizers:
-        _tokenizers[key] = Tokenizer._from_source(source, engine, threads=1)
+        _tokenizers[key] = from_source(source, engine, threads=1)
     return job.work(unit, Encoder(_tokenizers[key], job.options))

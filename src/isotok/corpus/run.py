@@ -22,7 +22,7 @@ from isotok.reading.base import PATIENCE
 from isotok.reading.files import File, Kind
 from isotok.reading.readers import reader_of
 from isotok.reading.whole import FILE
-from isotok.tokenizer import Tokenizer
+from isotok.tokenizer import Tokenizer, runtime_of
 
 
 def tokenize(
@@ -51,7 +51,9 @@ def tokenize(
     _check(files, options, layout)
     job, units = _job(tok, folder, files, options), units_of(files, options, layout > 1)
     with folder.locked():
-        plan = manifest.planned(tok._source, options, layout, found, checksums(files, threads))
+        plan = manifest.planned(
+            runtime_of(tok).source, options, layout, found, checksums(files, threads)
+        )
         if old := manifest.earlier_run(folder):
             manifest.require_same_run(folder, old, plan)
             if old["version"] == 1:

@@ -15,9 +15,10 @@ from numpy.typing import NDArray
 from isotok.calls import arguments
 from isotok.chunking import Chunk
 from isotok.embedding import files, rules
+from isotok.errors import refuse_table
 from isotok.request import Request
 from isotok.source import Source
-from isotok.tokenizer import Tokenizer
+from isotok.tokenizer import Tokenizer, runtime_of
 
 Texts: TypeAlias = str | Iterable[str | Sequence[str]]
 _Sample: TypeAlias = tuple[str, str | None]
@@ -97,7 +98,7 @@ class EmbeddingInputs:
         literal: bool = False,
     ) -> Batch:
         """One padded batch, in the order given. An item is a text or, for a reranker, a pair."""
-        prompt = self._prompt(prompt_name, prompt, literal)
+        prompt = chosen_prompt(self, prompt_name, prompt, literal)
         samples = self._samples(texts, prompt)
         inputs = self._with_lengths(sequence_length)
         longest = max(inputs._sizes(samples, literal), default=0) if inputs._lengths else None
@@ -120,7 +121,7 @@ class EmbeddingInputs:
         budget = arguments.natural(
             "max_tokens", _BATCH_TOKENS if max_tokens is None else max_tokens
         )
-        prompt = self._prompt(prompt_name, prompt, literal)
+        prompt = chosen_prompt(self, prompt_name, prompt, literal)
         samples = self._samples(texts, prompt)
         sizes = self._sizes(samples, literal)
         order = sorted(range(len(sizes)), key=sizes.__getitem__, reverse=True)
@@ -147,7 +148,7 @@ class EmbeddingInputs:
         limits = [limit for limit in (max_tokens, self.max_length) if limit is not None]
         if not limits:
             raise ValueError("this model states no limit, so pass max_tokens")
-        prompt = self._prompt(prompt_name, prompt, literal)
+        prompt = chosen_prompt(self, prompt_name, prompt, literal)
         prompt = prompt.lstrip() if self._strip else prompt
         return self.tokenizer.chunk(text, min(limits), overlap, prompt, literal=literal)
 
@@ -161,33 +162,9 @@ class EmbeddingInputs:
         limit = lengths[-1] if self.max_length is None else min(self.max_length, lengths[-1])
         return replace(self, max_length=limit, _lengths=lengths)
 
-    def _prompt(self, name: str | None, prompt: str | None, literal: bool) -> str:
-        if prompt is not None:
-            if name is not None:
-                raise ValueError("pass prompt_name or prompt, not both")
-            return prompt
-        name = self.default_prompt_name if name is None else name
-        if name is None:
-            return ""
-        if name not in self.prompts:
-            known = ", ".join(map(repr, self.prompts))
-            raise ValueError(
-                f"prompt_name is {name!r}, but this model has {known}; or pass prompt="
-            )
-        prompt, encode = self.prompts[name], self.tokenizer.encode
-        if name == "document" and not prompt:
-            for other in filter(self.prompts.get, _FOR_DOCUMENTS):
-                message = f"this model's prompt 'document' is empty; did you mean {other!r}?"
-                warnings.warn(message, stacklevel=3)
-        if literal and prompt and encode(prompt) != encode(prompt, literal=True):
-            raise ValueError(
-                f"the model's prompt {name!r} holds a control token, which literal=True would "
-                "make plain text; leave literal out, or pass a prompt= of your own"
-            )
-        return prompt
-
     def _samples(self, texts: Texts, prompt: str) -> list[_Sample]:
-        if isinstance(texts, bytes | Mapping) or hasattr(texts, "columns"):
+        refuse_table(texts)
+        if isinstance(texts, bytes):
             raise TypeError(f"expected a str or a list of texts; found {type(texts).__name__}")
         samples: list[_Sample] = []
         for index, item in enumerate([texts] if isinstance(texts, str) else texts):
@@ -256,9 +233,11 @@ class EmbeddingInputs:
     def _request(self, padded: bool, width: int | None, literal: bool) -> Request:
         tok = self.tokenizer
         padding = padded and (width is None or "max_length")
-        request = arguments.lengths(tok, padding, False, width, None, None, verbose=False)
+        request = arguments.lengths(
+            runtime_of(tok), padding, False, width, None, None, verbose=False
+        )
         request.max_length, request.arrays = self.max_length, padded
-        request.specials = tok._specials(literal)
+        request.specials = runtime_of(tok).specials(literal)
         return request
 
     def _encode(self, samples: list[_Sample], request: Request) -> dict[str, Any]:
@@ -270,9 +249,39 @@ class EmbeddingInputs:
                 f"a row may have {self.max_length} ids, but the special tokens take {template}, "
                 "which leaves no room for text"
             )
-        return self.tokenizer._engine.encode_batch(firsts, seconds if has_pairs else None, request)
+        return (
+            runtime_of(self.tokenizer)
+            .engine.encoder(request)
+            .batch(firsts, seconds if has_pairs else None)
+        )
 
 
 def _is_pair(item: Any) -> bool:
     is_sequence = isinstance(item, list | tuple | np.ndarray)
     return is_sequence and len(item) == 2 and all(isinstance(side, str) for side in item)
+
+
+def chosen_prompt(
+    inputs: EmbeddingInputs, name: str | None, prompt: str | None, literal: bool
+) -> str:
+    if prompt is not None:
+        if name is not None:
+            raise ValueError("pass prompt_name or prompt, not both")
+        return prompt
+    name = inputs.default_prompt_name if name is None else name
+    if name is None:
+        return ""
+    if name not in inputs.prompts:
+        known = ", ".join(map(repr, inputs.prompts))
+        raise ValueError(f"prompt_name is {name!r}, but this model has {known}; or pass prompt=")
+    prompt, encode = inputs.prompts[name], inputs.tokenizer.encode
+    if name == "document" and not prompt:
+        for other in filter(inputs.prompts.get, _FOR_DOCUMENTS):
+            message = f"this model's prompt 'document' is empty; did you mean {other!r}?"
+            warnings.warn(message, stacklevel=3)
+    if literal and prompt and encode(prompt) != encode(prompt, literal=True):
+        raise ValueError(
+            f"the model's prompt {name!r} holds a control token, which literal=True would "
+            "make plain text; leave literal out, or pass a prompt= of your own"
+        )
+    return prompt

@@ -14,7 +14,7 @@ from isotok.loading.save import source_of
 from isotok.source import Source, files
 from isotok.spec.documents import parse_json
 from isotok.spec.normalizers import Lowercase, Sequence
-from isotok.tokenizer import Tokenizer
+from isotok.tokenizer import Tokenizer, from_source
 
 # The model types whose config has another name for `max_position_embeddings`.
 _POSITION_KEYS = {
@@ -40,7 +40,7 @@ def load_tokenizer(
     source = source.replace(overrides)
     positions = None if "model_max_length" in overrides else _positions(source, config)
     started = _lowercasing(source) if config.get("do_lower_case") else source
-    tok = Tokenizer._from_source(started, engine, threads)
+    tok = from_source(started, engine, threads)
     if model.transformer is None and tok.chat_template is not None:
         raise SpecError(
             source.path(files.CONFIG),

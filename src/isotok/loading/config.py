@@ -78,6 +78,12 @@ def check_overrides(overrides: Document, configs: Configs) -> None:
     schema.check(overrides, SCHEMA, OVERRIDES)
 
 
+def is_override(name: str) -> bool:
+    """Whether `replace` takes it for any tokenizer."""
+    key = name.removesuffix("_id") if name.endswith("_token_id") else name
+    return key in schema.load(SCHEMA)["properties"] and key not in _FILE_ONLY
+
+
 def keys_of_kind(*definitions: str) -> set[str]:
     """The config keys that the schema describes by one of these `$defs`."""
     references = [f"#/$defs/{name}" for name in definitions]

@@ -7,7 +7,7 @@ from typing import Any
 from isotok.errors import SpecError
 from isotok.loading.config import OVERRIDES, Configs, Document
 from isotok.loading.keys import ROLES
-from isotok.loading.tokens import Stated, as_stated, content, identity, is_token
+from isotok.loading.tokens import Stated, content, identity, is_token
 from isotok.source import files
 from isotok.spec.read import TokenizerFile
 
@@ -63,7 +63,7 @@ def gather(
         _apply_special_tokens_map(stated, configs.special_tokens, overrides)
         by_id = _from_added_tokens_file(configs, stated)
         in_file = file.stated_added_tokens if file else ()
-        by_id |= {token.id: as_stated(token) for token in in_file}
+        by_id |= {token.id: token.stated() for token in in_file}
 
     by_content = {content(token): token for token in by_id.values()}
     for role in ROLES:

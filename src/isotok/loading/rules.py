@@ -25,7 +25,7 @@ from isotok.loading.stored import Stored
 from isotok.loading.summary import summarize
 from isotok.loading.tokens import Stated, as_added, content, tokens_to_add
 from isotok.loading.vocabulary import open_vocabulary, refuse_differences
-from isotok.source import Source
+from isotok.source import Source, files
 from isotok.spec import Spec
 from isotok.spec.added_tokens import AddedToken, numbered
 from isotok.spec.documents import parse_json
@@ -60,8 +60,8 @@ def load(source: Source, inexact: bool = False) -> Loaded:
     rules = _Rules(configs, stored, profile)
     options = rules.options(overrides)
     spec = rules.pipeline(options)
-    for batch in rules.batches_through(edits, options):
-        spec = replace(spec, added_tokens=numbered(batch, spec.model, spec.added_tokens))
+    bare, batches = spec, rules.batches_through(edits, options)
+    spec = _with_batches(bare, batches)
     refuse_unfit_tokens(spec, rules.file, source)
     refuse_ambiguous_tokens(spec, rules.file, source)
     built = Built(spec, options)
@@ -70,9 +70,25 @@ def load(source: Source, inexact: bool = False) -> Loaded:
         spec = with_mistral_fix(spec, options)
     for edit in edits:
         if "variant" in edit:
-            spec = profile.variants[edit["variant"]](Built(spec, options))
-    settings = summarize(name, profile, built, stored.opened)
+            spec = profile.variants[edit["variant"]](Built(spec, options, built.missed))
+    unflagged = _unflagged(built.spec, [rules.stated_tokens(bare), *batches])
+    pad_is_free = rules.pad_is_free(bare, built.spec, edits, overrides)
+    settings = summarize(name, profile, built, stored.opened, unflagged, pad_is_free)
     return Loaded(spec, settings, options, stored.opened, stored.file)
+
+
+def _with_batches(spec: Spec, batches: Sequence[Batch]) -> Spec:
+    for batch in batches:
+        spec = replace(spec, added_tokens=numbered(batch, spec.model, spec.added_tokens))
+    return spec
+
+
+def _unflagged(spec: Spec, batches: Sequence[Batch]) -> list[str]:
+    """A token stays special if it ever was, but `tokenizers` shows the flag that it got last."""
+    last = {token.content: token.special for batch in batches for token in batch}
+    return sorted(
+        t.content for t in spec.added_tokens if t.special and last.get(t.content) is False
+    )
 
 
 def class_and_profile(configs: Configs, overrides: Document) -> tuple[str, Profile]:
@@ -138,6 +154,22 @@ class _Rules:
                 callers.append([as_added(token, edit["special"]) for token in edit["tokens"]])
                 earlier += [*self._batches(self.options(overrides)), callers[-1]]
         return earlier + self._batches(final) + callers
+
+    def stated_tokens(self, pipeline: Spec) -> Batch:
+        """The file's, where they are in use."""
+        return list(self.file.stated_added_tokens) if pipeline.added_tokens else []
+
+    def pad_is_free(
+        self, pipeline: Spec, final: Spec, edits: Sequence[Document], overrides: Document
+    ) -> bool:
+        """Would a new pad token only be appended, as a plain special token?"""
+        source = self.configs.source
+        if files.TOKENIZER not in source.files and not source.as_written:
+            return False  # a converter may place it in the vocabulary
+        probe = as_added("\0 no such token", special=True)
+        options = self.options(overrides | {"pad_token": probe.content})
+        found = _with_batches(pipeline, self.batches_through(edits, options))
+        return {*found.added_tokens} == {*_with_batches(final, [[probe]]).added_tokens}
 
     def _batches(self, options: Options) -> list[Batch]:
         if options.as_written:

@@ -19,7 +19,6 @@ from isotok.loading.config import Document, keys_of_kind, read_configs
 from isotok.loading.keys import ROLES
 from isotok.loading.options import EXTRAS, OLD_EXTRAS, OTHER_ROLES
 from isotok.loading.rules import Loaded, load
-from isotok.loading.tokens import as_stated
 from isotok.saving import Contents, Folder, write_folder
 from isotok.source import Source, files
 from isotok.spec import Spec, decoders
@@ -161,7 +160,7 @@ def _config(loaded: Loaded, class_name: str) -> Document:
         EXTRAS: [token for token in settings["extra_special_tokens"] if _can_name(loaded, token)],
         "tokenizer_class": class_name,
         # With this key, `transformers` passes over older token files that the folder may have.
-        "added_tokens_decoder": {token.id: as_stated(token) for token in loaded.spec.added_tokens},
+        "added_tokens_decoder": {token.id: token.stated() for token in loaded.spec.added_tokens},
     }
 
 

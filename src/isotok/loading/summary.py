@@ -7,15 +7,23 @@ from isotok.formats.file import Opened
 from isotok.loading.options import Options
 from isotok.loading.profiles.profile import Built, Profile
 from isotok.loading.settings import AddedTokenFields, Settings
-from isotok.loading.tokens import as_stated, content
+from isotok.loading.tokens import content
 from isotok.spec import Spec
+from isotok.spec.finishing import Finishing
 from isotok.spec.models import BPE, Unigram
 
 NO_LIMIT = int(1e30)
 _CLEAN_UP_BPE = "clean_up_tokenization_spaces_for_bpe_even_though_it_will_corrupt_output"
 
 
-def summarize(class_name: str, profile: Profile, built: Built, opened: Opened) -> Settings:
+def summarize(
+    class_name: str,
+    profile: Profile,
+    built: Built,
+    opened: Opened,
+    unflagged: list[str],
+    pad_is_free: bool,
+) -> Settings:
     spec, options = built.spec, built.options
     roles = {role: content(token) for role, token in options.roles.items()}
     extras = [content(token) for token in profile.extras(options)]
@@ -29,9 +37,10 @@ def summarize(class_name: str, profile: Profile, built: Built, opened: Opened) -
         vocab_size=_vocab_size(spec),
         length=length(spec),
         added_tokens=[
-            cast(AddedTokenFields, {"id": token.id, **as_stated(token)})
+            cast(AddedTokenFields, {"id": token.id, **token.stated()})
             for token in sorted(spec.added_tokens, key=lambda token: token.id)
         ],
+        unflagged_tokens=unflagged,
         special_tokens={role: token for role, token in roles.items() if token in known},
         extra_special_tokens=[token for token in extras if token in known],
         special_ids=ids,
@@ -52,8 +61,26 @@ def summarize(class_name: str, profile: Profile, built: Built, opened: Opened) -
         groups_ids=False,
         caveats=list(opened.caveats),
         refuses_unknown_ids=opened.refuses_unknown_ids,
+        awaited_tokens=None,
+        pad_is_free=pad_is_free,
+        resets_flags=profile.adds_again is not None and not options.as_written,
     )
-    return cast(Settings, {**settings, **profile.settings(built)})
+    settings = cast(Settings, {**settings, **profile.settings(built)})
+    settings["pad_is_free"] &= not settings["groups_ids"]
+    if not options["fix_mistral_regex"]:  # which depends on the number of tokens
+        settings["awaited_tokens"] = sorted(built.missed)
+    return settings
+
+
+def finishing(settings: Settings) -> Finishing:
+    pad_token = settings["special_tokens"].get("pad_token") if settings["groups_ids"] else None
+    return Finishing(
+        prompt_bounds=tuple(settings["prompt_bounds"] or ()),
+        groups_ids=settings["groups_ids"],
+        blank_id=None if pad_token is None else settings["special_ids"].get(pad_token),
+        refuses_unknown_ids=settings["refuses_unknown_ids"],
+        text_fixes=tuple(settings["text_fixes"]),
+    )
 
 
 def _special_ids(built: Built, tokens: list[str]) -> dict[str, int]:

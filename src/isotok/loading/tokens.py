@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
-from isotok.source.plain import FLAGS
+from isotok.added import flags_of
 from isotok.spec.added_tokens import AddedToken
 
 # A token as a config gives it: its content alone, or an object with `content` and some flags.
@@ -17,26 +17,12 @@ def content(token: Stated) -> str:
 
 def as_added(token: Stated, special: bool) -> AddedToken:
     """`special=True` makes it special whatever it states. Its id is yet to be given."""
-    flags = {} if isinstance(token, str) else token
-    special = special or flags.get("special", False)
-    return AddedToken(
-        id=0,
-        content=content(token),
-        single_word=flags.get("single_word", False),
-        lstrip=flags.get("lstrip", False),
-        rstrip=flags.get("rstrip", False),
-        normalized=flags.get("normalized", not special),
-        special=special,
-    )
+    return AddedToken(id=0, **flags_of(token, special))
 
 
 def identity(token: Stated) -> str | AddedToken:
     """Tokens are equal if their flags are too, and a string never equals an object."""
     return token if isinstance(token, str) else as_added(token, special=False)
-
-
-def as_stated(token: AddedToken) -> dict[str, Any]:
-    return {"content": token.content, **{flag: getattr(token, flag) for flag in FLAGS}}
 
 
 def is_token(value: object) -> bool:

@@ -2,89 +2,71 @@
 
 from __future__ import annotations
 
-import json
-from itertools import compress
-
-from isotok._kernel import Machine
+from isotok import _kernel, added
+from isotok.native.bases import LiteralBase
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Sequence
+    from collections.abc import Mapping, Sequence
     from typing import Any
 
     import numpy as np
     from numpy.typing import NDArray
 
-    from isotok.compile.tables import Table
+    from isotok.engine import DecodeStream, Engine
     from isotok.request import Request
-    from isotok.spec import Spec
+    from isotok.source import Source
 
 
 class NativeEngine:
-    """`literal_tables` gives the tables of the model without its special entries, when needed."""
+    """`base` lies in the cache under `base_key`. A `decoder` does what the kernel cannot."""
 
-    def __init__(self, tables: Table, literal_tables: Callable[[], Table], threads: int) -> None:
-        self.python_stages: Sequence[str] = ()
-        made: list[Machine] = []
+    def __init__(
+        self,
+        machine: _kernel.Machine,
+        base: _kernel.Base,
+        base_key: str,
+        decoder: Engine | None = None,
+    ) -> None:
+        self.base, self.base_key = base, base_key
+        self._machine, self._decoder = machine, decoder
+        # The kernel's own methods, as a short call cannot afford one more in Python.
+        self.encode, self.vocab = machine.encode, machine.vocab
+        self.token, self.token_id = machine.token, machine.token_id
+        decoding = decoder or machine
+        self.decode, self.join = decoding.decode, decoding.join
+        self.token_bytes = decoding.token_bytes
 
-        def literal_machine() -> Machine:
-            if not made:  # two threads may both make one; all keep the first
-                made.append(Machine(literal_tables(), None, threads))
-            return made[0]
+    def with_added(
+        self, tokens: Sequence[Mapping[str, Any]], source: Source
+    ) -> NativeEngine | None:
+        """With these in place of its added tokens. None if one would have no definite id.
 
-        self._tables = tables
-        self._machine = Machine(
-            tables, literal_machine if tables["model_has_specials"] else None, threads
-        )
-        self.encode = self._machine.encode
-        self._finish = tables.get("decoder", {}).get("finish", [])
-        self._decode: Callable[[Iterable[int], bool], str] = self._machine.decode
-
-    def leave_to_python(self, spec: Spec, stages: Sequence[str]) -> None:
-        self.python_stages = stages
-        if "decoder" not in self._tables:
-            from isotok.reference import ReferenceEngine
-
-            self._decode = ReferenceEngine(spec).decode
+        `source` is that of the result.
+        """
+        machine = self._machine.with_added(added.table(tokens), LiteralBase(source))
+        if machine.has_ambiguous_tokens():
+            return None
+        return NativeEngine(machine, self.base, self.base_key)
 
     def encode_flat(
         self, texts: Any, add_special_tokens: bool, specials: int
     ) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
-        machine = self._machine.for_specials(specials)
-        return machine.encode_flat(*_borrowed(texts), add_special_tokens, specials)
+        return self._machine.encode_flat(*_borrowed(texts), add_special_tokens, specials)
 
     def count(
         self, texts: Any, add_special_tokens: bool, specials: int, limit: int | None
     ) -> list[int]:
-        machine, limit = self._machine.for_specials(specials), limit and min(limit, 2**48)
-        return machine.count(*_borrowed(texts), add_special_tokens, specials, limit)
+        limit = limit and min(limit, 2**48)
+        return self._machine.count(*_borrowed(texts), add_special_tokens, specials, limit)
 
-    def encode_batch(
-        self, texts: list[Any], pairs: list[Any] | None, request: Request
-    ) -> dict[str, Any]:
-        return self._machine.for_specials(request.specials).encode_batch(texts, pairs, request)
+    def encoder(self, request: Request) -> _kernel.Encoder:
+        return _kernel.Encoder(self._machine, request)
 
-    def decode(self, ids: Iterable[int], skip_special_tokens: bool) -> str:
-        text = self._decode(ids, skip_special_tokens)
-        for edit in self._finish:
-            old = edit["old"]
-            text = text.removeprefix(old) if edit["joins"] else text.replace(old, edit["new"])
-        return text
-
-    def tokens(self) -> dict[int, str]:
-        return {id: token for token, id in self._entries()} | dict(self._added()["spellings"])
-
-    def vocab(self) -> dict[str, int]:
-        return {**dict(self._entries()), **self._added()["contents"]}
-
-    def _entries(self) -> Iterable[tuple[str, int]]:
-        data = bytes(self._tables["spellings"]["bytes"])
-        bounds = memoryview(self._tables["spellings"]["bounds"]).cast("B").cast("I")
-        ids = compress(range(len(bounds)), bytes(self._tables["vocabulary"]["in_model"]))
-        return ((data[bounds[id] : bounds[id + 1]].decode(), id) for id in ids)
-
-    def _added(self) -> Any:
-        return json.loads(bytes(self._tables["vocabulary"]["added"]))
+    def stream(self, options: int, prompt: Any, stops: Sequence[str]) -> DecodeStream:
+        if self._decoder:
+            return self._decoder.stream(options, prompt, stops)
+        return _kernel.DecodeStream(self._machine, options, prompt, stops)
 
 
 def _borrowed(texts: Any) -> tuple[Sequence[Any], bool]:

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import mmap
 import os
 
-from isotok._kernel import BUILD
-from isotok.native import table_file
+from isotok._kernel import BUILD, BadTable, Tables, pack
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from isotok.compile.tables import Table
+    from typing import Any
 
 MOST_BYTES = 2**30
 _SUFFIX = ".isotok"
+# A write into a mapped file would change the ids of running processes. The umask narrows this.
+_READ_ONLY = 0o444
 
 
 def folder() -> str:
@@ -22,33 +22,38 @@ def folder() -> str:
     return os.environ.get("ISOTOK_CACHE", os.path.join(caches, "isotok"))
 
 
-def read(key: str) -> Table | None:
+def read(key: str) -> Tables | None:
     if not folder():
         return None
     try:
-        with open(_path(key), "rb", buffering=0) as file:
-            mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-        tables = table_file.unpack(memoryview(mapped))
-    except (OSError, ValueError):
+        tables = Tables.open(os.fsencode(_path(key)))
+        return tables if tables.field("key") == key.encode() else None
+    except (OSError, BadTable):
         return None
-    return tables if tables.get("key") == BUILD + key else None
 
 
-def write(key: str, tables: Table) -> None:
-    """The file appears whole or not at all, so any number of processes may write and read."""
+def keep(key: str, tree: dict[str, Any]) -> Tables:
+    """The mapped copy is shared between processes, so it takes the place of `tree`."""
     from contextlib import suppress
-    from tempfile import NamedTemporaryFile
 
-    if not folder():
-        return
-    with suppress(OSError):  # which also covers deleting a draft that has been renamed
-        os.makedirs(folder(), exist_ok=True)
-        with NamedTemporaryFile(dir=folder(), suffix=_SUFFIX) as draft:
-            draft.write(table_file.pack({**tables, "key": BUILD + key}))
-            draft.flush()
-            os.chmod(draft.name, 0o644)
-            os.replace(draft.name, _path(key))
+    if folder():
+        with suppress(OSError):
+            _write(_path(key), pack({**tree, "key": key}))
             _evict()
+    return read(key) or Tables.of(tree)
+
+
+def _write(path: str, data: bytes) -> None:
+    """The file appears whole or not at all, so any number of processes may write and read."""
+    os.makedirs(folder(), exist_ok=True)
+    draft = os.path.join(folder(), os.urandom(12).hex() + _SUFFIX)
+    try:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, _READ_ONLY)) as file:
+            file.write(data)
+        os.replace(draft, path)
+    finally:
+        if os.path.lexists(draft):
+            os.remove(draft)
 
 
 def _path(key: str) -> str:

@@ -16,7 +16,7 @@ from isotok.spec import Spec, normalizers, pre_tokenizers
 from isotok.spec.models import BPE
 from isotok.spec.patterns import Pattern
 from isotok.spec.problems import below
-from isotok.tokenizer import Tokenizer
+from isotok.tokenizer import Tokenizer, runtime_of
 from isotok.unicode.byte_symbols import from_symbols
 
 _SPACE = Pattern(" ", is_regex=False)
@@ -34,7 +34,7 @@ class Subject:
     """`tok` gives the expected ids, fast. `pipeline` gives the same, one stage at a time."""
 
     def __init__(self, tok: Tokenizer) -> None:
-        self.tok, self.source = tok, tok._source
+        self.tok, self.source = tok, runtime_of(tok).source
         loaded = load(self.source)
         self.spec, self.settings, self.stored = loaded.spec, loaded.settings, loaded.file
         self.pipeline = Pipeline(self.spec)
@@ -70,7 +70,7 @@ class Subject:
 
     def tokens(self, ids: Sequence[int]) -> list[str | None]:
         """None for a number that is no token's id."""
-        return [self.tok._token(id) if 0 <= id < 2**32 else None for id in ids]
+        return [self.tok.convert_ids_to_tokens(id) if 0 <= id < 2**32 else None for id in ids]
 
     def text_of(self, token: str) -> str:
         """The text that an entry of the model stands for; empty if it is part of a character."""

@@ -19,7 +19,7 @@ from isotok.reference.models.bpe import BPE
 from isotok.reference.template import SpecialSlot
 from isotok.source import Source, files
 from isotok.spec.documents import parse_json
-from isotok.tokenizer import Tokenizer
+from isotok.tokenizer import from_source, runtime_of
 
 _SENTENCE_CONFIG = "sentence_bert_config.json"
 _SPARE_POSITIONS = 2  # RoBERTa and its kin count positions from 2
@@ -58,7 +58,7 @@ def _rebuilt(subject: Subject) -> Iterator[Surprise]:
     if subject.source.as_written or files.TOKENIZER not in subject.source.files:
         return
     try:
-        written = Subject(Tokenizer._from_source(Source.file(subject.file), *subject.tok._options))
+        written = Subject(from_source(Source.file(subject.file), runtime_of(subject.tok).choice))
     except SpecError as error:
         yield Surprise("file-disagrees", f"the file alone, without its class, is refused: {error}")
         return

@@ -55,6 +55,22 @@ def run(step: spec.Decoder, tokens: list[str]) -> list[str]:
             assert_never(step)
 
 
+def in_order(decoder: spec.Decoder | None) -> Iterator[spec.Decoder]:
+    """Its steps, with every Sequence opened."""
+    if isinstance(decoder, spec.Sequence):
+        for inner in decoder.decoders:
+            yield from in_order(inner)
+    elif decoder:
+        yield decoder
+
+
+def goes_by_character(step: spec.Decoder) -> bool:
+    """Is what it makes of a token just what it makes of each of the token's characters?"""
+    if isinstance(step, spec.Replace):
+        return len(step.pattern.source) == 1 and not step.pattern.is_regex
+    return isinstance(step, spec.Metaspace)
+
+
 def byte_of(token: str) -> int | None:
     """The byte that ByteFallback reads in a token such as `<0x41>`."""
     return int(token[3:5], 16) if _BYTE_TOKEN.fullmatch(token) else None

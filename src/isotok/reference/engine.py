@@ -10,25 +10,28 @@ from itertools import accumulate, chain
 from random import Random
 from typing import TYPE_CHECKING, Any
 
-from isotok.reference import decoders, rows, template, truncation
+from isotok.errors import checked_id
+from isotok.reference import rows, template, truncation
+from isotok.reference.decoding import Decoder, DecodeStream
+from isotok.reference.pieces import Span
 from isotok.reference.pipeline import Pipeline, Token
-from isotok.request import Request
+from isotok.request import LITERAL, Request
 from isotok.spec import Spec
+from isotok.spec.finishing import NOTHING, Finishing
 from isotok.spec.models import BPE, Unigram
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
+    from isotok.request import Trusted
+
 
 class ReferenceEngine:
-    python_stages: Sequence[str] = ()
-
-    def __init__(self, spec: Spec) -> None:
-        self.spec = spec
+    def __init__(self, spec: Spec, finishing: Finishing = NOTHING) -> None:
+        self.spec, self._finishing = spec, finishing
         self.pipeline = Pipeline(spec)
         self._layout = cache(partial(template.lower, spec.post_processor))
-        self._special_contents = {token.content for token in spec.added_tokens if token.special}
 
     def encode(self, text: str | bytes, add_special_tokens: bool, specials: int) -> list[int]:
         return next(self._each_ids([text], add_special_tokens, specials))
@@ -48,8 +51,15 @@ class ReferenceEngine:
         counts = map(len, self._each_ids(texts, add_special_tokens, specials))
         return [count if limit is None else min(count, limit) for count in counts]
 
+    def encoder(self, request: Request) -> ReferenceEncoder:
+        return ReferenceEncoder(self, request)
+
     def encode_batch(
-        self, texts: list[Any], pairs: list[Any] | None, request: Request
+        self,
+        texts: Sequence[Any],
+        pairs: Sequence[Any] | None,
+        request: Request,
+        trusted: Trusted | None = None,
     ) -> dict[str, Any]:
         self._check_stride(request)
         random = self._random(request.seed)
@@ -58,27 +68,49 @@ class ReferenceEngine:
         for index, (text, pair) in enumerate(zip(texts, pairs or [None] * len(texts), strict=True)):
             with naming_text(index):
                 inputs = [text] if pair is None else [text, pair]
-                sides = [self._tokenize(side, request, random) for side in inputs]
+                ranges = trusted[index] if trusted else ()
+                sides = [self._tokenize(side, request, ranges, random) for side in inputs]
                 windows, was_cut = self._rows(sides, request)
             found += windows
             samples += [index] * len(windows)
             truncated += [index] if was_cut else []
         result = rows.columns(rows.padded(found, request), request)
+        if trusted is not None:
+            result["passed_over_special"] = request.specials == LITERAL and any(
+                self.pipeline.passes_over_special(checked_text(text), ranges)
+                for text, ranges in zip(texts, trusted, strict=True)
+            )
         return result | {"samples": samples, "truncated": truncated}
 
-    def decode(self, ids: Iterable[int], skip_special_tokens: bool) -> str:
-        """A token is skipped for its string, not its id, as in `tokenizers`."""
-        tokens = [self._strings[id] for id in array("I", iter(ids)) if id in self._strings]
-        if skip_special_tokens:
-            tokens = [token for token in tokens if token not in self._special_contents]
-        return decoders.decode(self.spec.decoder, tokens)
+    def decode(self, ids: Iterable[int], options: int) -> str:
+        return self._decoder.decode(ids, options)
 
-    def tokens(self) -> dict[int, str]:
-        return dict(self._strings)
+    def stream(self, options: int, prompt: Any, stops: Sequence[str]) -> DecodeStream:
+        return DecodeStream(self._decoder, options, prompt, stops)
+
+    def join(self, tokens: Iterable[str]) -> str:
+        return self._decoder.join(tokens)
+
+    def token_bytes(self, token_id: int) -> bytes:
+        return self._decoder.token_bytes(token_id)
+
+    def token(self, token_id: int) -> str | None:
+        return self._strings.get(checked_id(token_id))
+
+    def token_id(self, token: str) -> int | None:
+        return self._ids.get(token)
 
     def vocab(self) -> dict[str, int]:
         added = {token.content: token.id for token in self.spec.added_tokens}
         return {**self.spec.model.vocab, **added}
+
+    @cached_property
+    def _ids(self) -> dict[str, int]:
+        return self.vocab()
+
+    @cached_property
+    def _decoder(self) -> Decoder:
+        return Decoder(self.spec, self._finishing, self._strings)
 
     @cached_property
     def _strings(self) -> dict[int, str]:
@@ -100,11 +132,11 @@ class ReferenceEngine:
                 tokens = self.pipeline.tokenize(checked_text(text), specials, random=random)
             yield [cell.input_ids for cell in rows.fill(layout, [tokens]).cells]
 
-    def _tokenize(self, text: Any, request: Request, random: Random | None) -> list[Token]:
+    def _tokenize(
+        self, text: Any, request: Request, trusted: Sequence[Span], random: Random | None
+    ) -> list[Token]:
         def tokenize(part: Any) -> list[Token]:
-            return self.pipeline.tokenize(
-                checked_text(part), request.specials, request.trusted, random
-            )
+            return self.pipeline.tokenize(checked_text(part), request.specials, trusted, random)
 
         if not request.split_into_words:
             return tokenize(text)
@@ -147,6 +179,24 @@ class ReferenceEngine:
                 f"stride={request.stride} must be less than the {room} tokens that "
                 f"max_length={request.max_length} leaves for the text"
             )
+
+
+class ReferenceEncoder:
+    def __init__(self, engine: ReferenceEngine, request: Request) -> None:
+        self._engine, self._request = engine, request
+
+    def batch(
+        self, texts: Sequence[Any], pairs: Sequence[Any] | None, trusted: Trusted | None = None
+    ) -> dict[str, Any]:
+        return self._engine.encode_batch(texts, pairs, self._request, trusted)
+
+    def single(self, text: str | bytes) -> dict[str, Any]:
+        answer = self.batch([text], None)
+        columns = {name: answer[name] for name in self._request.columns}
+        return {name: rows[0] if isinstance(rows, list) else rows for name, rows in columns.items()}
+
+    def first(self, text: str | bytes) -> Any:
+        return self.single(text)[self._request.columns[0]]
 
 
 def checked_text(text: object) -> str:

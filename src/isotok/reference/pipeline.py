@@ -53,6 +53,10 @@ class Pipeline:
         pieces = self.find_added(self.normalize(pieces), True, specials, trusted)
         return self.pre_tokenize(pieces)
 
+    def passes_over_special(self, text: str, trusted: Sequence[Span]) -> bool:
+        """Whether the text spells a special token outside the `trusted` ranges."""
+        return self.pieces(text, LITERAL, trusted) != self.pieces(text)
+
     def find_added(
         self,
         pieces: Iterable[Piece],

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 
+from isotok.errors import refuse_table
 from isotok.source import files, hub
 from isotok.source.plain import as_json, model_keys
 
@@ -16,6 +17,11 @@ if TYPE_CHECKING:
     from typing import Any, TypeAlias
 
     Path: TypeAlias = str | os.PathLike[str]
+
+_ONLY_TOKENS = (
+    "pass the tokens themselves. To give a token a role, use "
+    'tok.replace(pad_token="[PAD]"), which also adds it'
+)
 
 
 class Source:
@@ -35,6 +41,7 @@ class Source:
     ) -> None:
         self.name, self.files, self.as_written, self.edits = name, contents, as_written, edits
         self._paths = paths
+        self._digests: list[str] = []  # of the files, once known; changed copies share it
 
     @classmethod
     def pretrained(
@@ -107,6 +114,7 @@ class Source:
 
     def with_tokens(self, tokens: str | Iterable[Any], special: bool) -> Source:
         """As after `add_tokens` in `transformers`."""
+        refuse_table(tokens, _ONLY_TOKENS)
         listed = [tokens] if isinstance(tokens, str) else list(tokens)
         for token in listed:
             text = (
@@ -119,8 +127,15 @@ class Source:
         return self._edited({"tokens": listed, "special": bool(special)})
 
     def _edited(self, edit: Mapping[str, Any]) -> Source:
-        edits = (*self.edits, as_json(edit))
-        return Source(self.name, self.files, self._paths, self.as_written, edits)
+        return self.with_edits((*self.edits, as_json(edit)))
+
+    def with_edits(self, edits: tuple[str, ...]) -> Source:
+        source = Source(self.name, self.files, self._paths, self.as_written, edits)
+        source._digests = self._digests
+        return source
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Source, (self.name, self.files, self._paths, self.as_written, self.edits)
 
     def path(self, file: str) -> str:
         """Where `file` came from, for messages."""
@@ -130,6 +145,14 @@ class Source:
     def repository(self) -> str:
         """The name, if it can be a hub name: `transformers` knows a few models by it."""
         return self.name if files.can_be_hub_name(self.name) and not self.as_written else ""
+
+    def cache_key(self) -> str:
+        """Like `digest`, but the files are read once for all the changed copies."""
+        from hashlib import sha256
+
+        if not self._digests:
+            self._digests.append(self.with_edits(()).digest())
+        return sha256(ascii((self._digests[0], self.edits)).encode()).hexdigest()
 
     def digest(self) -> str:
         """Equal digests mean equal tokenizers, within one version of isotok."""

@@ -15,6 +15,12 @@ def as_json(value: object) -> str:
     return json.dumps(value, default=_token_object)
 
 
+def from_json(text: str) -> Any:
+    import json
+
+    return json.loads(text)
+
+
 def _token_object(token: Any) -> dict[str, Any]:
     """Any object with the fields of an added token, as `tokenizer_config.json` spells one."""
     if not hasattr(token, "content"):

@@ -1,7 +1,8 @@
 """Added tokens: strings that are found in the text before the model sees it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
+from typing import Any
 
 from isotok.spec.models import Model, Unigram
 
@@ -15,6 +16,13 @@ class AddedToken:
     rstrip: bool = False
     normalized: bool = False
     special: bool = False
+
+    def stated(self) -> dict[str, Any]:
+        """Its content and flags, as a config gives them."""
+        return {name: getattr(self, name) for name in _STATED}
+
+
+_STATED = [field.name for field in fields(AddedToken) if field.name != "id"]
 
 
 def numbered(

@@ -8,6 +8,7 @@ anyone imported it. So everything else waits for the first call.
 
 from __future__ import annotations
 
+from isotok.errors import refuse_table
 from isotok.train.split import DEFAULT_SPLIT
 
 TYPE_CHECKING = False
@@ -41,5 +42,6 @@ def train(
     from isotok.train import recipe, run
 
     chosen = recipe.choose(split, special_tokens, like, preset)
+    refuse_table(texts)
     texts = [texts] if isinstance(texts, str | bytes) else texts
     return run.run(chosen, texts, vocab_size, progress, verbose, engine, threads)

@@ -21,12 +21,12 @@ def merges(recipe: Recipe, texts: Iterable[Text], threads: int) -> Iterator[tupl
 
 
 def _tables(recipe: Recipe) -> Table:
-    steps, in_symbols = compile_words(recipe.cutter)
+    stages, in_symbols = compile_words(recipe.cutter)
     byte_of = np.zeros(ord(max(SYMBOLS)) + 1, np.uint8)
     byte_of[code_points(SYMBOLS)] = np.arange(256)
     reserved = [token for token in recipe.reserved if from_symbols(token) is not None]
     return {
-        "steps": steps,
+        **stages,
         "bytes": byte_of if in_symbols else b"",
         "weights": recipe.weights,
         "reserved": Strings.of_symbols(reserved)[0].table(),

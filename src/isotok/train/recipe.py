@@ -22,7 +22,7 @@ from isotok.spec.models import BPE, Merges
 from isotok.spec.patterns import Pattern
 from isotok.spec.patterns.parser import PatternError
 from isotok.spec.problems import past_limit, shown
-from isotok.tokenizer import Tokenizer
+from isotok.tokenizer import Tokenizer, runtime_of
 from isotok.train import borrowing
 from isotok.train.split import DEFAULT_SPLIT
 from isotok.unicode.byte_symbols import SYMBOLS
@@ -116,7 +116,7 @@ def choose(
 
 def _source_of(like: Tokenizer | str | PathLike[str]) -> Source:
     if isinstance(like, Tokenizer):
-        return like._source
+        return runtime_of(like).source
     return Source.file(like) if os.path.isfile(like) else Source.pretrained(like)
 
 

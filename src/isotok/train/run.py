@@ -10,8 +10,10 @@ from typing import Any
 from tqdm import tqdm
 
 from isotok import limits
+from isotok.runtime import engines
+from isotok.runtime.engines import CHOICES
 from isotok.spec.byte_pairs import Pair
-from isotok.tokenizer import ENGINES, Tokenizer, engines
+from isotok.tokenizer import Tokenizer, from_source
 from isotok.train.recipe import Recipe
 from isotok.train.texts import Blocks, Text
 
@@ -27,10 +29,10 @@ def run(
 ) -> Tokenizer:
     wanted = _merges_wanted(recipe, vocab_size)
     # Whatever is wrong with the pipeline or the options shows now, not after all the work.
-    Tokenizer._from_source(recipe.source([]), "python" if engine in ENGINES else engine, threads)
+    from_source(recipe.source([]), "python" if engine in CHOICES else engine, threads)
     texts = _reading(texts) if progress else texts
     pairs = _pairs(recipe, _merges(recipe, texts, engine, threads), wanted, progress, verbose)
-    return Tokenizer._from_source(recipe.source(pairs), engine, threads)
+    return from_source(recipe.source(pairs), engine, threads)
 
 
 def _merges_wanted(recipe: Recipe, vocab_size: int) -> int:

@@ -8,10 +8,11 @@
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
-#include <new>
 #include <span>
 #include <string_view>
 #include <utility>
+
+#include "base/failure.hpp"
 
 #ifdef __linux__
 #include <sys/mman.h>
@@ -31,6 +32,8 @@ T load(const void* from) {
   return value;
 }
 
+[[noreturn]] inline void out_of_memory() { fail(Fault::kNoMemory, "out of memory"); }
+
 // Saves page faults and TLB misses. It must come before the memory is first touched.
 inline void prefer_huge_pages([[maybe_unused]] void* memory, [[maybe_unused]] size_t bytes) {
 #ifdef __linux__
@@ -45,13 +48,17 @@ class Buffer {
  public:
   Buffer() { reallocate(0); }
   Buffer(Buffer&& other) noexcept { swap(other); }
-  Buffer& operator=(Buffer&& other) noexcept { return swap(other), *this; }
+  Buffer& operator=(Buffer&& other) noexcept {
+    swap(other);
+    return *this;
+  }
   ~Buffer() { std::free(data_); }
 
   T* data() const { return data_; }
   T* begin() const { return data_; }
   T* end() const { return data_ + size_; }
   size_t size() const { return size_; }
+  size_t capacity() const { return capacity_; }
   bool empty() const { return size_ == 0; }
   T& operator[](size_t index) const { return data_[index]; }
   T& back() const { return data_[size_ - 1]; }
@@ -59,15 +66,21 @@ class Buffer {
 
   // Write up to `count` items at the result, then say where they stop with `end_at`.
   T* room(size_t count) {
-    if (size_ + count > capacity_) [[unlikely]]
-      reallocate(std::max(size_ + count, capacity_ * 2));
+    if (count > capacity_ - size_) [[unlikely]]
+      grow(count);
     return end();
   }
   void end_at(const T* end) { size_ = end - data_; }
 
   void clear() { size_ = 0; }
-  void resize(size_t size) { clear(), room(size), size_ = size; }
-  void push(T item) { *room(1) = item, ++size_; }
+  void resize(size_t size) {
+    clear();
+    end_at(room(size) + size);
+  }
+  void push(T item) {
+    *room(1) = item;
+    ++size_;
+  }
   void append(const T* items, size_t count) { end_at(std::copy_n(items, count, room(count))); }
   void append(std::string_view text) { append(text.data(), text.size()); }
   void repeat(T item, size_t count) { end_at(std::fill_n(room(count), count, item)); }
@@ -81,17 +94,24 @@ class Buffer {
 
  private:
   void swap(Buffer& other) {
-    std::swap(data_, other.data_), std::swap(size_, other.size_);
+    std::swap(data_, other.data_);
+    std::swap(size_, other.size_);
     std::swap(capacity_, other.capacity_);
   }
 
+  [[gnu::noinline]] void grow(size_t count) {
+    if (count > SIZE_MAX / 2) out_of_memory();
+    reallocate(std::max(size_ + count, capacity_ * 2));
+  }
+
   [[gnu::noinline]] void reallocate(size_t capacity) {
-    if (capacity > (SIZE_MAX - kSlack) / 2 / sizeof(T)) throw std::bad_alloc();
+    if (capacity > (SIZE_MAX - kSlack) / 2 / sizeof(T)) out_of_memory();
     size_t bytes = capacity * sizeof(T) + kSlack;
     void* memory = std::realloc(data_, bytes);
-    if (!memory) throw std::bad_alloc();
+    if (!memory) out_of_memory();
     prefer_huge_pages(memory, bytes);
-    data_ = static_cast<T*>(memory), capacity_ = capacity;
+    data_ = static_cast<T*>(memory);
+    capacity_ = capacity;
   }
 
   T* data_ = nullptr;

@@ -1,6 +1,6 @@
-// Remembers the ids of word-sized chunks of text. Each thread has its own.
+// Remembers the ids of snippets: word-sized bits of text. Each thread has its own.
 //
-// A hit is exact: a short chunk is its own key, and a long one is compared in full. The hash is
+// A hit is exact: a short snippet is its own key, and a long one is compared in full. The hash is
 // seeded at random, so no text can be built to collide. A full cache starts again from nothing.
 //
 // A miss leaves a hole in the output. Holes are filled many at a time, so that the model can wait
@@ -8,29 +8,32 @@
 #pragma once
 
 #include <memory>
-#include <random>
 
 #include "base/hash.hpp"
+#include "base/system.hpp"
 
 namespace isotok {
 
 class Cache {
  public:
-  static constexpr size_t kBatch = 1024;  // chunks in one call, at most
+  static constexpr size_t kBatch = 1024;  // snippets in one call, at most
 
-  // Four bits that set chunks with the same bytes apart. `first` and `last` add to `all`.
+  // Four bits that set the first and the last snippet of a call apart from others with their bytes.
   struct Tags {
-    uint8_t all = 0, first = 0, last = 0;
+    uint8_t first = 0, last = 0;
   };
 
-  // Appends the ids of the `count` chunks between `bounds`, and calls `miss(index)` for each one
+  // It takes no memory before it is used, and grows with what it learns.
+  explicit Cache(size_t most_bytes) : most_bytes_(std::max(most_bytes, kLeastBytes)) {}
+
+  // Appends the ids of the `count` snippets between `bounds`, and calls `miss(index)` for each one
   // that is new. `text` must stay until the holes are filled.
   void look_up(const char* text, const uint32_t* bounds, size_t count, Tags tags, Buffer<Id>& out,
                auto miss) {
     prepare(text, bounds, count, tags);
     const Probe* probes = probes_.get();
     for (size_t i = 0;; ++i) {
-      // Nearly every chunk ends here: always store four ids, and advance by their real number.
+      // Nearly every snippet ends here: always store four ids, and advance by their real number.
       Id* cursor = out.room(4 * (count - i));
       for (; i < count; ++i) {
         const Slot& slot = *probes[i].home;
@@ -60,45 +63,48 @@ class Cache {
       shift -= bounds[miss + 1] - bounds[miss];
       std::copy(ids + bounds[miss], ids + bounds[miss + 1], &out[at + shift]);
     }
-    holes_.clear(), misses_.clear();
+    holes_.clear();
+    misses_.clear();
+  }
+
+  // Miss i has the one id `first + i`.
+  void fill_holes_with_numbers(Id first, Buffer<Id>& out) {
+    Id numbers[kBatch + 4];
+    size_t bounds[kBatch + 1];
+    for (size_t i = 0; i <= misses_.size(); ++i) numbers[i] = first + (bounds[i] = i);
+    fill_holes(numbers, bounds, out);
   }
 
   // Must hold before `look_up`. Otherwise fill the holes and call `make_room`.
   bool has_room() const {
-    return used_ + kBatch <= slot_count_ / 8 * 5 && bytes(slot_count_) <= kMostBytes;
+    return used_ + kBatch <= slot_count_ / 8 * 5 && bytes(slot_count_) <= most_bytes_;
   }
 
   [[gnu::noinline]] void make_room() {
-    if (!slots_) return begin();
-    if (bytes(2 * slot_count_) > kMostBytes) return forget();
-    // Doubles in place. Starting at a vacant slot, no entry is moved behind one that has yet to
-    // move.
-    size_t old_count = std::exchange(slot_count_, 2 * slot_count_);
-    size_t first = std::ranges::find_if(slots_, slots_ + old_count, &Slot::vacant) - slots_;
-    for (size_t i = first; i < first + old_count; ++i) {
-      Slot entry = std::exchange(slots_[i & (old_count - 1)], {});
-      if (entry.vacant()) continue;
-      Slot* slot = home(slots_, slot_count_, entry.key.hash(seed_));
-      while (!slot->vacant()) slot = after(slot);
-      *slot = entry;
-    }
+    if (!slots_) return move_to(kFirstSlots);
+    size_t count = std::max(2 * slot_count_, kHugePage / sizeof(Slot));
+    while (count > slot_count_ && bytes(count) > most_bytes_) count /= 2;
+    count > slot_count_ ? move_to(count) : forget();
   }
 
   // Also the way out after an error that left holes.
   void forget() {
     std::fill_n(slots_, slot_count_, Slot{});
-    overflow_.clear(), holes_.clear(), misses_.clear(), used_ = 0;
+    overflow_.clear();
+    holes_.clear();
+    misses_.clear();
+    used_ = 0;
   }
 
  private:
-  static constexpr size_t kShortKey = 15, kLongKey = 256;  // in bytes; longer chunks are not kept
-  static constexpr size_t kMostBytes = 63 << 20, kFirstSlots = 1 << 16;
+  static constexpr size_t kShortKey = 15, kLongKey = 256;  // in bytes; longer snippets are not kept
+  static constexpr size_t kFirstSlots = 1 << 12, kLeastBytes = 256 << 10;
   static constexpr uint32_t kPending = 0xFE << 24, kOverflows = 0xFF << 24;
 
-  // The top byte of a key holds the tag and the size; a long chunk has size 0 there, and its hash
+  // The top byte of a key holds the tag and the size; a long snippet has size 0 there, and its hash
   // and size below. The top byte of `ids[3]` counts the ids, or says one of two things:
   // - kPending: this is miss number `ids[0]`.
-  // - kOverflows: `ids[0]` points into `overflow_`, at `ids[1]` ids and a long chunk's bytes.
+  // - kOverflows: `ids[0]` points into `overflow_`, at `ids[1]` ids and a long snippet's bytes.
   struct alignas(32) Slot {
     Block key;
     Id ids[4];
@@ -115,10 +121,11 @@ class Cache {
   static constexpr uint64_t kTopByte = uint64_t{0xFF} << 56;
   static constexpr auto kKeyMasks = [] {
     std::array<Block, kShortKey + 1> masks{};
-    for (uint64_t size = 1; size <= kShortKey; ++size) {
-      __uint128_t bytes = (__uint128_t{1} << 8 * size) - 1;
-      masks[size] = {uint64_t(bytes), uint64_t(bytes >> 64) | size << 56};
-    }
+    auto ones = [](uint64_t bytes) {
+      return bytes < 8 ? ~(~uint64_t{0} << 8 * bytes) : ~uint64_t{0};
+    };
+    for (uint64_t size = 1; size <= kShortKey; ++size)
+      masks[size] = {ones(size), (size > 8 ? ones(size - 8) : 0) | size << 56};
     return masks;
   }();
 
@@ -128,7 +135,7 @@ class Cache {
   };
   struct Miss {
     Slot* home;
-    std::string_view chunk;
+    std::string_view snippet;
   };
   struct Hole {
     size_t at, miss;
@@ -159,22 +166,22 @@ class Cache {
     auto add_tag = [&](size_t i, uint64_t tag) {
       if (tag) aim(i, {probes[i].key.low, probes[i].key.high | tag << 60});
     };
-    for (size_t i = 0; tags.all && i < count; ++i) add_tag(i, tags.all);
-    add_tag(0, tags.first), add_tag(count - 1, tags.last);
+    add_tag(0, tags.first);
+    add_tag(count - 1, tags.last);
     for (size_t i : std::span(long_ones, long_count))
       if (const Slot& slot = *probes[i].home; slot.ids[3] == kOverflows)
         for (size_t line : {0, 16}) __builtin_prefetch(&overflow_[slot.ids[0] + line]);
   }
 
-  // Appends the chunk's ids or leaves a hole for them. False if that is a new miss.
-  bool recall(const Probe& probe, std::string_view chunk, Buffer<Id>& out) {
+  // Appends the snippet's ids or leaves a hole for them. False if that is a new miss.
+  bool recall(const Probe& probe, std::string_view snippet, Buffer<Id>& out) {
     Slot* slot = probe.home;
-    while (!slot->vacant() && !holds(*slot, probe.key, chunk)) slot = after(slot);
+    while (!slot->vacant() && !holds(*slot, probe.key, snippet)) slot = after(slot);
     if (slot->vacant()) {
-      if (chunk.size() <= kLongKey)
+      if (snippet.size() <= kLongKey)
         *slot = {probe.key, {Id(misses_.size()), 0, 0, kPending}}, ++used_;
       holes_.push({out.size(), misses_.size()});
-      misses_.push({probe.home, chunk});
+      misses_.push({probe.home, snippet});
       return false;
     }
     if (slot->ids[3] == kPending) {
@@ -193,27 +200,27 @@ class Cache {
     return true;
   }
 
-  bool holds(const Slot& slot, Block key, std::string_view chunk) const {
+  bool holds(const Slot& slot, Block key, std::string_view snippet) const {
     if (slot.key != key) return false;
-    if (chunk.size() <= kShortKey) return true;
-    if (slot.ids[3] == kPending) return misses_[slot.ids[0]].chunk == chunk;
-    return !std::memcmp(&overflow_[slot.ids[0] + slot.ids[1]], chunk.data(), chunk.size());
+    if (snippet.size() <= kShortKey) return true;
+    if (slot.ids[3] == kPending) return misses_[slot.ids[0]].snippet == snippet;
+    return !std::memcmp(&overflow_[slot.ids[0] + slot.ids[1]], snippet.data(), snippet.size());
   }
 
   void remember(size_t miss, std::span<const Id> ids) {
-    auto [slot, chunk] = misses_[miss];
-    if (chunk.size() > kLongKey) return;
+    auto [slot, snippet] = misses_[miss];
+    if (snippet.size() > kLongKey) return;
     while (slot->ids[3] != kPending || slot->ids[0] != miss) slot = after(slot);
-    if (chunk.size() <= kShortKey && ids.size() <= 4) {
+    if (snippet.size() <= kShortKey && ids.size() <= 4) {
       std::memcpy(slot->ids, ids.data(), sizeof slot->ids);
       slot->ids[3] = (slot->ids[3] & kNoId) | ids.size() << 24;
       return;
     }
     slot->ids[0] = overflow_.size(), slot->ids[1] = ids.size(), slot->ids[3] = kOverflows;
     overflow_.append(ids.data(), ids.size());
-    if (chunk.size() <= kShortKey) return;
-    size_t words = (chunk.size() + 3) / 4;
-    std::memcpy(overflow_.room(words), chunk.data(), chunk.size());
+    if (snippet.size() <= kShortKey) return;
+    size_t words = (snippet.size() + 3) / 4;
+    std::memcpy(overflow_.room(words), snippet.data(), snippet.size());
     overflow_.end_at(overflow_.end() + words);
   }
 
@@ -225,25 +232,27 @@ class Cache {
   Slot* after(Slot* slot) const { return &slots_[(slot - slots_ + 1) & (slot_count_ - 1)]; }
   size_t bytes(size_t slots) const { return slots * sizeof(Slot) + overflow_.size() * sizeof(Id); }
 
-  // Memory that is reserved but untouched costs nothing, and what never moves is touched only once.
-  void begin() {
-    std::random_device random;
-    auto draw = [&] { return uint64_t{random()} << 32 | random(); };
-    seed_ = {draw(), draw()};
-    probes_.reset(new Probe[kBatch]);
-    overflow_.room(kMostBytes / sizeof(Id));
-    size_t space = std::bit_floor(kMostBytes) + kHugePage;
-    memory_.reset(std::calloc(space, 1));
-    void* start = memory_.get();
-    if (!start) throw std::bad_alloc();
-    prefer_huge_pages(start, space);
-    slots_ = static_cast<Slot*>(std::align(kHugePage, space - kHugePage, start, space));
-    slot_count_ = kFirstSlots;
+  void move_to(size_t count) {
+    if (!slots_) {
+      seed_ = {random_number(), random_number()};
+      probes_.reset(new Probe[kBatch]);
+    }
+    Pages memory(count * sizeof(Slot));
+    std::span old(slots_, slot_count_);
+    slots_ = static_cast<Slot*>(memory.data());
+    slot_count_ = count;
+    for (const Slot& entry : old) {
+      if (entry.vacant()) continue;
+      Slot* slot = home(slots_, slot_count_, entry.key.hash(seed_));
+      while (!slot->vacant()) slot = after(slot);
+      *slot = entry;
+    }
+    memory_ = std::move(memory);
   }
 
-  size_t slot_count_ = 0, used_ = 0;
+  size_t most_bytes_, slot_count_ = 0, used_ = 0;
   Block seed_{};
-  std::unique_ptr<void, decltype(&std::free)> memory_{nullptr, std::free};
+  Pages memory_;
   Slot* slots_ = nullptr;
   std::unique_ptr<Probe[]> probes_;
   Buffer<Id> overflow_;

@@ -3,8 +3,6 @@
 
 #include <array>
 #include <bit>
-#include <numeric>
-#include <optional>
 
 #include "base/table.hpp"
 
@@ -12,9 +10,17 @@ namespace isotok {
 
 constexpr uint64_t kOdd = 0x9E3779B97F4A7C15;
 
+// The two halves of the whole product, one over the other.
 inline uint64_t fold(uint64_t a, uint64_t b) {
+#if defined(__SIZEOF_INT128__) && !defined(__wasm__)
   __uint128_t product = static_cast<__uint128_t>(a) * b;
   return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
+#else
+  uint64_t a_low = uint32_t(a), a_high = a >> 32, b_low = uint32_t(b), b_high = b >> 32;
+  uint64_t middle = a_high * b_low + (a_low * b_low >> 32);
+  uint64_t carry = a_low * b_high + uint32_t(middle);
+  return a * b ^ (a_high * b_high + (middle >> 32) + (carry >> 32));
+#endif
 }
 
 // Up to 16 bytes, padded with zeros.
@@ -79,74 +85,14 @@ class PerfectHash {
     return place(hash, pilots_[scale(hash, pilots_.size())], slots_);
   }
 
-  // Fails if two hashes are equal; another seed mends that.
-  static std::optional<std::vector<uint16_t>> find_pilots(std::span<const uint64_t> hashes,
-                                                          size_t slots) {
-    size_t buckets = hashes.size() / 4 + 1;
-    std::vector<uint32_t> starts(buckets + 1), order(buckets);
-    for (uint64_t hash : hashes) ++starts[scale(hash, buckets)];
-    std::partial_sum(starts.begin(), starts.end(), starts.begin());
-    std::vector<uint64_t> grouped(hashes.size());
-    for (uint64_t hash : hashes) grouped[--starts[scale(hash, buckets)]] = hash;
-
-    std::iota(order.begin(), order.end(), 0);
-    auto size_of = [&](uint32_t bucket) { return starts[bucket + 1] - starts[bucket]; };
-    std::ranges::stable_sort(order, std::greater(), size_of);  // the hardest first
-    std::vector<uint16_t> pilots(buckets);
-    std::vector<uint8_t> taken(slots);
-    for (uint32_t bucket : order) {
-      std::span keys(grouped.data() + starts[bucket], size_of(bucket));
-      while (!claim(keys, pilots[bucket], taken))
-        if (++pilots[bucket] == 0) return std::nullopt;
-    }
-    return pilots;
-  }
-
-  static size_t slots_for(size_t keys) { return keys + keys / 6 + 8; }
-
- private:
   static size_t scale(uint64_t hash, size_t size) { return (hash >> 32) * size >> 32; }
   static size_t place(uint64_t hash, uint64_t pilot, size_t slots) {
     return scale((hash ^ pilot * kOdd) * kOdd, slots);
   }
 
-  static bool claim(std::span<const uint64_t> keys, uint16_t pilot, std::vector<uint8_t>& taken) {
-    auto slot = [&](size_t key) -> uint8_t& {
-      return taken[place(keys[key], pilot, taken.size())];
-    };
-    size_t claimed = 0;
-    while (claimed < keys.size() && !slot(claimed)) slot(claimed++) = true;
-    if (claimed == keys.size()) return true;
-    while (claimed) slot(--claimed) = false;
-    return false;
-  }
-
+ private:
   std::span<const uint16_t> pilots_;
   size_t slots_ = 0;
-};
-
-// What a builder gives back to the compiler.
-template <class Slot>
-struct HashedSlots {
-  uint64_t seed;
-  std::vector<uint16_t> pilots;
-  std::vector<Slot> slots;
-
-  // `hash_of(index, seed)` hashes one of `entries`, whose keys must differ.
-  HashedSlots(const std::vector<Slot>& entries, Slot empty, auto hash_of)
-      : slots(PerfectHash::slots_for(entries.size()), empty) {
-    std::vector<uint64_t> hashes(entries.size());
-    for (seed = 0; seed < 16; ++seed) {
-      for (size_t i = 0; i < entries.size(); ++i) hashes[i] = hash_of(i, seed);
-      auto found = PerfectHash::find_pilots(hashes, slots.size());
-      if (!found) continue;
-      pilots = std::move(*found);
-      PerfectHash index(pilots, slots.size());
-      for (size_t i = 0; i < entries.size(); ++i) slots[index.slot(hashes[i])] = entries[i];
-      return;
-    }
-    throw BadTable("bad table: repeated keys");
-  }
 };
 
 }  // namespace isotok

@@ -20,14 +20,6 @@ class Lexicon {
         seed_(table.number("seed")),
         longest_(table.number("longest")) {}
 
-  static HashedSlots<Slot> build(const Strings& words, std::span<const Id> ids) {
-    require(all_below(ids, words.size()), "ids");
-    std::vector<Slot> entries;
-    for (Id id : ids) entries.push_back(slot_of(words[id], id));
-    return {entries, Slot{.head = {}, .id = kNoId, .size = 0},
-            [&](size_t i, uint64_t seed) { return hash(words[ids[i]], seed); }};
-  }
-
   Id find(std::string_view word) const {
     if (word.size() > longest_) return kNoId;
     const Slot& slot = slots_[index_.slot(hash(word, seed_))];
@@ -42,7 +34,6 @@ class Lexicon {
     if (word.size() <= longest_) __builtin_prefetch(&slots_[index_.slot(hash(word, seed_))]);
   }
 
- private:
   static uint64_t hash(std::string_view word, uint64_t seed) {
     return hash_bytes(word, {(seed + 1) * kOdd, ~kOdd + seed}) * kOdd;
   }
@@ -53,6 +44,7 @@ class Lexicon {
     return load<Slot>(&block);
   }
 
+ private:
   Strings words_;
   std::span<const Slot> slots_;
   PerfectHash index_;

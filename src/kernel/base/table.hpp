@@ -1,26 +1,15 @@
 // What the compiler hands to the kernel: a tree of numbers and borrowed arrays.
 //
 // Invariant: whoever reads a table checks every index in it once, in a constructor, so that the
-// loops need no checks. A table that fails is a `BadTable`, never a wild access.
+// loops need no checks. A table that fails is a `Fault::kBadTable`, never a wild access.
 #pragma once
 
 #include <functional>
-#include <map>
-#include <stdexcept>
-#include <string>
 #include <vector>
 
 #include "base/utf8.hpp"
 
 namespace isotok {
-
-struct BadTable : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
-inline void require(bool holds, std::string_view what) {
-  if (!holds) throw BadTable("bad table: " + std::string(what));
-}
 
 template <class T>
 bool all_below(std::span<const T> values, uint64_t bound) {
@@ -33,48 +22,62 @@ bool all_below(std::span<const T> values, uint64_t bound) {
 using Callback = std::function<std::vector<uint32_t>(std::string_view)>;
 
 struct Table {
-  std::map<std::string, uint64_t> numbers;
-  std::map<std::string, std::string_view> arrays;
-  std::map<std::string, std::vector<Table>> children;
-  std::map<std::string, Callback> callbacks;
+  struct Field {
+    enum Kind : uint8_t { kNumber, kArray, kList, kCallback };
 
-  bool has(const std::string& name) const {
-    return numbers.contains(name) || arrays.contains(name) || children.contains(name) ||
-           callbacks.contains(name);
+    std::string_view name;
+    Kind kind = kNumber;
+    uint64_t number = 0;
+    std::string_view bytes = {};
+    std::vector<Table> tables = {};
+    const Callback* callback = nullptr;
+  };
+
+  std::vector<Field> fields;
+
+  bool has(std::string_view name) const {
+    return std::ranges::find(fields, name, &Field::name) != fields.end();
   }
 
-  uint64_t number(const std::string& name, uint64_t most = UINT32_MAX) const {
-    require(find(numbers, name) <= most, name);
-    return find(numbers, name);
+  [[gnu::noinline]] uint64_t number(std::string_view name, uint64_t most = UINT32_MAX) const {
+    uint64_t value = find(name, Field::kNumber).number;
+    require(value <= most, name);
+    return value;
   }
-  bool flag(const std::string& name) const { return number(name, 1); }
-  Id id(const std::string& name) const { return number(name, kNoId); }
+  bool flag(std::string_view name) const { return number(name, 1); }
+  Id id(std::string_view name) const { return number(name, kNoId); }
 
   template <class T>
-  std::span<const T> array(const std::string& name, size_t size = std::dynamic_extent) const {
-    std::string_view bytes = find(arrays, name);
+  std::span<const T> array(std::string_view name, size_t size = std::dynamic_extent) const {
+    std::string_view bytes = find(name, Field::kArray).bytes;
     require(bytes.empty() || reinterpret_cast<uintptr_t>(bytes.data()) % alignof(T) == 0, name);
-    require(size == std::dynamic_extent || bytes.size() == size * sizeof(T), name);
+    require(size == std::dynamic_extent || bytes.size() / sizeof(T) == size, name);
     return {reinterpret_cast<const T*>(bytes.data()), bytes.size() / sizeof(T)};
   }
 
-  std::string_view text(const std::string& name) const {
-    require(utf8::is_valid(find(arrays, name)), name);
-    return find(arrays, name);
+  [[gnu::noinline]] std::string_view text(std::string_view name) const {
+    std::string_view bytes = find(name, Field::kArray).bytes;
+    require(utf8::is_valid(bytes), name);
+    return bytes;
   }
 
-  const std::vector<Table>& list(const std::string& name) const { return find(children, name); }
-  const Table& child(const std::string& name) const {
+  const std::vector<Table>& list(std::string_view name) const {
+    return find(name, Field::kList).tables;
+  }
+  [[gnu::noinline]] const Table& child(std::string_view name) const {
     require(list(name).size() == 1, name);
     return list(name)[0];
   }
 
+  const Callback& callback(std::string_view name) const {
+    return *find(name, Field::kCallback).callback;
+  }
+
  private:
-  template <class T>
-  static const T& find(const std::map<std::string, T>& fields, const std::string& name) {
-    auto field = fields.find(name);
-    require(field != fields.end(), name);
-    return field->second;
+  [[gnu::noinline]] const Field& find(std::string_view name, Field::Kind kind) const {
+    auto field = std::ranges::find(fields, name, &Field::name);
+    require(field != fields.end() && field->kind == kind, name);
+    return *field;
   }
 };
 
@@ -105,10 +108,14 @@ class CharTable {
 class Strings {
  public:
   Strings() = default;
+  Strings(std::span<const char> bytes, std::span<const uint32_t> bounds)
+      : bytes_(bytes), bounds_(bounds) {}
   explicit Strings(const Table& table)
-      : bytes_(table.array<char>("bytes")), bounds_(table.array<uint32_t>("bounds")) {
-    require(!bounds_.empty() && std::ranges::is_sorted(bounds_), "bounds");
-    require(size_t{bounds_.back()} + 16 <= bytes_.size(), "bytes");
+      : Strings(table.array<char>("bytes"), table.array<uint32_t>("bounds")) {
+    bool ascends = !bounds_.empty();
+    for (size_t i = 1; i < bounds_.size(); ++i) ascends &= bounds_[i - 1] <= bounds_[i];
+    require(ascends, "bounds");
+    require(uint64_t{bounds_.back()} + 16 <= bytes_.size(), "bytes");
   }
 
   size_t size() const { return bounds_.size() - 1; }
@@ -123,6 +130,28 @@ class Strings {
  private:
   std::span<const char> bytes_;
   std::span<const uint32_t> bounds_;
+};
+
+// Strings that the kernel makes itself.
+struct OwnStrings {
+  OwnStrings() { bounds.push(0); }
+
+  // What has been appended to `bytes` since the last string is the next one.
+  void close() {
+    require(bytes.size() <= UINT32_MAX, "strings");
+    bounds.push(bytes.size());
+  }
+  void add(std::string_view text) {
+    bytes.append(text);
+    close();
+  }
+
+  Strings view() const { return {bytes, bounds}; }
+  size_t size() const { return bounds.size() - 1; }
+  std::string_view operator[](size_t index) const { return view()[index]; }
+
+  Buffer<char> bytes;
+  Buffer<uint32_t> bounds;
 };
 
 }  // namespace isotok

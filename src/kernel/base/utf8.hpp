@@ -70,6 +70,23 @@ inline size_t valid_length(std::string_view text) {
   return at - text.data();
 }
 
+// How many bytes at the start of a text, which is not valid there, begin a character all the same.
+inline size_t broken_length(std::string_view text) {
+  uint8_t lead = text[0];
+  if (lead < 0xE0 || lead > 0xF4) return lead >= 0xC2 && lead < 0xE0;
+  uint8_t least = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
+  uint8_t most = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
+  if (text.size() < 2 || uint8_t(text[1]) < least || uint8_t(text[1]) > most) return 1;
+  return text.size() > 2 && is_continuation(text[2]) ? 3 : 2;
+}
+
+// The length of the whole characters with which both texts start.
+inline size_t common_length(std::string_view a, std::string_view b) {
+  size_t same = std::ranges::mismatch(a, b).in1 - a.begin();
+  while (same && same < a.size() && is_continuation(a[same])) --same;
+  return same;
+}
+
 inline bool is_valid(std::string_view text) { return valid_length(text) == text.size(); }
 
 }  // namespace isotok::utf8

@@ -76,7 +76,7 @@ class Alphabet {
       } else if (has_bytes({start, at})) {
         for (uint8_t byte : std::span(start, at)) out.put(bytes_[byte], 1);
       } else {
-        if (!no_unk_.empty()) throw std::invalid_argument(std::string(no_unk_));
+        if (!no_unk_.empty()) refuse(no_unk_);
         if (!fuse_unk_) flush_unk();
         unk_width += at - start;
       }

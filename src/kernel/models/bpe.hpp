@@ -5,6 +5,8 @@
 // - A character that no neighbour can take a byte from starts out as one symbol.
 #pragma once
 
+#include <optional>
+
 #include "models/alphabet.hpp"
 #include "models/merges.hpp"
 #include "models/model.hpp"
@@ -36,11 +38,9 @@ class Joints {
 class Bpe final : public Model {
  public:
   explicit Bpe(const Table& table)
-      : Model(table),
-        merges_(table.child("merges")),
+      : merges_(table.child("merges")),
         alphabet_(table.child("alphabet"), merges_.symbol_count()),
-        lexicon_(table.child("lexicon")),
-        lexicon_has_units_(table.flag("lexicon_has_units")) {
+        lexicon_(table.child("lexicon")) {
     if (table.has("joints")) joints_.emplace(table.child("joints"));
     if (table.has("wholes")) wholes_.emplace(table.child("wholes"));
     require(!wholes_ || (joints_ && all_below(wholes_->values(), merges_.symbol_count())),
@@ -53,15 +53,7 @@ class Bpe final : public Model {
     for (size_t from = 0; from < queue.words.size(); from += kRunsAtOnce) {
       std::span words(&queue.words[from], std::min(kRunsAtOnce, queue.words.size() - from));
       for (Queue::Word word : words) lexicon_.prefetch(queue.text_of(word));
-      for (Queue::Word& word : words)
-        if (word.known == kNoId) word.known = lexicon_.find(queue.text_of(word));
-      for (Queue::Word word : words) {
-        if (word.known == kNoId)
-          add_runs(queue.text_of(word), work);
-        else
-          work.runs.all.push({0, 0, word.known});
-      }
-      merge_and_emit(work);
+      work.details ? encode_with_details(words, work) : encode(words, work);
     }
   }
 
@@ -70,17 +62,39 @@ class Bpe final : public Model {
   static constexpr size_t kRunsAtOnce = 256;
   static constexpr size_t kShortUnit = 32;  // in bytes; shorter units cost more than they save
 
-  void add_runs(std::string_view word, Work& work) const {
+  Id listed(std::string_view word, const Work& work) const {
+    Id id = lexicon_.find(word);
+    return work.hides(id) ? kNoId : id;
+  }
+
+  void encode(std::span<Queue::Word> words, Work& work) const {
+    for (Queue::Word& word : words)
+      if (word.known == kNoId) word.known = listed(work.queue.text_of(word), work);
+    for (Queue::Word word : words) {
+      if (word.known != kNoId) {
+        work.runs.all.push({0, 0, word.known});
+        continue;
+      }
+      each_unit(work.queue.text_of(word), [&](std::string_view unit, bool covered, bool is_last) {
+        auto spell = [&](uint32_t* out) {
+          return wholes_ && covered ? spell_with_wholes(unit, out)
+                                    : alphabet_.spell(unit, out, work);
+        };
+        work.runs.add(unit.size(), spell).ends_word = is_last;
+        if (work.runs.all.size() > 2 * kRunsAtOnce) merge_and_emit(work);
+      });
+    }
+    merge_and_emit(work);
+  }
+
+  // `covered` says that the word has no part that is dropped or becomes unk.
+  [[gnu::always_inline]] void each_unit(std::string_view word, auto take) const {
     bool covered = joints_ && alphabet_.covers(word);
     while (!word.empty()) {
       bool is_long = covered && word.size() > kShortUnit * 3 / 2;
       std::string_view unit = is_long ? first_unit(word, kShortUnit) : word;
       word.remove_prefix(unit.size());
-      auto spell = [&](uint32_t* out) {
-        return wholes_ && covered ? spell_with_wholes(unit, out) : alphabet_.spell(unit, out, work);
-      };
-      work.runs.add(unit.size(), spell).ends_word = word.empty();
-      if (work.runs.all.size() > 2 * kRunsAtOnce) merge_and_emit(work);
+      take(unit, covered, word.empty());
     }
   }
 
@@ -132,30 +146,54 @@ class Bpe final : public Model {
     runs.clear();
   }
 
-  // With details, one piece at a time.
-  void encode(const Piece& piece, Work& work) const override {
-    if (emit_if_listed(piece, work)) return;
-    if (!joints_ || !alphabet_.covers(piece.text)) return emit_merged(piece, work);
-    for (const char* at = piece.begin(); at < piece.end() && !work.has_enough();) {
-      Piece unit = piece.slice(at, at + first_unit({at, piece.end()}, 1).size(), 0);
-      if (!lexicon_has_units_ || !emit_if_listed(unit, work)) emit_merged(unit, work);
-      at = unit.end();
-      work.count_work(unit.text.size());
+  void encode_with_details(std::span<const Queue::Word> words, Work& work) const {
+    Runs& runs = work.runs;
+    for (const Queue::Word& word : words) {
+      std::string_view text = work.queue.text_of(word);
+      uint32_t number = &word - work.queue.words.data();
+      bool is_added = word.known != kNoId;
+      if (Id id = is_added ? word.known : listed(text, work); id != kNoId) {
+        runs.all.push({0, 0, id});
+        runs.sources.push({number, 0, word.size, is_added});
+        continue;
+      }
+      each_unit(text, [&](std::string_view unit, bool, bool is_last) {
+        auto spell = [&](uint32_t* out) { return alphabet_.spell(unit, out, work); };
+        Runs::Run& run = runs.add(unit.size(), spell);
+        run.ends_word = is_last;
+        runs.widths.resize(runs.symbols.size());
+        std::copy_n(work.numbers.data(), run.size, &runs.widths[run.start]);
+        uint32_t from = unit.data() - text.data();
+        runs.sources.push({number, from, uint32_t(from + unit.size()), false});
+        if (runs.all.size() > 2 * kRunsAtOnce) merge_and_emit_details(work);
+      });
     }
+    merge_and_emit_details(work);
   }
 
-  bool emit_if_listed(const Piece& piece, Work& work) const {
-    Id id = lexicon_.find(piece.text);
-    if (id != kNoId) work.emit(id, piece, piece.begin(), piece.end());
-    return id != kNoId;
+  void merge_and_emit_details(Work& work) const {
+    Runs& runs = work.runs;
+    merges_.apply(runs, work);
+    for (size_t i = 0; i < runs.all.size(); ++i) {
+      const Runs::Run& run = runs.all[i];
+      auto [number, from, to, is_added] = runs.sources[i];
+      Piece word = work.queue.piece_of(work.queue.words[work.word = number]);
+      Piece unit = word.slice(word.begin() + from, word.begin() + to, 0);
+      if (is_added)
+        work.emit_verbatim(run.known, unit, unit.begin(), unit.end());
+      else if (run.known != kNoId)
+        work.emit(run.known, unit, unit.begin(), unit.end());
+      else
+        emit_merged(unit, runs.symbols_of(run), &runs.widths[run.start], work);
+      if (run.ends_word) work.queue.word_ends.push(work.out->ids.size());
+    }
+    work.count_work(4 * runs.symbols.size());
+    runs.clear();
   }
 
   // Offsets are running sums of widths, so they shift left after a dropped symbol.
-  void emit_merged(const Piece& piece, Work& work) const {
-    work.runs.clear();
-    auto spell = [&](uint32_t* out) { return alphabet_.spell(piece.text, out, work); };
-    std::span symbols = work.runs.symbols_of(work.runs.add(piece.text.size(), spell));
-    merges_.apply(work.runs, work);
+  void emit_merged(const Piece& piece, std::span<const uint32_t> symbols, const uint32_t* widths,
+                   Work& work) const {
     const char* at = piece.begin();
     size_t passed = 0;
     auto byte_at = [&](size_t offset) {
@@ -167,7 +205,7 @@ class Bpe final : public Model {
     for (size_t i = 0, offset = 0; i < symbols.size();) {
       Id id = merges_.id_of(symbols[i]);
       const char* first = byte_at(offset);
-      do offset += work.numbers[i++];
+      do offset += widths[i++];
       while (i < symbols.size() && !symbols[i]);
       work.emit(id, piece, first, byte_at(offset - 1) + 1);
     }
@@ -176,31 +214,8 @@ class Bpe final : public Model {
   Merges merges_;
   Alphabet alphabet_;
   Lexicon lexicon_;
-  bool lexicon_has_units_;  // false if it has entries that merging would not reach
   std::optional<Joints> joints_;
   std::optional<CharTable<uint32_t>> wholes_;
 };
-
-// For each word, the rank of the merge that makes one symbol of it, or 0.
-inline std::vector<uint32_t> last_merges(const Table& table, const Strings& words) {
-  Merges merges(table.child("merges"));
-  Alphabet alphabet(table.child("alphabet"), merges.symbol_count());
-  if (!alphabet.of_bytes()) words.require_text();
-  Work work(0);
-  std::vector<uint32_t> ranks;
-  Runs& runs = work.runs;
-  for (size_t i = 0; i < words.size(); ++i) {
-    std::string_view word = alphabet.covers(words[i]) ? words[i] : "";
-    runs.add(word.size(), [&](uint32_t* out) { return alphabet.spell(word, out, work); });
-    if (runs.all.size() < 256 && i + 1 < words.size()) continue;
-    merges.apply(runs, work);
-    for (const Runs::Run& run : runs.all) {
-      size_t gone = std::ranges::count(runs.symbols_of(run), 0);
-      ranks.push_back(gone + 1 == run.size ? run.last_rank : 0);
-    }
-    runs.clear();
-  }
-  return ranks;
-}
 
 }  // namespace isotok

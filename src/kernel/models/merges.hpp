@@ -38,12 +38,7 @@ class Merges {
     require(same_as_.empty() || same_as_.size() == ids_.size(), "same_as");
   }
 
-  // An entry is the left, right and made symbol, in `kBits` each.
-  static HashedSlots<uint64_t> build(std::span<const uint64_t> entries) {
-    return {{entries.begin(), entries.end()}, ~uint64_t{0}, [&](size_t i, uint64_t seed) {
-              return hash(entries[i] >> kBits, seed);
-            }};
-  }
+  static uint64_t hash(uint64_t pair, uint64_t seed) { return (pair ^ seed << 42) * kOdd; }
 
   size_t symbol_count() const { return ids_.size(); }
   Id id_of(uint32_t symbol) const { return ids_[symbol]; }
@@ -66,8 +61,6 @@ class Merges {
 
   // A pair's key is `rank << 8 | place`. The bias makes every key a normal float.
   static constexpr uint32_t kBias = 1 << 30, kNoPair = kBias | kNone << 8;
-
-  static uint64_t hash(uint64_t pair, uint64_t seed) { return (pair ^ seed << 42) * kOdd; }
 
   static uint64_t pair_of(uint64_t left, uint64_t right) { return left << kBits | right; }
   const uint64_t* slot_of(uint64_t pair) const { return &slots_[index_.slot(hash(pair, seed_))]; }

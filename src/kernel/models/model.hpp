@@ -6,24 +6,28 @@
 
 namespace isotok {
 
+// Words wait in the queue. `flush` encodes them, and notes where each word's ids end. A token's
+// word id is the word's place in the queue.
 class Model : public Step {
  public:
-  explicit Model(const Table& table) : unk_(table.id("unk")), no_unk_(table.text("no_unk")) {}
+  void run(const Piece& piece, Work& work) const final { work.queue.add(piece, work.details); }
+  void flush(Work& work) const override = 0;
+};
 
-  void run(const Piece& piece, Work& work) const final {
-    if (!work.details) return work.queue.add(piece.text);
-    encode(piece, work);
-    ++work.word;
-  }
+// A model that takes one word at a time.
+class WordByWord : public Model {
+ public:
+  explicit WordByWord(const Table& table) : unk_(table.id("unk")), no_unk_(table.text("no_unk")) {}
 
-  // Encodes the queue, and notes where each word's ids end.
-  void flush(Work& work) const override {
+  void flush(Work& work) const final {
     Queue& queue = work.queue;
-    for (Queue::Word word : queue.words) {
+    for (work.word = 0; work.word < queue.words.size(); ++work.word) {
+      Queue::Word word = queue.words[work.word];
+      Piece piece = queue.piece_of(word);
       if (word.known == kNoId)
-        encode({queue.text_of(word), nullptr, 0}, work);
+        encode(piece, work);
       else
-        queue.output.ids.push(word.known);
+        work.emit_verbatim(word.known, piece, piece.begin(), piece.end());
       queue.word_ends.push(queue.output.ids.size());
     }
   }
@@ -33,7 +37,7 @@ class Model : public Step {
 
   // A missing unk token is an error only once it is needed.
   Id unk() const {
-    if (unk_ == kNoId) throw std::invalid_argument(std::string(no_unk_));
+    if (unk_ == kNoId) refuse(no_unk_);
     return unk_;
   }
   bool is_unk(Id id) const { return id == unk_; }
@@ -43,14 +47,14 @@ class Model : public Step {
   std::string_view no_unk_;
 };
 
-class WordLevel final : public Model {
+class WordLevel final : public WordByWord {
  public:
-  explicit WordLevel(const Table& table) : Model(table), lexicon_(table.child("lexicon")) {}
+  explicit WordLevel(const Table& table) : WordByWord(table), lexicon_(table.child("lexicon")) {}
 
  private:
   void encode(const Piece& piece, Work& work) const override {
     Id id = lexicon_.find(piece.text);
-    work.emit(id == kNoId ? unk() : id, piece, piece.begin(), piece.end());
+    work.emit(id == kNoId || work.hides(id) ? unk() : id, piece, piece.begin(), piece.end());
   }
 
   Lexicon lexicon_;

@@ -17,6 +17,12 @@ struct Runs {
     uint64_t alive = 0;  // a bit for each symbol that is left, and one for the end
   };
 
+  // With details: the part of a word that a run stands for.
+  struct Source {
+    uint32_t word, from, to;
+    bool is_added;
+  };
+
   // A pair to look up, and where its key goes.
   struct Lookup {
     uint64_t pair;
@@ -38,10 +44,16 @@ struct Runs {
   std::span<const uint32_t> symbols_of(const Run& run) const {
     return {&symbols[run.start], run.size};
   }
-  void clear() { all.clear(), symbols.clear(); }
+  void clear() {
+    all.clear();
+    symbols.clear();
+    sources.clear();
+  }
 
   Buffer<Run> all;
   Buffer<uint32_t> symbols, ranks;
+  Buffer<Source> sources;   // with details, one for each run
+  Buffer<uint32_t> widths;  // with details, one for each symbol
   Buffer<Run*> active;
   Buffer<Lookup> lookups;
 };

@@ -12,10 +12,10 @@
 
 namespace isotok {
 
-class Unigram final : public Model {
+class Unigram final : public WordByWord {
  public:
   explicit Unigram(const Table& table)
-      : Model(table),
+      : WordByWord(table),
         scores_(table.array<double>("scores")),
         pieces_(table.child("pieces"), scores_.size()),
         unk_score_(table.array<double>("unk_score", 1)[0]),
@@ -57,6 +57,7 @@ class Unigram final : public Model {
   template <class Sum>
   void find_paths(const Piece& piece, Path* paths, Work& work) const {
     Path* furthest = paths;
+    const IdSet* hidden = work.hidden;
     for (const char* at = piece.begin(); at < piece.end();) {
       const char* start = at;
       utf8::next(at);
@@ -67,7 +68,7 @@ class Unigram final : public Model {
       const Sum so_far = here->score;
       bool covered = false;
       pieces_.each_prefix(start, piece.end(), [&](Id id, const char* end) {
-        if (id == kNoId) return;
+        if (id == kNoId || (hidden && hidden->contains(id))) return;
         uint32_t size = end - start;
         Sum score = Sum(scores_[id]) + so_far;
         if (!here[size].size || score > here[size].score) here[size] = {score, id, size};
@@ -83,9 +84,10 @@ class Unigram final : public Model {
   }
 
   void emit_unknown(const Piece& piece, const char* start, const char* end, Work& work) const {
-    if (auto whole = pieces_.longest(start, end); whole.end == end)
+    auto is_absent = [&](Id id) { return id == kNoId || work.hides(id); };
+    if (auto whole = pieces_.longest(start, end, is_absent); whole.end == end)
       return work.emit(whole.value, piece, start, end);
-    if (std::any_of(start, end, [&](uint8_t byte) { return bytes_[byte] == kNoId; }))
+    if (std::any_of(start, end, [&](uint8_t byte) { return is_absent(bytes_[byte]); }))
       return work.emit_verbatim(unk(), piece, start, end);
     for (uint8_t byte : std::span(start, end)) work.emit(bytes_[byte], piece, start, end);
   }

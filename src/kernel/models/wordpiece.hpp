@@ -6,10 +6,10 @@
 
 namespace isotok {
 
-class WordPiece final : public Model {
+class WordPiece final : public WordByWord {
  public:
   explicit WordPiece(const Table& table)
-      : Model(table),
+      : WordByWord(table),
         first_(table.child("first")),
         later_(table.child("later")),
         most_characters_(table.number("most_characters")) {}
@@ -19,7 +19,8 @@ class WordPiece final : public Model {
     Output& out = *work.out;
     size_t ids = out.ids.size(), tokens = out.tokens.size();
     if (is_short(piece.text) && spell(piece, work)) return;
-    out.ids.resize(ids), out.tokens.resize(tokens);
+    out.ids.resize(ids);
+    out.tokens.resize(tokens);
     work.emit(unk(), piece, piece.begin(), piece.end());
   }
 
@@ -30,7 +31,7 @@ class WordPiece final : public Model {
   bool spell(const Piece& piece, Work& work) const {
     const Trie* trie = &first_;
     for (const char* at = piece.begin(); at < piece.end(); trie = &later_) {
-      auto [id, end] = trie->longest(at, piece.end());
+      auto [id, end] = trie->longest(at, piece.end(), [&](Id id) { return work.hides(id); });
       if (!end) return false;
       work.emit(id, piece, at, end);
       at = end;

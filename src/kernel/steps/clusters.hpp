@@ -25,13 +25,13 @@ class Clusters final : public Step {
     for (const char* at = piece.begin(); at < piece.end();) {
       const char* end = cluster_end(piece, at);
       if (uint32_t image = end - at < kShort ? shortest_key(at, end) : kNoId; image != kNoId) {
-        put(images_[image], {at, end}, piece, draft);
+        put(images_[image], {at, end}, piece, draft, work);
         at = end;
       }
       for (const char* start = at; at < end; start = at) {
         uint32_t image = flags_.next(at) & kIsKey ? shortest_key(start, at) : kNoId;
         put(image == kNoId ? std::string_view(start, at) : images_[image], {start, at}, piece,
-            draft);
+            draft, work);
       }
     }
     if (piece.origin) draft.align(piece);
@@ -66,13 +66,17 @@ class Clusters final : public Step {
   }
 
   // Outputs pair with inputs by position. Inputs left over go to the last output so far, if any.
-  static void put(std::string_view image, std::string_view source, const Piece& piece,
-                  Draft& draft) {
+  static void put(std::string_view image, std::string_view source, const Piece& piece, Draft& draft,
+                  Work& work) {
     draft.bytes.append(image);
     if (!piece.origin) return;
     size_t outputs = utf8::count(image), inputs = utf8::count(source);
     for (size_t i = 0; i < outputs; ++i) draft.uses.push(i < inputs);
-    if (inputs > outputs && !draft.uses.empty()) draft.uses.back() += inputs - outputs;
+    if (inputs <= outputs) return;
+    if (draft.uses.empty())
+      work.origins_shifted = true;
+    else
+      draft.uses.back() += inputs - outputs;
   }
 
   Dfa cluster_;

@@ -1,4 +1,4 @@
-// Cuts long chunks further, between characters of three bytes that no BPE merge ties together.
+// Cuts long snippets further, between characters of three bytes that no BPE merge ties together.
 // compile/cuts/inner.py says why that is safe.
 #pragma once
 
@@ -8,8 +8,8 @@ namespace isotok {
 
 class InnerCuts {
  public:
-  explicit InnerCuts(const Table& table)
-      : members_(table.array<uint32_t>("members", kWords)),
+  InnerCuts(const Table& table, std::span<const uint32_t> members)
+      : members_(members),
         ahead_(table.array<uint32_t>("ahead", kWords)),
         behind_(table.array<uint32_t>("behind", kWords)),
         pairs_(table.child("pairs")),
@@ -21,7 +21,7 @@ class InnerCuts {
     uint32_t* out = finer.room(bounds.size() + (bounds.back() - bounds[0]) / 3);
     for (size_t i = 0; i + 1 < bounds.size(); ++i) {
       uint32_t from = *out++ = bounds[i], to = bounds[i + 1];
-      if (to - from > kShortChunk && has_three_bytes(*utf8::previous(text + (from + to) / 2)))
+      if (to - from > kShortSnippet && has_three_bytes(*utf8::previous(text + (from + to) / 2)))
         out = list(text, from, to, out);
     }
     *out++ = bounds.back();
@@ -31,7 +31,7 @@ class InnerCuts {
  private:
   using Bits = std::span<const uint32_t>;
   static constexpr size_t kWords = 0x10000 / 32;
-  static constexpr size_t kShortChunk = 12;  // in bytes; these recur often enough as they are
+  static constexpr size_t kShortSnippet = 12;  // in bytes; these recur often enough as they are
 
   static bool has_three_bytes(char lead) { return (lead & 0xF0) == 0xE0; }
   static uint32_t bit(Bits bits, uint16_t index) { return bits[index >> 5] >> (index & 31) & 1; }

@@ -10,18 +10,18 @@ namespace isotok {
 class Matcher {
  public:
   explicit Matcher(const Table& table) {
-    if (table.callbacks.contains("matches"))
-      matches_ = table.callbacks.at("matches");
+    if (table.has("matches"))
+      matches_ = &table.callback("matches");
     else
       dfa_ = Dfa(table);
   }
 
-  // Calls `found(start, end)` for each match, for as long as it returns true.
+  // Calls `found(start, end)` for each match.
   [[gnu::always_inline]] void each(const Piece& piece, Work& work, auto found) const {
     if (matches_) [[unlikely]] {
-      std::vector<uint32_t> bounds = matches_(piece.text);
+      std::vector<uint32_t> bounds = (*matches_)(piece.text);
       for (size_t i = 0; i < bounds.size(); i += 2)
-        if (!found(piece.begin() + bounds[i], piece.begin() + bounds[i + 1])) return;
+        found(piece.begin() + bounds[i], piece.begin() + bounds[i + 1]);
       return;
     }
     const char* last_end = nullptr;
@@ -31,7 +31,7 @@ class Matcher {
       const char* end = trail ? dfa_.match(piece.text, read, *trail) : dfa_.match(piece.text, read);
       work.count_work(16 + read - at);
       if (end && end != last_end) {  // an empty match just after another does not count
-        if (!found(at, end)) return;
+        found(at, end);
         last_end = end;
       }
       if (end == piece.end() || at == piece.end()) return;
@@ -45,7 +45,7 @@ class Matcher {
   static constexpr ptrdiff_t kFar = 64;  // in bytes
 
   Dfa dfa_;
-  Callback matches_;
+  const Callback* matches_ = nullptr;
 };
 
 // The compiler sends no pattern here that can match the empty string.
@@ -58,11 +58,10 @@ class Replace final : public Step {
     Draft& draft = draft_for(piece, work);
     const char* done = piece.begin();
     matcher_.each(piece, work, [&](const char* start, const char* end) {
-      if (start == end) return true;  // only with a bad table
+      if (start == end) return;  // only with a bad table
       draft.copy(piece, done, start);
       draft.put(content_, piece.span_at(end - 1));
       done = end;
-      return true;
     });
     draft.copy(piece, done, piece.end());
     pass(draft.piece(piece), work);
@@ -91,16 +90,15 @@ class Split final : public Step {
     };
     auto take = [&](int label, const char* end) {
       if (!(joins_ >> (2 * previous + label) & 1)) flush();
-      previous = label, done = end;
+      previous = label;
+      done = end;
     };
     matcher_.each(piece, work, [&](const char* start, const char* end) {
       if (done < start) take(kGap, start);
       take(kMatch, end);
-      return !work.has_enough();
     });
-    if (work.has_enough()) return;
     if (done < piece.end()) take(kGap, piece.end());
-    if (!work.has_enough()) flush();
+    flush();
   }
 
  private:

@@ -33,10 +33,31 @@ struct Piece {
   }
 };
 
+// Tells the number of the character at a place in the input. Places come nearly in order.
+class Cursor {
+ public:
+  Cursor() = default;
+  Cursor(const char* at, uint32_t number) : at_(at), number_(number) {}
+
+  uint32_t move_to(const char* place) {
+    number_ += place < at_ ? -utf8::count({place, at_}) : utf8::count({at_, place});
+    at_ = place;
+    return number_;
+  }
+
+ private:
+  const char* at_ = nullptr;
+  uint32_t number_ = 0;
+};
+
 // The text that a step writes in place of its input.
 class Draft {
  public:
-  void start(const Piece& input) { aligned_ = input.origin, bytes.clear(), origin.clear(); }
+  void start(const Piece& input) {
+    aligned_ = input.origin;
+    bytes.clear();
+    origin.clear();
+  }
 
   void put(std::string_view text, Span span) {
     bytes.append(text);
@@ -47,12 +68,15 @@ class Draft {
     if (aligned_) origin.append(input.origin + (from - input.begin()), to - from);
   }
 
-  // Makes a text its own origin.
-  void count_characters(std::string_view text) {
+  // Makes a text its own origin, counting its characters from `first`.
+  const Span* count_characters(std::string_view text, uint32_t first) {
     origin.resize(text.size());
-    uint32_t seen = 0;
-    for (size_t i = 0; i < text.size(); ++i)
-      seen += !utf8::is_continuation(text[i]), origin[i] = {seen - 1, seen};
+    uint32_t seen = first;
+    for (size_t i = 0; i < text.size(); ++i) {
+      seen += !utf8::is_continuation(text[i]);
+      origin[i] = {seen - 1, seen};
+    }
+    return origin.data();
   }
 
   // Pairs characters by position. Character i of `bytes` uses up `uses[i]` of the input and takes

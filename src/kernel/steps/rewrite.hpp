@@ -23,10 +23,13 @@ class Rewrite final : public Step {
       if (action == kKeep) continue;
       if (done < start) draft.copy(piece, done, start);
       Span span = piece.span_at(start);
-      if (action == kSetApart)
-        draft.put(" ", span), draft.copy(piece, start, at), draft.put(" ", span);
-      else
+      if (action == kSetApart) {
+        draft.put(" ", span);
+        draft.copy(piece, start, at);
+        draft.put(" ", span);
+      } else {
         draft.put(images_[action - kFirstImage], span);
+      }
       done = at;
     }
     if (done == piece.begin()) return pass(piece, work);

@@ -1,5 +1,6 @@
 // A pipeline is a chain of steps. Each takes a piece of text and hands pieces to the next; the last
-// is a model, which writes ids. Steps are immutable: all that changes lives in a thread's `Work`.
+// is a model, which writes ids. Steps are immutable, so that tokenizers can share them: all that
+// changes, and the chain itself, is in a thread's `Work`.
 #pragma once
 
 #include "base/table.hpp"
@@ -12,17 +13,17 @@ class Step {
  public:
   virtual ~Step() = default;
 
-  void link(size_t index, const Step* next) { index_ = index, next_ = next; }
+  void place_at(size_t index) { index_ = index; }
 
   // The piece is never empty.
   virtual void run(const Piece& piece, Work& work) const = 0;
 
   // Finishes whatever was put off.
-  virtual void flush(Work& work) const { next_->flush(work); }
+  virtual void flush(Work& work) const { work.chain.back()->flush(work); }
 
  protected:
   void pass(const Piece& piece, Work& work) const {
-    if (!piece.text.empty()) next_->run(piece, work);
+    if (!piece.text.empty()) work.chain[index_ + 1]->run(piece, work);
   }
 
   Draft& draft_for(const Piece& piece, Work& work) const {
@@ -32,7 +33,6 @@ class Step {
 
  private:
   size_t index_ = 0;
-  const Step* next_ = nullptr;
 };
 
 }  // namespace isotok

@@ -2,37 +2,18 @@
 #pragma once
 
 #include "base/cache.hpp"
+#include "base/id_set.hpp"
 #include "models/runs.hpp"
-#include "steps/piece.hpp"
+#include "steps/output.hpp"
 
 namespace isotok {
 
-// What there is to know of a token besides its id.
-struct Token {
-  Span span;
-  uint32_t word;
-  Span surface;  // if not empty, the bytes of `Output::surfaces` that spell it
-};
+class Step;
 
-struct Output {
-  Buffer<Id> ids;
-  Buffer<Token> tokens;  // one for each id, if details were asked for
-  Buffer<char> surfaces;
+// Called now and then during long work. It throws to stop it.
+using Poll = std::function<void()>;
 
-  void clear() { ids.clear(), tokens.clear(), surfaces.clear(); }
-
-  // Moves all of `other` to the end.
-  void take(Output& other) {
-    for (Token& token : other.tokens)
-      token.surface.start += surfaces.size(), token.surface.end += surfaces.size();
-    ids.append(other.ids.data(), other.ids.size());
-    tokens.append(other.tokens.data(), other.tokens.size());
-    surfaces.append(other.surfaces.view());
-    other.clear();
-  }
-};
-
-// The pieces of the chunks that missed the cache, waiting for the model.
+// The words of the snippets that missed the cache, waiting for the model.
 struct Queue {
   struct Word {
     size_t start;
@@ -40,45 +21,99 @@ struct Queue {
     Id known;  // an added token needs no model
   };
 
-  void add(std::string_view piece, Id known = kNoId) {
-    words.push({text.size(), uint32_t(piece.size()), known});
-    text.append(piece);
+  void add(const Piece& piece, bool with_origin, Id known = kNoId) {
+    words.push({text.size(), uint32_t(piece.text.size()), known});
+    text.append(piece.text);
+    if (with_origin) origin.append(piece.origin, piece.text.size());
   }
+
   std::string_view text_of(Word word) const { return {&text[word.start], word.size}; }
+  Piece piece_of(Word word) const {
+    return {text_of(word), origin.empty() ? nullptr : &origin[word.start], 0};
+  }
+
   void clear() {
-    text.clear(), words.clear(), output.clear(), word_ends.clear(), miss_ends.clear();
+    text.clear();
+    origin.clear();
+    words.clear();
+    output.clear();
+    word_ends.clear();
+    miss_ends.clear();
   }
 
   Buffer<char> text;
+  Buffer<Span> origin;
   Buffer<Word> words;
   Output output;
   Buffer<size_t> word_ends;  // in `output`
   Buffer<size_t> miss_ends;  // in `words`
 };
 
-struct Work {
-  explicit Work(size_t steps) : drafts(steps) {}
+// The tokens of snippets, with offsets and word ids that count from each snippet's start.
+struct DetailCache {
+  struct Entry {
+    uint32_t first_token, tokens, characters, words;
+    bool opens, closes;  // it starts, or ends, with a word that is no added token
+    bool is_shifted;     // see `Work::origins_shifted`
+  };
 
-  // Set for each text.
+  explicit DetailCache(size_t most_bytes) : numbers(most_bytes / 2), most_bytes_(most_bytes / 2) {}
+
+  bool is_full() const {
+    return entries.size() * sizeof(Entry) + tokens.ids.size() * (sizeof(Id) + sizeof(Token)) +
+               tokens.surfaces.size() >
+           most_bytes_;
+  }
+
+  void forget() {
+    numbers.forget();
+    entries = {};
+    tokens = {};
+  }
+
+  Cache numbers;  // gives a snippet one "id", the number of its entry
+  Buffer<Entry> entries;
+  Output tokens;
+
+ private:
+  size_t most_bytes_;
+};
+
+// What a thread has learnt of the snippets under one way of treating special tokens.
+struct Memory {
+  explicit Memory(size_t most_bytes) : ids(most_bytes), details(most_bytes / 2) {}
+
+  bool has_holes() const { return ids.holes() || details.numbers.holes(); }
+
+  Cache ids;
+  DetailCache details;
+};
+
+struct Work {
+  // Set for each call.
+  std::span<const Step* const> chain;
+  Memory* memory = nullptr;
+  const Poll* poll = nullptr;
   Output* out = nullptr;
   bool details = false;
   bool match_specials = true;
-  std::span<const Span> trusted;  // where special tokens match regardless
+  const IdSet* hidden = nullptr;  // the model acts as if it lacked these
   size_t enough = SIZE_MAX;       // encoding may stop once `out` has this many ids
+
+  // Set for each text.
+  std::span<const Span> trusted;  // where special tokens match regardless
+  Cursor cursor;
   uint32_t word = 0;
+
+  // A step has lost count of characters, so that all later offsets in its stretch are off.
+  bool origins_shifted = false;
 
   std::vector<Draft> drafts;  // one for each step
   Draft input;
-  Output own_output;
-  size_t longest_text = 0;
-  Cache cache;
   Queue queue;
   Runs runs;
-  Buffer<uint32_t> bounds, numbers;
+  Buffer<uint32_t> bounds, numbers, found;
   Buffer<uint64_t> scratch;
-
-  // Called now and then during long work; it throws to stop it.
-  const std::function<void()>* poll = nullptr;
 
   void count_work(size_t amount) {
     if ((work_done_ += amount) < (1 << 20)) [[likely]]
@@ -87,14 +122,8 @@ struct Work {
     if (poll) (*poll)();
   }
 
-  // One long text must not cost its memory for ever.
-  void shed_large_buffers() {
-    if (std::exchange(longest_text, 0) < (1 << 20)) return;
-    for (Draft& draft : drafts) draft = {};
-    input = {}, own_output = {}, queue = {}, runs = {}, bounds = {}, numbers = {}, scratch = {};
-  }
-
   bool has_enough() const { return out->ids.size() >= enough; }
+  bool hides(Id id) const { return hidden && hidden->contains(id); }
 
   void emit(Id id, const Piece& piece, const char* from, const char* to) {
     out->ids.push(id);
@@ -104,10 +133,7 @@ struct Work {
   // For a token that is spelled as the text was, not as in the vocabulary.
   void emit_verbatim(Id id, const Piece& piece, const char* from, const char* to) {
     emit(id, piece, from, to);
-    if (!details) return;
-    uint32_t start = out->surfaces.size();
-    out->surfaces.append({from, to});
-    out->tokens.back().surface = {start, static_cast<uint32_t>(out->surfaces.size())};
+    if (details) out->tokens.back().surface = out->add_surface({from, to});
   }
 
  private:

@@ -11,6 +11,7 @@ namespace isotok::vector {
 // A set of bytes: `rows[byte >> 7][byte & 15]` has the bit `byte >> 4 & 7`.
 struct ByteSet {
   uint8_t rows[2][16];
+  void add(uint8_t byte) { rows[byte >> 7][byte & 15] |= 1 << (byte >> 4 & 7); }
   bool contains(uint8_t byte) const { return rows[byte >> 7][byte & 15] >> (byte >> 4 & 7) & 1; }
 };
 

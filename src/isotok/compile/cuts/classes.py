@@ -9,7 +9,7 @@ from isotok.compile.charmap import WORD, kinds
 from isotok.compile.cuts.proof import Cuts
 from isotok.compile.cuts.rules import SPACE
 from isotok.compile.cuts.sides import PLANE
-from isotok.compile.tables import Array, Table, code_points
+from isotok.compile.tables import Array, Table, any_by_group, code_points
 
 _CLASSES = 16
 # Roughly how often each character occurs. This only steers which cuts are given up.
@@ -22,8 +22,8 @@ _FREQUENCIES = {
 _OTHER_LETTER, _OTHER_SIGN = 0.001, 0.0002
 
 
-def class_tables(cuts: Cuts) -> Table:
-    """The fields of the kernel's `Chunks` and `CutRules`."""
+def class_tables(cuts: Cuts, may_cut_words: bool) -> Table:
+    """Fields of the kernel's `Cuts`. `may_cut_words` if offsets stay right across such a cut."""
     between = cuts.between.copy()
     between[cuts.group_of[SPACE]] = False  # a space stays with its word, which halves the chunks
     layers = np.stack([between, cuts.around_space])
@@ -40,8 +40,30 @@ def class_tables(cuts: Cuts) -> Table:
 
     classes = np.append((left | right << 4)[groups], 0).astype(np.uint8)
     classes = np.repeat(classes, np.diff([*starts, PLANE, PLANE + 1]))
-    relations = np.packbits(columns.transpose(1, 0, 2), axis=1, bitorder="little")
-    return {"classes": classes, "rules": classes[:128].tobytes() + relations.tobytes()}
+
+    def rules(relations: Array) -> bytes:
+        packed = np.packbits(relations, axis=1, bitorder="little")
+        return classes[:128].tobytes() + packed.tobytes()
+
+    # Word ids need to know whether a cut parts two words, so details take only one kind of cut.
+    relations = columns.transpose(1, 0, 2)  # by layer, right class and left class
+    apart, together = (
+        relations & _for_all(kind, left, right) for kind in (cuts.apart, cuts.together)
+    )
+    worth = np.outer(np.bincount(right, weights, _CLASSES), left_weights)
+    spans = may_cut_words and bool((together * worth).sum() > (apart * worth).sum())
+    return {
+        "classes": classes,
+        "rules": rules(relations),
+        "detail_rules": rules(together if spans else apart),
+        "words_span_cuts": spans,
+    }
+
+
+def _for_all(layers: Array, left: Array, right: Array) -> Array:
+    """From pairs of groups to pairs of their classes, the right one first."""
+    in_left, in_right = (np.arange(_CLASSES)[:, None] == classes for classes in (left, right))
+    return ~np.stack([any_by_group(in_right, any_by_group(in_left, ~each).T) for each in layers])
 
 
 @cache

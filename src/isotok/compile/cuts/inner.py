@@ -88,8 +88,6 @@ class _Members:
             case steps.Prepend():
                 self.flags &= step.only_first or not self._was_split
                 self._leave_out(step.prefix)
-            case steps.AddedTokens():
-                self._leave_out("".join(step.tokens))
             case steps.Replace():
                 self._pattern(step.matcher, may_absorb=False)
             case steps.Split():

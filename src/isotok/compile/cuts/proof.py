@@ -8,7 +8,7 @@ import numpy as np
 from isotok.compile.charmap import CharMap
 from isotok.compile.cuts.rules import SPACE, Rule
 from isotok.compile.cuts.sides import PLANE, Side
-from isotok.compile.tables import Array, any_by_group, distinct, expand
+from isotok.compile.tables import Array, any_by_group, distinct
 
 _MOST_GROUPS = 512
 
@@ -18,6 +18,8 @@ class Cuts:
     group_of: CharMap  # below PLANE
     between: Array  # by the groups on the left and right
     around_space: Array  # before a space, by the groups before and after it
+    apart: Array  # in these two layers: the sides are surely in different words
+    together: Array  # or surely in one
 
 
 def prove(rules: Sequence[Rule]) -> Cuts:
@@ -43,7 +45,7 @@ def prove(rules: Sequence[Rule]) -> Cuts:
         if rule.together is not None:
             together &= _always(rule.together, left, right, space)
         edges_made |= rule.makes_edges
-    return Cuts(group_of, safe[0], safe[1])
+    return Cuts(group_of, safe[0], safe[1], apart, together)
 
 
 def _always(holds: Array, left: Array, right: Array, space: int) -> Array:
@@ -57,13 +59,9 @@ def _always(holds: Array, left: Array, right: Array, space: int) -> Array:
 def _labels(side: Side, group_of: CharMap, count: int) -> Array:
     """By group and label: can a member of the group have this label?"""
     labels = np.zeros((group_of.values.max() + 1, count + 1), bool)
-    entries, runs = _runs(side, group_of.starts)
+    entries, runs = side.runs(group_of.starts)
     labels[group_of.values[runs], side.seen[entries]] = True
     return labels
-
-
-def _runs(side: Side, starts: Array) -> tuple[Array, Array]:
-    return expand(np.searchsorted(starts, side.first), np.searchsorted(starts, side.stop))
 
 
 def _groups(sides: Sequence[Side]) -> CharMap:
@@ -81,7 +79,7 @@ def _groups(sides: Sequence[Side]) -> CharMap:
     signature = np.zeros(len(starts), np.uint64)
     for side in sides:
         scrambled = (side.seen + 1).astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
-        entries, runs = _runs(side, starts)
+        entries, runs = side.runs(starts)
         labels = np.zeros_like(signature)
         np.bitwise_or.at(labels, runs, (scrambled & scrambled << np.uint64(7))[entries])
         signature = signature * np.uint64(0x2545F4914F6CDD1D) + labels

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import count, pairwise, product
+from itertools import count, product
 from typing import Any, assert_never
 
 import numpy as np
@@ -16,7 +16,7 @@ import numpy as np
 from isotok import unicode
 from isotok.compile import steps
 from isotok.compile.bpe import Bpe
-from isotok.compile.charmap import WHITESPACE, WORD, CharMap, kinds, named
+from isotok.compile.charmap import CharMap, kinds, named
 from isotok.compile.clusters import Clusters, cluster_dfa
 from isotok.compile.cuts.matches import Matches
 from isotok.compile.cuts.sides import NEVER, SAME, UNKNOWN, Side, end_of, ends_of
@@ -44,16 +44,35 @@ class Rule:
     unless_no_edge: bool = False  # it is also safe if the step is told that this is no edge
 
 
-def rules_of(pipeline: Sequence[Step], model: Bpe | None) -> list[Rule]:
-    walk = _Walk()
+@dataclass(frozen=True)
+class Normalized:
+    """The text between the normalizer and the pre-tokenizer, where added tokens are sought."""
+
+    left: Side
+    right: Side
+    notices_edge: bool  # a later step acts at the start of a stretch
+    space_hides_edge: bool  # but not if the input has a space there
+
+
+def rules_of(
+    normalizer: Sequence[Step], pre_tokenizer: Sequence[Step], model: Bpe | None
+) -> tuple[list[Rule], Normalized]:
+    walk, pipeline = _Walk(), (*normalizer, *pre_tokenizer)
     # Precompiled can shift offsets to the left, which "first" would notice.
     shifts = any(isinstance(step, Clusters) for step in pipeline)
     if shifts and any(isinstance(step, steps.Prepend) and step.only_first for step in pipeline):
         walk.forbid()
-    for step in pipeline:
+    for step in normalizer:
+        walk.visit(step)
+    left, right = walk.sides
+    hidden_by_space = []  # for each step that acts at an edge
+    for step in pre_tokenizer:
+        was_split = any(rule.makes_edges for rule in walk.rules)
+        if isinstance(step, steps.Prepend) and not step.only_first and not was_split:
+            hidden_by_space.append(step.unless_present and walk.space_is_surely(step.prefix))
         walk.visit(step)
     walk.visit_model(model)
-    return walk.rules
+    return walk.rules, Normalized(left, right, bool(hidden_by_space), all(hidden_by_space))
 
 
 @cache
@@ -66,6 +85,13 @@ class _Walk:
         self.rules: list[Rule] = []
         self._left = self._right = Side.untouched()
         self._space_is_intact = True
+
+    @property
+    def sides(self) -> tuple[Side, Side]:
+        return self._left, self._right
+
+    def space_is_surely(self, char: str) -> bool:
+        return np.array_equal(self._right.seen_for(SPACE), code_points(char))
 
     def visit(self, step: Step) -> None:
         match step:
@@ -83,8 +109,6 @@ class _Walk:
                 self._replace(step)
             case steps.Split():
                 self._split(step)
-            case steps.AddedTokens():
-                self._added_tokens(step)
             case steps.SpellBytes() | LongestRule():
                 self.forbid()
             case _:
@@ -198,26 +222,6 @@ class _Walk:
             safe_around_space=matches.separable_before(space) if self._space_is_intact else None,
             makes_edges=True,
         )
-
-    def _added_tokens(self, step: steps.AddedTokens) -> None:
-        labels, size = self._coarse_labels(CharMap.of_chars(map(ord, "".join(step.tokens))))
-        kind = np.zeros(size, np.uint8)
-        kind[labels.values] = kinds()[labels.starts]
-        blank, word = kind & WHITESPACE != 0, kind & WORD != 0
-        safe, together = np.ones((2, size, size), bool)
-        for text, token in step.tokens.items():
-            spelled = labels[code_points(text)].tolist()
-            first, last = spelled[0], spelled[-1]
-            for pair in pairwise(spelled):
-                safe[pair] = False
-            together[:, first] = together[last] = False
-            if token.single_word:
-                safe[word, first] = safe[last, word] = False
-            if token.lstrip:
-                safe[blank, first] = safe[np.ix_(blank, blank)] = together[:, blank] = False
-            if token.rstrip:
-                safe[last, blank] = safe[np.ix_(blank, blank)] = together[blank] = False
-        self._add(labels, safe, together=together)
 
     def _coarse_labels(self, flag: CharMap) -> tuple[CharMap, int]:
         """ASCII, and what a space has become, each get a label. The rest go by kind and `flag`."""

@@ -52,6 +52,10 @@ class Side:
         ours, theirs = join(before, side.seen)
         return Side(side.first[ours], side.stop[ours], after[theirs])
 
+    def runs(self, starts: Array) -> tuple[Array, Array]:
+        """All pairs of an entry and a run that it covers, for runs that begin at `starts`."""
+        return expand(np.searchsorted(starts, self.first), np.searchsorted(starts, self.stop))
+
     def seen_for(self, char: int) -> Array:
         seen = self.seen[(self.first <= char) & (char < self.stop)]
         return np.where(seen == SAME, char, seen)

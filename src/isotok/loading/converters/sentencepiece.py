@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from isotok.added import flags_of
 from isotok.errors import SpecError
 from isotok.formats.file import File, Opened
 from isotok.formats.ranks import merges_of
@@ -20,7 +21,7 @@ from isotok.loading.converters.renumbering import RENUMBERINGS
 from isotok.loading.options import OLD_EXTRAS, Options
 from isotok.loading.profiles.parts import SPACE, in_turn, regex, squeeze_spaces, text
 from isotok.loading.stored import Stored
-from isotok.loading.tokens import as_added, as_stated, content
+from isotok.loading.tokens import content
 from isotok.spec import Spec, decoders, normalizers
 from isotok.spec import pre_tokenizers as pre
 from isotok.spec.models import BPE, Unigram
@@ -94,7 +95,7 @@ def _generic(proto: Proto, is_bpe: bool, stated: Options) -> Stored:
     def amend(old: Options) -> Options:
         listed = old.listed
         if options["add_dummy_prefix"]:
-            listed = [as_stated(as_added(t, False)) | {"normalized": False} for t in listed]
+            listed = [flags_of(t, False) | {"normalized": False} for t in listed]
         return replace(old, values=old.values | {OLD_EXTRAS: controls}, listed=listed)
 
     roles = [role for role in ("bos", "eos", "unk") if options[f"{role}_id"] >= 0]

@@ -19,13 +19,17 @@ class Built:
 
     spec: Spec
     options: Options
+    missed: set[str] = field(default_factory=set)  # the tokens that were sought in vain
 
     @cached_property
     def _added(self) -> dict[str, int]:
         return {token.content: token.id for token in self.spec.added_tokens}
 
     def find(self, token: str) -> int | None:
-        return self._added.get(token, self.spec.model.vocab.get(token))
+        token_id = self._added.get(token, self.spec.model.vocab.get(token))
+        if token_id is None:
+            self.missed.add(token)
+        return token_id
 
     def token(self, token: str) -> TokenAndId:
         """Unk stands in for an unknown token, as with `convert_tokens_to_ids`."""

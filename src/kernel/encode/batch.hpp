@@ -1,0 +1,210 @@
+// Encodes many texts, or one huge one, on several threads. The result is in input order.
+#pragma once
+
+#include <map>
+
+#include "encode/parallel.hpp"
+#include "encode/workspace.hpp"
+
+namespace isotok {
+
+// The template's ids around a single text.
+struct Frame {
+  std::vector<Id> before, after;
+};
+
+struct Options {
+  Specials specials = kMatch;
+  bool details = false;
+  size_t enough = SIZE_MAX;  // a text's other tokens may be left out once it has this many
+  bool from_end = false;     // the last tokens are the ones that count
+  bool only_count = false;
+  const Frame* frame = nullptr;
+};
+
+// All that a call runs on.
+struct Runner {
+  const Pipeline& pipeline;
+  const Workspaces& pool;
+  size_t threads;
+  const Poll& poll;
+};
+
+class Batch {
+ public:
+  Batch(const Runner& runner, std::span<const Text> texts, const Options& options)
+      : runner_(runner), pipeline_(runner.pipeline), texts_(texts), options_(options) {}
+
+  // `space` is the calling thread's.
+  void encode(Workspace& space, Encoded& result) const {
+    uint64_t units = 0;
+    for (const Text& text : texts_) units += cost({0, 0, text.size});
+    result.clear();
+    result.bounds.clear();
+    result.bounds.push(0);
+    if (!options_.only_count) result.ids.room(std::min<uint64_t>(units / 2, kMostReserved));
+    size_t threads = std::min<uint64_t>(units / kUnitsPerThread, runner_.threads);
+    if (kHasThreads && threads > 1) return encode_in_parallel(threads, units, space, result);
+
+    Work& work = prepare(space, result, runner_.poll);
+    int64_t total = 0;
+    for (size_t index = 0; index < texts_.size(); ++index) {
+      each_part(index, work, [&](Part part) { total += encode_part(part, work); });
+      result.bounds.push(total);
+    }
+  }
+
+ private:
+  static constexpr size_t kUnitsPerThread = 24 << 10, kUnitsPerPart = 64 << 10;
+  static constexpr size_t kCostOfText = 32;                // in units
+  static constexpr size_t kMostReserved = SIZE_MAX >> 36;  // in ids; untouched memory is free
+
+  struct Part {
+    size_t text, from, to;
+  };
+
+  // Puts the results of tasks in order. Whoever finishes the next one in line copies all that are
+  // ready, while they are still in cache.
+  class Collector {
+   public:
+    explicit Collector(Output& result) : result_(result) {}
+
+    void hand_in(size_t task, Output& own) {
+      std::lock_guard lock(mutex_);
+      if (task != next_in_line_) {
+        if (spare_.empty()) spare_.emplace_back();
+        waiting_.emplace(task, std::exchange(own, std::move(spare_.back())));
+        spare_.pop_back();
+        return;
+      }
+      result_.take(own);
+      while (auto ready = waiting_.extract(++next_in_line_)) {
+        result_.take(ready.mapped());
+        spare_.push_back(std::move(ready.mapped()));
+      }
+    }
+
+   private:
+    Output& result_;
+    std::mutex mutex_;
+    size_t next_in_line_ = 0;
+    std::map<size_t, Output> waiting_;
+    std::vector<Output> spare_;
+  };
+
+  Work& prepare(Workspace& space, Output& out, const Poll& poll) const {
+    Work& work = space.work;
+    pipeline_.prepare(work, space.memories, options_.specials, options_.details);
+    work.out = &out;
+    work.poll = &poll;
+    work.enough = SIZE_MAX;
+    return work;
+  }
+
+  // A guess at how much text gives enough tokens.
+  size_t enough_units() const { return std::min(options_.enough, SIZE_MAX / 32) * 6 + 256; }
+
+  size_t cost(Part part) const {
+    return std::min(part.to - part.from, enough_units()) + kCostOfText;
+  }
+
+  [[gnu::always_inline]] void each_part(size_t index, Work& work, auto take) const {
+    const Text& text = texts_[index];
+    bool divisible = !options_.details && options_.enough == SIZE_MAX;
+    size_t from = 0;
+    while (divisible && text.size - from > 2 * kUnitsPerPart) {
+      size_t seam;
+      naming_text(text.number,
+                  [&] { seam = pipeline_.next_seam(text, from + kUnitsPerPart, text.size, work); });
+      if (seam == text.size || seam <= from) break;
+      take(Part{index, std::exchange(from, seam), seam});
+    }
+    take(Part{index, from, text.size});
+  }
+
+  // The first part of each task, and the end.
+  std::vector<size_t> task_bounds(std::span<const Part> parts, size_t share) const {
+    std::vector<size_t> bounds = {0};
+    for (size_t i = 0, filled = 0; i < parts.size(); ++i) {
+      filled += cost(parts[i]);
+      if (filled < share && i + 1 < parts.size()) continue;
+      bounds.push_back(i + 1);
+      filled = 0;
+    }
+    return bounds;
+  }
+
+  void encode_in_parallel(size_t threads, uint64_t units, Workspace& space, Encoded& result) const {
+    std::vector<Part> parts;
+    Work& planning = prepare(space, result, runner_.poll);
+    for (size_t index = 0; index < texts_.size(); ++index)
+      each_part(index, planning, [&](Part part) { parts.push_back(part); });
+    std::vector<size_t> counts(parts.size());
+    auto tasks = task_bounds(parts, std::min<uint64_t>(units / threads / 8 + 1, kUnitsPerPart));
+
+    Collector collector(result);
+    Parallel parallel(tasks.size() - 1, runner_.poll);
+    parallel.run(std::min(threads, tasks.size() - 1), [&](const Poll& poll, bool is_caller) {
+      Workspaces::Lease lease = is_caller ? nullptr : runner_.pool.borrow();
+      Output own;
+      Work& work = prepare(is_caller ? space : *lease, own, poll);
+      parallel.take_tasks([&](size_t task) {
+        for (size_t i = tasks[task]; i < tasks[task + 1]; ++i)
+          counts[i] = encode_part(parts[i], work);
+        collector.hand_in(task, own);
+      });
+    });
+    result.bounds.repeat(0, texts_.size());
+    int64_t total = 0;
+    for (size_t i = 0; i < parts.size(); ++i) result.bounds[parts[i].text + 1] = total += counts[i];
+  }
+
+  // Returns the number of its tokens.
+  size_t encode_part(Part part, Work& work) const {
+    const Text& text = texts_[part.text];
+    const Frame* frame = options_.frame;
+    Buffer<Id>& ids = work.out->ids;
+    const size_t before = ids.size();
+    if (frame && part.from == 0)
+      for (Id id : frame->before) ids.push(id);
+    naming_text(text.number, [&] {
+      options_.enough == SIZE_MAX ? pipeline_.encode(text, part.from, part.to, work)
+                                  : encode_enough(text, work);
+    });
+    if (frame && part.to == text.size)
+      for (Id id : frame->after) ids.push(id);
+    size_t count = ids.size() - before;
+    if (options_.only_count) work.out->clear();
+    work.count_work(kCostOfText);
+    return count;
+  }
+
+  // Encodes more and more of one end, up to a seam, until that gives enough.
+  void encode_enough(const Text& text, Work& work) const {
+    Output& out = *work.out;
+    const size_t ids = out.ids.size(), tokens = out.tokens.size();
+    work.enough = options_.from_end ? SIZE_MAX : ids + options_.enough;
+    // Offsets and word ids count from the start of the text.
+    bool needs_all = options_.from_end && options_.details;
+    for (size_t units = enough_units();; units *= 2) {
+      size_t from = 0, to = text.size;
+      if (text.size / 2 > units && !needs_all) {
+        if (options_.from_end)
+          from = pipeline_.next_seam(text, text.size - units, text.size, work);
+        else
+          to = pipeline_.next_seam(text, units, text.size, work);
+      }
+      pipeline_.encode(text, from, to, work);
+      if (out.ids.size() - ids >= options_.enough || to - from == text.size) return;
+      out.ids.resize(ids);
+      out.tokens.resize(tokens);
+    }
+  }
+
+  const Runner& runner_;
+  const Pipeline& pipeline_;
+  std::span<const Text> texts_;
+  const Options& options_;
+};
+
+}  // namespace isotok

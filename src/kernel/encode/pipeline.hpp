@@ -1,0 +1,113 @@
+// The chain of steps for one tokenizer: its stages with its added tokens among them.
+#pragma once
+
+#include "encode/stages.hpp"
+#include "encode/text.hpp"
+#include "steps/detailed_snippets.hpp"
+
+namespace isotok {
+
+// What becomes of a special token that is spelled out in the text, as in isotok/request.py.
+enum Specials { kMatch, kSplit, kLiteral };
+
+// The memories of one thread. Each is made when it is first needed.
+using Memories = std::array<std::optional<Memory>, kLiteral + 1>;
+
+class Pipeline {
+ public:
+  // `hidden` has the ids that the model must not give under kLiteral.
+  Pipeline(const Stages& stages, const TokenList& list, IdSet hidden, size_t cache_bytes)
+      : raw_(list, false, stages.kinds),
+        normalized_(list, true, stages.kinds),
+        cuts_(stages.cuts, list, stages.kinds),
+        snippets_(cuts_),
+        detailed_(cuts_, normalized_.has_specials()),
+        hidden_(std::move(hidden)),
+        cache_bytes_(cache_bytes) {
+    raw_.place_at(Stages::kRawTokens);
+    snippets_.place_at(Stages::kCache);
+    detailed_.place_at(Stages::kCache);
+    normalized_.place_at(stages.normalized_tokens());
+    auto chain = [&](const Step* cache) {
+      return stages.chain(raw_.empty() ? nullptr : &raw_, cache,
+                          normalized_.empty() ? nullptr : &normalized_);
+    };
+    for_ids_ = chain(&snippets_);
+    for_details_ = chain(&detailed_);
+    without_cache_ = chain(nullptr);
+  }
+  Pipeline(const Pipeline&) = delete;
+
+  // A special token behind the cache can only tell with details whether it is trusted.
+  bool trust_needs_details() const { return normalized_.has_specials(); }
+
+  void prepare(Work& work, Memories& memories, Specials specials, bool details) const {
+    set_chain(details ? for_details_ : for_ids_, work);
+    work.details = details;
+    work.match_specials = specials == kMatch;
+    work.hidden = specials == kLiteral && !hidden_.empty() ? &hidden_ : nullptr;
+    // Ways that do not differ behind the cache share one.
+    bool passes_over = !work.match_specials && normalized_.has_specials();
+    auto& memory = memories[work.hidden ? kLiteral : passes_over ? kSplit : kMatch];
+    if (!memory) memory.emplace(cache_bytes_);
+    work.memory = &*memory;
+  }
+
+  // Every word then reaches the last step.
+  void prepare_without_cache(Work& work) const { set_chain(without_cache_, work); }
+
+  // Appends the tokens of a part of `text` that starts and ends at its ends or at seams.
+  void encode(const Text& text, size_t from, size_t to, Work& work) const {
+    if (from == to) return;
+    Piece piece = {text.to_utf8(from, to, routines_, work.input.bytes), nullptr, 0};
+    piece.edges = (from == 0 ? kStart | kTextStart : 0) | (to == text.size ? kEnd : 0);
+    work.trusted = text.trusted;
+    work.cursor = {piece.begin(), text.trusted.empty() ? 0 : text.characters_before(from)};
+    work.word = 0;
+    work.chain[0]->run(piece, work);
+    work.chain[Stages::kCache]->flush(work);
+  }
+
+  // A seam is a safe cut that no added token comes near, so that each side can be encoded without
+  // the other. Returns one soon after `from`, or `otherwise` if there is none before that.
+  size_t next_seam(const Text& text, size_t from, size_t otherwise, Work& work) const {
+    const size_t margin = raw_.reach() + 16, stride = 64 + margin;
+    for (from = std::max(from, margin); from + margin < otherwise; from += stride) {
+      size_t first = text.boundary(from - margin), last = text.boundary(from + stride + margin);
+      std::string_view window = text.to_utf8(first, last, routines_, work.input.bytes);
+      if (size_t seam = first_seam(window, margin))
+        return std::min(first + text.units_in(window.substr(0, seam)), otherwise);
+      work.count_work(window.size());
+    }
+    return otherwise;
+  }
+
+ private:
+  using Chain = std::vector<const Step*>;
+
+  static void set_chain(const Chain& chain, Work& work) {
+    work.chain = chain;
+    if (work.drafts.size() < chain.size()) work.drafts.resize(chain.size());
+  }
+
+  size_t first_seam(std::string_view window, size_t from) const {
+    uint32_t cuts[Cuts::kWindow + 64];
+    for (size_t to; from < window.size(); from = to) {
+      to = std::min(from + Cuts::kWindow, window.size());
+      for (uint32_t cut : std::span(cuts, cuts_.list(window, from, to, cuts)))
+        if (raw_.empty() || raw_.is_clear(window, window.data() + cut)) return cut;
+    }
+    return 0;
+  }
+
+  AddedTokens raw_, normalized_;
+  Cuts cuts_;
+  Snippets snippets_;
+  DetailedSnippets detailed_;
+  Chain for_ids_, for_details_, without_cache_;
+  IdSet hidden_;
+  size_t cache_bytes_;
+  const vector::Routines& routines_ = vector::chosen();
+};
+
+}  // namespace isotok
