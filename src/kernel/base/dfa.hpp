@@ -23,7 +23,7 @@ class Dfa {
     require(!starts_.empty() && next_.size() >= starts_.size(), "next");
     size_t rows = next_.size() - edge();
     require(all_below(classes_.values(), edge()), "classes");
-    require(all_below(next_, rows << 1) && all_below(starts_, rows), "next");
+    require(all_below(next_, uint64_t{rows} << 1) && all_below(starts_, rows), "next");
     require(all_below(first_bytes_.subspan(0x80, 0x40), 1), "first_bytes");
   }
 

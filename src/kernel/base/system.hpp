@@ -8,10 +8,14 @@
 
 namespace isotok {
 
+#ifdef __wasm__
+uint64_t random_number();  // the binding asks its host
+#else
 inline uint64_t random_number() {
   std::random_device random;
   return uint64_t{random()} << 32 | random();
 }
+#endif
 
 // Zeroed memory that starts on a cache line, or on a huge page if it fills one.
 class Pages {

@@ -56,8 +56,9 @@ class Batch {
 
  private:
   static constexpr size_t kUnitsPerThread = 24 << 10, kUnitsPerPart = 64 << 10;
-  static constexpr size_t kCostOfText = 32;                // in units
-  static constexpr size_t kMostReserved = SIZE_MAX >> 36;  // in ids; untouched memory is free
+  static constexpr size_t kCostOfText = 32;  // in units
+  // In ids. Untouched memory is free, but only where addresses are plenty.
+  static constexpr size_t kMostReserved = uint64_t{SIZE_MAX} >> 36;
 
   struct Part {
     size_t text, from, to;
@@ -86,7 +87,7 @@ class Batch {
 
    private:
     Output& result_;
-    std::mutex mutex_;
+    Mutex mutex_;
     size_t next_in_line_ = 0;
     std::map<size_t, Output> waiting_;
     std::vector<Output> spare_;
@@ -102,7 +103,7 @@ class Batch {
   }
 
   // A guess at how much text gives enough tokens.
-  size_t enough_units() const { return std::min(options_.enough, SIZE_MAX / 32) * 6 + 256; }
+  size_t enough_units() const { return std::min<size_t>(options_.enough, SIZE_MAX / 32) * 6 + 256; }
 
   size_t cost(Part part) const {
     return std::min(part.to - part.from, enough_units()) + kCostOfText;
@@ -143,7 +144,7 @@ class Batch {
     auto tasks = task_bounds(parts, std::min<uint64_t>(units / threads / 8 + 1, kUnitsPerPart));
 
     Collector collector(result);
-    Parallel parallel(tasks.size() - 1, runner_.poll);
+    Parallel parallel{tasks.size() - 1, runner_.poll};
     parallel.run(std::min(threads, tasks.size() - 1), [&](const Poll& poll, bool is_caller) {
       Workspaces::Lease lease = is_caller ? nullptr : runner_.pool.borrow();
       Output own;

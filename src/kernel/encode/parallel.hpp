@@ -14,7 +14,30 @@
 
 namespace isotok {
 
+#ifdef ISOTOK_NO_THREADS  // an export starts none, and WebAssembly has none
+
+constexpr bool kHasThreads = false;
+
+struct Mutex {
+  void lock() {}
+  void unlock() {}
+};
+
+struct Parallel {
+  size_t tasks;
+  const Poll& poll;
+
+  void run(size_t, auto worker) { worker(poll, true); }
+  void take_tasks(auto do_task) {
+    for (size_t task = 0; task < tasks; ++task) do_task(task);
+  }
+};
+
+#else
+
 constexpr bool kHasThreads = true;
+
+using Mutex = std::mutex;
 
 class Parallel {
  public:
@@ -31,7 +54,7 @@ class Parallel {
       check_interrupt();
       helpers_poll();
     };
-    std::vector<std::future<void>> helpers;
+    std::vector<std::future<void> > helpers;
     try {
       while (helpers.size() + 1 < threads)
         helpers.push_back(std::async(std::launch::async, worker, std::cref(helpers_poll), false));
@@ -76,8 +99,10 @@ class Parallel {
   std::atomic<size_t> next_ = 0, first_failed_;
   std::atomic<bool> interrupted_ = false;
   std::exception_ptr error_, interruption_;
-  std::mutex mutex_;
+  Mutex mutex_;
   const Poll& poll_;
 };
+
+#endif
 
 }  // namespace isotok

@@ -46,7 +46,7 @@ class Rows {
         options_{.specials = request.specials, .details = details} {
     check_stride();
     if (request.max_length && !request.overflow && !request.split_into_words) {
-      options_.enough = std::min(*request.max_length, SIZE_MAX / 8) + 1;
+      options_.enough = std::min<size_t>(*request.max_length, SIZE_MAX / 8) + 1;
       options_.from_end = request.truncate_left;
     }
     Batch(runner, texts, options_).encode(*space_, space_->encoded);
@@ -154,7 +154,7 @@ class Rows {
     Options options = options_;
     options.only_count = true;
     while (std::min(lengths[0], lengths[1]) >= options.enough) {
-      options.enough = std::min(options.enough, SIZE_MAX / 8) * 4;
+      options.enough = std::min<size_t>(options.enough, SIZE_MAX / 8) * 4;
       Encoded both;
       Batch(runner_, texts_.subspan(sample.sides[0].from, 2), options).encode(*space_, both);
       lengths = {both.length(0), both.length(1)};

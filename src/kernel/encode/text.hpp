@@ -43,8 +43,9 @@ struct Text {
 
   std::string_view to_utf8(size_t from, size_t to, const vector::Routines& routines,
                            Buffer<char>& out) const {
-    constexpr size_t kMostBytes[] = {1, 1, 2, 3, 4}, kLongest = 1 << 30;
-    if (to - from > kLongest) refuse("more than 2**30 characters in a row cannot be encoded apart");
+    constexpr size_t kMostBytes[] = {1, 1, 2, 3, 4}, kBits = sizeof(size_t) < 8 ? 27 : 30;
+    if (to - from > size_t{1} << kBits)
+      refuse("more than 2**", kBits, " characters in a row cannot be encoded apart");
     out.clear();
     char* start = out.room((to - from) * kMostBytes[form]);
     char* end = nullptr;

@@ -7,7 +7,7 @@
 
 #define AVX2 [[gnu::target("avx2,bmi,popcnt")]]
 
-namespace isotok::vector {
+namespace isotok::vector::avx2 {
 namespace {
 
 using Bytes = __m256i;
@@ -126,7 +126,7 @@ AVX2 char* to_utf8(const uint16_t* chars, size_t size, char* out) {
 
 }  // namespace
 
-extern const Routines kAvx2 = {"avx2", find, classify, list_cuts, to_utf8};
+const Routines kRoutines = {"avx2", find, classify, list_cuts, to_utf8};
 
-}  // namespace isotok::vector
+}  // namespace isotok::vector::avx2
 #endif

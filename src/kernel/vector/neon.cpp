@@ -5,7 +5,7 @@
 #include "vector/routines.hpp"
 #include "vector/shuffles.hpp"
 
-namespace isotok::vector {
+namespace isotok::vector::neon {
 namespace {
 
 using Bytes = uint8x16_t;
@@ -104,7 +104,7 @@ char* to_utf8(const uint16_t* chars, size_t size, char* out) {
 
 }  // namespace
 
-extern const Routines kNeon = {"neon", find, classify, list_cuts, to_utf8};
+const Routines kRoutines = {"neon", find, classify, list_cuts, to_utf8};
 
-}  // namespace isotok::vector
+}  // namespace isotok::vector::neon
 #endif

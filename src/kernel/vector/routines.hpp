@@ -54,6 +54,17 @@ struct Routines {
 
 extern const Routines kScalar;
 
+// Each has a namespace of its own, since an export compiles them all as one file.
+namespace avx2 {
+extern const Routines kRoutines;
+}
+namespace neon {
+extern const Routines kRoutines;
+}
+namespace wasm {
+extern const Routines kRoutines;
+}
+
 // The best that this processor runs.
 const Routines& best();
 

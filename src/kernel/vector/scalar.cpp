@@ -43,21 +43,27 @@ char* to_utf8(const uint16_t* chars, size_t size, char* out) {
 }  // namespace
 
 const Routines kScalar = {"scalar", find, classify, list_cuts, to_utf8};
-extern const Routines kAvx2, kNeon;
 
 const Routines& best() {
 #if defined(__x86_64__)
-  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") ? kAvx2 : kScalar;
+  bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi");
+  return has_avx2 ? avx2::kRoutines : kScalar;
 #elif defined(__aarch64__)
-  return kNeon;
+  return neon::kRoutines;
+#elif defined(__wasm_simd128__)
+  return wasm::kRoutines;
 #else
   return kScalar;
 #endif
 }
 
 const Routines& chosen() {
+#ifdef __wasm__
+  return best();  // there is no environment
+#else
   const char* setting = std::getenv("ISOTOK_VECTOR");
   return setting && setting == std::string_view("0") ? kScalar : best();
+#endif
 }
 
 }  // namespace isotok::vector

@@ -57,6 +57,8 @@ void bind_machine(nb::module_& module) {
            })
       .def("has_ambiguous_tokens",
            [](const PyMachine& self) { return self.machine.has_ambiguous_tokens(); })
+      .def("needs_literal_base",
+           [](const PyMachine& self) { return self.machine.needs_literal_base(); })
       .def("encode", &PyMachine::encode, arg().none(), arg(), arg())
       .def("encode_flat", &PyMachine::encode_flat)
       .def("count", &PyMachine::count, arg(), arg(), arg(), arg(), arg().none())

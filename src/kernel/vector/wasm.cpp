@@ -1,0 +1,109 @@
+// The routines for WebAssembly with its 128-bit vectors.
+#ifdef __wasm_simd128__
+#include <wasm_simd128.h>
+
+#include "vector/routines.hpp"
+#include "vector/shuffles.hpp"
+
+namespace isotok::vector::wasm {
+namespace {
+
+using Bytes = uint8_t __attribute__((vector_size(16)));
+using Halves = uint16_t __attribute__((vector_size(16)));
+using Words = uint32_t __attribute__((vector_size(16)));
+
+constexpr Bytes kBits = {1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128};
+
+Bytes load(const void* from) { return wasm_v128_load(from); }
+
+// An index above 15 gives 0.
+Bytes look_up(Bytes table, Bytes index) { return wasm_i8x16_swizzle(table, index); }
+
+// One bit for each of the first `count` bytes, which are all ones or all zeros.
+uint32_t bits_of(Bytes flags, size_t count) {
+  uint32_t mask = wasm_i8x16_bitmask(flags);
+  return count < 16 ? mask & ((1u << count) - 1) : mask;
+}
+
+// All ones where `rows[column >> 3][row]` has the bit `column & 7`.
+Bytes test(const uint8_t (&rows)[2][16], Bytes row, Bytes column) {
+  Bytes found =
+      wasm_v128_bitselect(look_up(load(rows[1]), row), look_up(load(rows[0]), row), column > 7);
+  return (found & look_up(kBits, column)) != 0;
+}
+
+// Stores eight numbers for each byte of `bits`, so that no branch depends on them.
+uint32_t* list_bits(uint32_t bits, uint32_t base, uint32_t* out) {
+  for (int byte = 0; byte < 2; ++byte, bits >>= 8, base += 8) {
+    v128_t positions = wasm_u16x8_load8x8(kBitPositions[bits & 0xFF].data());
+    wasm_v128_store(out, Words(wasm_u32x4_extend_low_u16x8(positions)) + base);
+    wasm_v128_store(out + 4, Words(wasm_u32x4_extend_high_u16x8(positions)) + base);
+    out += __builtin_popcount(bits & 0xFF);
+  }
+  return out;
+}
+
+const char* find(const ByteSet& set, const char* at, const char* end) {
+  const ByteSet own = set;
+  for (; at < end; at += 16) {
+    Bytes bytes = load(at);
+    if (uint32_t found = bits_of(test(own.rows, bytes & 15, bytes >> 4), end - at))
+      return at + __builtin_ctz(found);
+  }
+  return end;
+}
+
+size_t classify(const CutRules& rules, const char* text, size_t size, uint8_t* classes,
+                uint32_t* wide) {
+  uint32_t* out = wide;
+  for (size_t i = 0; i < size; i += 16) {
+    Bytes bytes = load(text + i), found = {};
+    for (uint8_t first = 0; first < 128; first += 16)
+      found |= look_up(load(rules.ascii_classes + first), bytes - first);
+    wasm_v128_store(classes + i, found);
+    if (wasm_i8x16_bitmask(bytes)) out = list_bits(bits_of(bytes >= 0xC0, size - i), i, out);
+  }
+  return out - wide;
+}
+
+size_t list_cuts(const CutRules& rules, const char* text, const uint8_t* classes, size_t size,
+                 uint32_t base, uint32_t* cuts) {
+  const Relation pairs = rules.pairs, around_space = rules.around_space;
+  uint32_t* out = cuts;
+  for (size_t i = 0; i < size; i += 16) {
+    Bytes left = load(classes + i - 1) & 15, spaces = load(text + i) == ' ';
+    Bytes between = test(pairs.rows, left, load(classes + i) >> 4);
+    Bytes around = test(around_space.rows, left, load(classes + i + 1) >> 4);
+    out = list_bits(bits_of(between | (around & spaces), size - i), base + i, out);
+  }
+  return out - cuts;
+}
+
+// Four code points of any kind but surrogates.
+char* four_to_utf8(Words c, char* out) {
+  Words two = 0x80C0 | c >> 6 | (c & 0x3F) << 8;
+  Words three = 0x8080E0 | c >> 12 | (c & 0xFC0) << 2 | (c & 0x3F) << 16;
+  v128_t has_second = c > 0x7F, has_third = c > 0x7FF;
+  Bytes bytes = wasm_v128_bitselect(three, wasm_v128_bitselect(two, c, has_second), has_third);
+  uint32_t index = wasm_i32x4_bitmask(has_second) | wasm_i32x4_bitmask(has_third) << 4;
+  wasm_v128_store(out, look_up(bytes, load(&kPackUtf8[index])));
+  return out + 4 + __builtin_popcount(index);
+}
+
+char* to_utf8(const uint16_t* chars, size_t size, char* out) {
+  size_t i = 0;
+  for (; i + 8 <= size; i += 8) {
+    Halves block = load(chars + i);
+    if (wasm_v128_any_true(block >> 11 == 0x1B)) return nullptr;
+    out = four_to_utf8(wasm_u32x4_extend_low_u16x8(block), out);
+    out = four_to_utf8(wasm_u32x4_extend_high_u16x8(block), out);
+  }
+  return kScalar.to_utf8(chars + i, size - i, out);
+}
+
+}  // namespace
+
+const Routines kRoutines = {"wasm", find, classify, list_cuts, to_utf8};
+
+}  // namespace isotok::vector::wasm
+#endif
