@@ -432,15 +432,16 @@ class Tokenizer:
         )
         if not tokenize:
             return chats.texts()
-        result = chats.encode(
-            return_assistant_tokens_mask,
+        options = dict(
             padding=padding,
             truncation=truncation,
             max_length=max_length,
             return_tensors=return_tensors,
             **options,
         )
-        return result if return_dict else result["input_ids"]
+        if return_dict:
+            return chats.encode(return_assistant_tokens_mask, **options)
+        return chats.ids(**options)
 
     def get_chat_template(
         self, chat_template: str | None = None, tools: Sequence[Any] | None = None

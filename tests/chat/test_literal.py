@@ -1,9 +1,14 @@
 """With `literal=True`, control tokens come from the template and from nowhere else."""
 
+import gc
 import random
+import re
+import weakref
 
 import pytest
 from support.fixtures import described, ours, theirs
+
+from isotok.chat import sandbox, tracing
 
 CONTROL = ["<|turn|>", "<|end|>", "<|user|>", "<|image|>", "<think>", "</think>"]
 FRAGMENTS = [*CONTROL, "<|", "|>", "end", "<|end", "<", ">", "think", " ", "\n", "X", "\U000f0000"]
@@ -118,3 +123,41 @@ def test_an_origin_that_cannot_be_told_is_an_error():
     chat = [{"role": "user", "content": "<|turn|>|> "}]
     with pytest.raises(ValueError, match="cannot tell"):
         ours("chat-bpe").apply_chat_template(chat, chat_template=template, literal=True)
+
+
+@pytest.mark.parametrize(
+    "token",
+    [
+        {"content": "<go>", "normalized": False},
+        {"content": "<go>", "normalized": False, "lstrip": True},
+        {"content": "<go>", "normalized": True},
+        {"content": " <go>", "normalized": False},
+        {"content": "er", "normalized": False},  # an entry of the model
+    ],
+)
+def test_each_kind_of_unflagged_token_comes_from_the_template_alone(token, engine):
+    tok, spelled = ours("chat-bpe", engine).with_tokens([token]), token["content"]
+    template = "{% for m in messages %}{{ m.content }}{% endfor %}" + spelled
+    options = {"chat_template": template, "return_dict": False}
+    for parts in (["a "], [spelled], [spelled[:-1], spelled[-1:]], ["b "]):
+        chat = [{"role": "user", "content": part} for part in parts]
+        ids = tok.apply_chat_template(chat, literal=True, **options)
+        assert ids.count(tok.convert_tokens_to_ids(spelled)) == 1
+        assert (ids == tok.apply_chat_template(chat, **options)) == (spelled != "".join(parts))
+
+
+def test_a_rendering_gives_plain_text_and_ranges():
+    trust = tracing.Trust(re.compile("<s>"), frozenset(["bos_token"]))
+    template = "{{ bos_token }}{% for m in messages %}{{ m.role + ':' + m.content }}.{% endfor %}"
+    variables = {"bos_token": "<s>", "messages": [{"role": "user", "content": "<s>"}]}
+    text, _, own = sandbox.run(template, variables, trust)
+    assert (type(text), text, own) == (str, "<s>user:<s>.", [(0, 8), (11, 12)])
+
+
+def test_what_is_remembered_goes_with_the_tokenizer():
+    tok = ours("chat-bpe").replace(model_max_length=999)
+    tok.apply_chat_template([{"role": "user", "content": "<think>"}], literal=True)
+    runtime = weakref.ref(tok._runtime)
+    del tok
+    gc.collect()
+    assert runtime() is None

@@ -97,6 +97,14 @@ def test_calls(conversation, options, engine):
         "{{ strftime_now('%Y') }}{{ undefined_name }}{{ undefined_name ~ 'x' }}{{ ''.__class__ }}",
         "{% for x in undefined_name %}x{% endfor %}"
         "{{ 'ab'.startswith(('a', 'c')) }}{{ 3 is string }}",
+        "{% set d = {'items': 1, 'pop': 2, '_x': 3} %}{{ d.items() | list }}{{ d.pop }}{{ d._x }}"
+        "{{ d.nothing is defined }}{{ d.get('pop') }}{{ d['pop'] }}",
+        "{% set ns = namespace(a=none) %}{{ ns.a }}{{ ns.b is defined }}{{ ns._Namespace__attrs }}"
+        "{% for m in 'ab' %}{{ loop._iterable }}{{ loop.cycle(1, 2) }}{{ m._marks }}{% endfor %}",
+        "{{ 1 + 2.5 + true }}{{ [1] + [2] + [] }}{{ 'a' + ('b' + 'c') + '<' | safe + '<' }}"
+        "{{ -7 % 3 }}{{ 'a'._marks }}{{ 'xax' | trim('x') }}{{ 5 | trim }}",
+        "{% for m in messages if m.role != 'user' %}{% if loop.first %}{% continue %}{% endif %}"
+        "{{ loop.revindex }}{{ m.role.split('s', maxsplit=1) }}{{ m.role | length }}{% endfor %}",
     ],
 )  # fmt: skip
 def test_templates_render_alike_and_tracing_changes_nothing(template):
@@ -172,10 +180,15 @@ def repeated(start, step):
     [
         "{% set r = range(99999) %}{% for a in r %}{% for b in r %}{% endfor %}{% endfor %}",
         "{% for a in range(99999) %}{% for b in range(99999) %}text{% endfor %}{% endfor %}",
+        "{% set r = range(99999) | list %}{% for a in r if -1 in r %}{% endfor %}",
+        "{% set r = range(99999) | list %}{% for a in r %}{% if loop.length and -1 in r %}"
+        "{% endif %}{% endfor %}",
         "{% macro f() %}{{ f() }}{% endmacro %}{{ f() }}",
         "{% macro f(n) %}{% if n %}{{ f(n - 1) ~ f(n - 1) }}{% endif %}{% endmacro %}{{ f(50) }}",
         "{% for x in [1] recursive %}{{ loop([1]) }}{% endfor %}",
         repeated("'a'", "ns.x + ns.x"),
+        repeated("'a'", "'<' + ns.x + ns.x + '>'"),
+        repeated("2 ** 65500", "ns.x + ns.x"),
         repeated("'a'", "ns.x ~ ns.x"),
         repeated("[1]", "ns.x + ns.x"),
         repeated("3", "ns.x * ns.x"),
@@ -191,15 +204,17 @@ def repeated(start, step):
         "{{ lipsum(1000000000000) }}",
     ],
 )
-def test_a_template_without_end_is_stopped(template, monkeypatch):
+@pytest.mark.parametrize("literal", [False, True])
+def test_a_template_without_end_is_stopped(template, literal, monkeypatch):
     monkeypatch.setattr(budget, "SECONDS", 0.1)
     monkeypatch.setattr(budget, "CHARACTERS", 1 << 16)
     with pytest.raises(ValueError, match="the chat template was stopped"):
-        ours("chat-bpe").apply_chat_template(CHAT, chat_template=template, tokenize=False)
+        ours("chat-bpe").apply_chat_template(CHAT, chat_template=template, literal=literal)
 
 
 def test_the_limits_grow_with_the_conversation(monkeypatch):
     monkeypatch.setattr(budget, "CHARACTERS", 0)
+    monkeypatch.setattr(budget, "SECONDS", 0)
     chat = [{"role": "user", "content": "x" * 1000}] * 500
     expected = theirs("chat-bpe").apply_chat_template(chat, tokenize=False)
     assert ours("chat-bpe").apply_chat_template(chat, tokenize=False) == expected

@@ -13,9 +13,10 @@ except ImportError as error:
 from isotok.calls import encode
 from isotok.calls.batch_encoding import BatchEncoding
 from isotok.calls.plan import plan_for
-from isotok.chat import literal as literal_chat
 from isotok.chat import messages
+from isotok.chat.literal import control_tokens
 from isotok.chat.rendering import render
+from isotok.chat.tracing import Trust
 from isotok.runtime import Runtime
 
 
@@ -49,26 +50,29 @@ class Chats:
     ) -> None:
         if continued and variables["add_generation_prompt"]:
             raise ValueError("continue_final_message and add_generation_prompt exclude each other")
-        self._runtime, self._template, self._literal = runtime, template, literal
+        self._runtime = runtime
         chats, self._batched = messages.conversations(conversation)
         variables = messages.variables({**specials, **variables})
-        control = None
-        if literal:
-            control = literal_chat.control_tokens(runtime, template)
-            variables = literal_chat.trusting_specials(variables, specials)
-            chats = [literal_chat.trusting_roles(chat, control) for chat in chats]
+        self._control = control_tokens(runtime, template) if literal else None
+        trust = Trust(self._control.pattern, frozenset(specials)) if self._control else None
         field = (continued if isinstance(continued, str) else "content") if continued else None
-        self._rendered = [render(template, chat, variables, field, control) for chat in chats]
+        self._rendered = [render(template, chat, variables, field, trust) for chat in chats]
 
     def texts(self) -> str | list[str]:
         return [chat.text for chat in self._rendered] if self._batched else self._rendered[0].text
 
+    def ids(self, **options: Any) -> Any:
+        unasked = {"return_attention_mask": False, "return_token_type_ids": False}
+        return self.encode(False, **options | unasked)["input_ids"]
+
     def encode(self, assistant_masks: bool, **options: Any) -> BatchEncoding:
         """`options` are those of `tok(...)`."""
         runtime, texts, trusted = self._runtime, [chat.text for chat in self._rendered], None
-        if self._literal:
-            runtime, texts, trusted = literal_chat.prepared(runtime, self._template, texts)
-        plan = plan_for(runtime, dict(add_special_tokens=False, literal=self._literal, **options))
+        if self._control:
+            runtime = self._control.runtime_for(runtime, self._rendered)
+            trusted = [chat.own for chat in self._rendered]
+        literal = self._control is not None
+        plan = plan_for(runtime, dict(add_special_tokens=False, literal=literal, **options))
         result = encode.encode(runtime, plan, texts if self._batched else texts[0], None, trusted)
         if assistant_masks:
             samples = result.get("overflow_to_sample_mapping")

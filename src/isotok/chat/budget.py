@@ -24,6 +24,8 @@ _WIDENING = {
     "slice",
     "zfill",
 }
+_GROWING = {*_WIDENING, "**", "*", "join", "replace", "%", "format"}
+_SIZED = (str, list, tuple)
 _FORMAT_WIDTH = re.compile(r"(?:%[-+ #]*|\{[^{}:]*:[^{}\d]*)\.?(\d{1,20})")
 
 
@@ -32,19 +34,30 @@ class TemplateLimitError(TemplateError, ValueError):
 
 
 class Budget:
+    """Most renderings stay within the fixed part, so the input is measured only past that."""
+
     def __init__(self, data: Any) -> None:
-        values, characters = _measure(data)
-        self._seconds = SECONDS + values / 1e3 + characters / 1e6
-        self._deadline = time.thread_time() + self._seconds
-        self._characters = CHARACTERS + 16 * (values + characters)
+        self._data, self._is_measured = data, False
+        self._seconds, self._characters = SECONDS, CHARACTERS
+        self._start = time.thread_time()
+        self._next_look = time.monotonic() + self._seconds
 
     def check_time(self) -> None:
-        if time.thread_time() > self._deadline:
+        # Processor time is slow to read, but it cannot pass faster than the clock.
+        if time.monotonic() < self._next_look:
+            return
+        self._allow_for_input()
+        left = self._start + self._seconds - time.thread_time()
+        if left < 0:
             raise TemplateLimitError(
                 f"the chat template was stopped after {self._seconds:.0f} s; does it loop for ever?"
             )
+        self._next_look = time.monotonic() + left
 
     def check_size(self, size: float) -> None:
+        if size <= self._characters:
+            return
+        self._allow_for_input()
         if size > self._characters:
             raise TemplateLimitError(
                 f"the chat template was stopped for writing over {self._characters} characters"
@@ -52,15 +65,17 @@ class Budget:
 
     def check_result(self, result: Any) -> None:
         self.check_time()
-        if isinstance(result, str | list | tuple):
+        if isinstance(result, _SIZED):
             self.check_size(len(result))
         elif isinstance(result, int):
             _check_bits(result.bit_length())
 
     def check_operation(self, name: str, operands: Sequence[Any]) -> None:
         """Refuse beforehand what would fill the memory in a single step."""
+        if name not in _GROWING:
+            return
         numbers = [abs(each) for each in operands if isinstance(each, int)]
-        sized = [each for each in operands if isinstance(each, str | list | tuple)]
+        sized = [each for each in operands if isinstance(each, _SIZED)]
         if name == "**" and len(numbers) == 2:
             _check_bits((numbers[0].bit_length() - 1) * numbers[1])
         elif name == "*" and numbers and sized:
@@ -73,6 +88,13 @@ class Budget:
             self.check_size(sized[0].count(sized[1]) * len(sized[2]))
         elif name in ("%", "format") and operands and isinstance(operands[0], str):
             self.check_size(sum(map(int, _FORMAT_WIDTH.findall(operands[0]))))
+
+    def _allow_for_input(self) -> None:
+        if not self._is_measured:
+            values, characters = _measure(self._data)
+            self._seconds += values / 1e3 + characters / 1e6
+            self._characters += 16 * (values + characters)
+            self._is_measured = True
 
 
 def _check_bits(bits: int) -> None:

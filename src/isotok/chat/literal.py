@@ -7,81 +7,88 @@ Control tokens are the special tokens, and the other added tokens that the templ
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
-from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from bisect import bisect_right
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
-from isotok.chat import sandbox, tracing
-from isotok.chat.messages import Message
+from isotok.chat import sandbox
+from isotok.chat.sandbox import Rendered
 from isotok.request import LITERAL, Request
 from isotok.runtime import Runtime
 
 if TYPE_CHECKING:
     from isotok.loading.settings import AddedTokenFields
-    from isotok.request import Trusted
+
+_MOST_TEMPLATES = 16
 
 
-def control_tokens(runtime: Runtime, template: str) -> re.Pattern[str]:
-    special = [token for token in runtime.settings["added_tokens"] if token["special"]]
-    return _pattern(tuple(token["content"] for token in special + _unflagged(runtime, template)))
+class ControlTokens:
+    """Those of one tokenizer with one template."""
+
+    def __init__(self, runtime: Runtime, template: str) -> None:
+        added, listed = runtime.settings["added_tokens"], runtime.settings["chat_control_tokens"]
+        control = sandbox.constants(template) if listed is None else listed
+        self._unflagged = [
+            token
+            for token in added
+            if not token["special"] and token["content"].strip() and token["content"] in control
+        ]
+        tokens = [token for token in added if token["special"]] + self._unflagged
+        longest_first = sorted((token["content"] for token in tokens), key=len, reverse=True)
+        self.pattern = re.compile("|".join(map(re.escape, longest_first)) or "(?!)")
+        self._flags_are_harmless = all(_stands_apart(runtime, each) for each in self._unflagged)
+        self._flagged: Runtime | None = None
+
+    def runtime_for(self, runtime: Runtime, chats: Sequence[Rendered]) -> Runtime:
+        """What encodes the chats literally: `runtime`, or a copy in which all are special."""
+        if not self._unflagged:
+            return runtime
+        if not (self._flags_are_harmless or any(self._is_forged(runtime, c) for c in chats)):
+            return runtime
+        if self._flagged is None:
+            flagged = [{**token, "special": True} for token in self._unflagged]
+            self._flagged = runtime.with_tokens(flagged, special=True)
+        return self._flagged
+
+    def _is_forged(self, runtime: Runtime, chat: Rendered) -> bool:
+        """Whether an unflagged token comes from text that is not the template's own."""
+        import numpy as np
+
+        columns = ("input_ids", "offset_mapping")
+        request = Request(columns=columns, arrays=True, add_special_tokens=False, specials=LITERAL)
+        answer = runtime.engine.encoder(request).batch([chat.text], None, [chat.own])
+        is_control = np.isin(answer["input_ids"][0], [token["id"] for token in self._unflagged])
+        spans = answer["offset_mapping"][0][is_control].tolist()
+        return not all(_is_own(chat, start, end) for start, end in spans)
 
 
-def trusting_specials(variables: Mapping[str, Any], specials: Mapping[str, str]) -> dict[str, Any]:
-    """`bos_token` and its kind are the template's own."""
-    return {
-        name: tracing.own(value) if name in specials and isinstance(value, str) else value
-        for name, value in variables.items()
-    }
+_known: WeakKeyDictionary[Runtime, dict[str, ControlTokens]] = WeakKeyDictionary()
 
 
-def trusting_roles(messages: Sequence[Message], control: re.Pattern[str]) -> list[Message]:
-    """Templates build tokens such as `<|user|>` from the role, so a role of one word is trusted."""
-
-    def is_word(role: Any) -> bool:
-        return isinstance(role, str) and role.isidentifier() and not control.search(role)
-
-    return [
-        message | {"role": tracing.own(message["role"])}
-        if is_word(message.get("role"))
-        else message
-        for message in messages
-    ]
+def control_tokens(runtime: Runtime, template: str) -> ControlTokens:
+    by_template = _known.setdefault(runtime, {})
+    tokens = by_template.get(template)
+    if tokens is None:
+        if len(by_template) >= _MOST_TEMPLATES:
+            by_template.clear()
+        tokens = by_template[template] = ControlTokens(runtime, template)
+    return tokens
 
 
-def prepared(
-    runtime: Runtime, template: str, traced: Sequence[str]
-) -> tuple[Runtime, list[str], Trusted]:
-    """A runtime to encode the texts literally, the plain texts, and their trusted ranges."""
-    ids = {token["id"] for token in _unflagged(runtime, template)}
-    if ids and any(_is_forged(runtime, text, ids) for text in traced):
-        flagged = [{**token, "special": True} for token in _unflagged(runtime, template)]
-        runtime = runtime.with_tokens(flagged, special=True)
-    return runtime, list(map(tracing.untraced, traced)), list(map(tracing.own_ranges, traced))
+def _stands_apart(runtime: Runtime, token: AddedTokenFields) -> bool:
+    """Whether a flag changes nothing but the matches of the token outside the template's text.
+
+    A flag would also hide an entry from the model, and refuse a match that takes in a message's
+    space.
+    """
+    is_entry = token["id"] < runtime.settings["vocab_size"]
+    return not (is_entry or token["normalized"]) and token["content"] == token["content"].strip()
 
 
-def _unflagged(runtime: Runtime, template: str) -> list[AddedTokenFields]:
-    listed = runtime.settings["chat_control_tokens"]
-    control = sandbox.constants(template) if listed is None else listed
-    return [
-        token
-        for token in runtime.settings["added_tokens"]
-        if not token["special"] and token["content"].strip() and token["content"] in control
-    ]
-
-
-def _is_forged(runtime: Runtime, traced: str, ids: set[int]) -> bool:
-    """Whether one of `ids` comes from text that is not the template's own."""
-    columns = ("input_ids", "offset_mapping")
-    request = Request(columns=columns, add_special_tokens=False, specials=LITERAL)
-    texts, trusted = [tracing.untraced(traced)], [tracing.own_ranges(traced)]
-    answer = runtime.engine.encoder(request).batch(texts, None, trusted)
-    return any(
-        token_id in ids and not tracing.is_own(tracing.stripped(traced[start:end]))
-        for token_id, (start, end) in zip(*(answer[name][0] for name in columns), strict=True)
-    )
-
-
-@lru_cache(maxsize=16)
-def _pattern(tokens: tuple[str, ...]) -> re.Pattern[str]:
-    longest_first = sorted(tokens, key=len, reverse=True)
-    return re.compile("|".join(map(re.escape, longest_first)) or "(?!)")
+def _is_own(chat: Rendered, start: int, end: int) -> bool:
+    """Whether the template wrote that span, not counting the spaces that a token may strip."""
+    text = chat.text[start:end]
+    start, end = end - len(text.lstrip()), start + len(text.rstrip())
+    before = bisect_right(chat.own, start, key=lambda own: own[0])
+    return start >= end or (before > 0 and end <= chat.own[before - 1][1])

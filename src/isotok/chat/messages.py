@@ -35,15 +35,24 @@ def variables(given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _message(index: int, given: Any) -> Message:
-    fields = _plain(given)
-    if not isinstance(fields, dict):
-        found = type(given).__name__
-        raise TypeError(f"message {index} must be a dictionary with a role; found {found}")
-    message = {name: value for name, value in fields.items() if value is not None}
+    message = given.copy() if type(given) is dict else None
+    if message is None or not _is_all_text(message):
+        fields = _plain(given)
+        if not isinstance(fields, dict):
+            found = type(given).__name__
+            raise TypeError(f"message {index} must be a dictionary with a role; found {found}")
+        message = {name: value for name, value in fields.items() if value is not None}
     for name in REASONING_FIELDS:
         if name in message:
             return {"thinking": message[name]} | message | {"reasoning_content": message[name]}
     return message
+
+
+def _is_all_text(fields: dict[Any, Any]) -> bool:
+    for name, value in fields.items():  # faster than `all` with a generator
+        if type(name) is not str or type(value) is not str:
+            return False
+    return True
 
 
 def _tool(index: int, tool: Any) -> dict[str, Any]:

@@ -1,19 +1,15 @@
 """Render one conversation, leaving its last message open if it is to be continued."""
 
-import re
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from isotok.chat import sandbox
 from isotok.chat.messages import REASONING_FIELDS, Message
+from isotok.chat.sandbox import Rendered
+from isotok.chat.tracing import Trust
 
 # Put after the last message to find its end. The space shows whether the template trims it.
 _END = "CONTINUE_FINAL_MESSAGE_TAG "
-
-
-class Rendered(NamedTuple):
-    text: str
-    generated: list[tuple[int, int]]  # the spans of the `generation` blocks
 
 
 def render(
@@ -21,19 +17,20 @@ def render(
     messages: list[Message],
     variables: Mapping[str, Any],
     continued_field: str | None,
-    control: re.Pattern[str] | None,
+    trust: Trust | None,
 ) -> Rendered:
-    """With `control`, the pattern of the control tokens, the text is traced."""
+    """With `trust`, the text is traced."""
     if continued_field is None:
-        return Rendered(*sandbox.run(template, {**variables, "messages": messages}, control))
+        return sandbox.run(template, {**variables, "messages": messages}, trust)
     unfinished = _mark_end(messages[-1] if messages else {}, continued_field, template)
-    text, generated = sandbox.run(template, {**variables, "messages": messages}, control)
+    text, generated, own = sandbox.run(template, {**variables, "messages": messages}, trust)
     end = text.rfind(_END.strip())
     if end < 0 or unfinished.strip() not in text:
         raise ValueError("cannot continue the final message: the template drops or rewrites it")
     if not text.startswith(_END, end):
         end = len(text[:end].rstrip())
-    return Rendered(text[:end], generated)
+    own = [(start, min(stop, end)) for start, stop in own if start < end]
+    return Rendered(text[:end], generated, own)
 
 
 def _mark_end(message: Message, field: str, template: str) -> str:

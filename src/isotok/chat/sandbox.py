@@ -1,63 +1,67 @@
 """Jinja's sandbox, set up as `transformers` sets it up, with a budget and optional tracing.
 
 Every loop, call, filter and operator of a template passes through here, and so does its output.
+A shortcut gives what Jinja's general path would give, for types whose attributes are known.
 """
 
 from __future__ import annotations
 
 import json
-import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextvars import ContextVar
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
 from datetime import datetime
-from functools import lru_cache
-from typing import Any, NoReturn
+from functools import lru_cache, partial
+from types import BuiltinMethodType
+from typing import Any, NamedTuple, NoReturn
 
 import jinja2
 from jinja2 import nodes
 from jinja2.ext import Extension, loopcontrols
 from jinja2.parser import Parser
-from jinja2.runtime import Context
+from jinja2.runtime import Context, LoopContext
 from jinja2.sandbox import ImmutableSandboxedEnvironment
-from jinja2.visitor import NodeTransformer
+from jinja2.utils import missing
 
-from isotok.chat import tracing
+from isotok.chat import hooks, operations, tracing
 from isotok.chat.budget import Budget, TemplateLimitError
+from isotok.chat.operations import apply, checked, current
+from isotok.chat.tracing import Traced, Trust
 
-
-@dataclass
-class _Run:
-    budget: Budget
-    control: re.Pattern[str] | None  # set when tracing
-    written: int = 0
-    generated: list[tuple[int, int]] = field(default_factory=list)
-
-
-_run: ContextVar[_Run] = ContextVar("run")
 _JINJAS_OWN = ("_loop_vars", "_block_vars")  # arguments that it adds to a call
+_DICT_ATTRIBUTES = frozenset(dir(dict))
+
+# These write little more than they read, and take no text from their arguments into the result.
+_QUESTIONS = {"startswith", "endswith", "find", "rfind", "count"}
+_CUTS = {"strip", "lstrip", "rstrip", "split", "rsplit", "splitlines"}
+_SIMPLE_METHODS: dict[type, set[str]] = {str: _QUESTIONS | _CUTS, Traced: _QUESTIONS}
+# These give a length, or one of their arguments as it is.
+_FREE_FILTERS = ("length", "count", "default", "d")
 
 
-def run(
-    template: str, variables: Mapping[str, Any], control: re.Pattern[str] | None
-) -> tuple[str, list[tuple[int, int]]]:
-    """The text, traced if `control` is given, and the spans of its `generation` blocks."""
-    compiled = _compiled(template, traced=control is not None)
-    state = _Run(Budget(variables), control)
-    token = _run.set(state)
+class Rendered(NamedTuple):
+    text: str
+    generated: list[tuple[int, int]]  # the spans of the `generation` blocks
+    own: list[tuple[int, int]]  # if traced, the ranges that the template wrote itself
+
+
+def run(template: str, variables: Mapping[str, Any], trust: Trust | None) -> Rendered:
+    """With `trust`, the text is traced."""
+    compiled = _compiled(template, trust is not None)
+    state = operations.Run(Budget(variables), trust.control if trust else None)
+    token = current.set(state)
     try:
-        pieces = []
-        for piece in compiled.generate(variables):
+        pieces, check_size = [], state.budget.check_size
+        for piece in compiled.generate(tracing.marked(variables, trust) if trust else variables):
             pieces.append(piece)
             state.written += len(piece)
-            state.budget.check_size(state.written)
+            check_size(state.written)
     except RecursionError:
         raise TemplateLimitError(
             "the chat template was stopped for calling itself too deep"
         ) from None
     finally:
-        _run.reset(token)
-    return tracing.joined(pieces), state.generated
+        current.reset(token)
+    text, own = tracing.separated(pieces) if trust else ("".join(pieces), [])
+    return Rendered(text, state.generated, own)
 
 
 @lru_cache(maxsize=64)
@@ -71,42 +75,9 @@ def constants(template: str) -> str:
 
 @lru_cache(maxsize=64)
 def _compiled(template: str, traced: bool) -> jinja2.Template:
-    tree = _Hooks(traced).visit(_ENVIRONMENT.parse(template))
+    rewriter = hooks.TracingHooks() if traced else hooks.BudgetHooks()
+    tree = rewriter.visit(_ENVIRONMENT.parse(template))
     return _ENVIRONMENT.from_string(tree.set_environment(_ENVIRONMENT))
-
-
-class _Hooks(NodeTransformer):
-    """Send what the sandbox does not see through filters that a template has no way to name."""
-
-    def __init__(self, traced: bool) -> None:
-        self.traced = traced
-
-    def visit_For(self, node: nodes.For) -> nodes.Node:
-        self.generic_visit(node)
-        node.iter = _through("<timed>", node.iter)
-        return node
-
-    def visit_Concat(self, node: nodes.Concat) -> nodes.Node:
-        self.generic_visit(node)
-        return _through("<concat>", nodes.List(self._printed(node.nodes)))
-
-    def visit_Output(self, node: nodes.Output) -> nodes.Node:
-        self.generic_visit(node)
-        node.nodes = self._printed(node.nodes)
-        return node
-
-    def _printed(self, parts: list[nodes.Expr]) -> list[nodes.Expr]:
-        return [_through("<printed>", part) for part in parts] if self.traced else parts
-
-    def visit_Const(self, node: nodes.Const) -> nodes.Node:
-        return _through("<own>", node) if self.traced and isinstance(node.value, str) else node
-
-    def visit_TemplateData(self, node: nodes.TemplateData) -> nodes.Node:
-        return _through("<own>", nodes.Const(node.data)) if self.traced else node
-
-
-def _through(name: str, node: nodes.Node) -> nodes.Expr:
-    return nodes.Filter(node, name, [], [], None, None, lineno=node.lineno or 1)
 
 
 class _Generation(Extension):
@@ -120,46 +91,25 @@ class _Generation(Extension):
         return nodes.CallBlock(self.call_method("_record"), [], [], body).set_lineno(line)
 
     def _record(self, caller: Callable[[], str]) -> str:
-        text, state = caller(), _run.get()
+        text, state = caller(), current.get()
         state.generated.append((state.written, state.written + len(text)))
         return text
 
 
-def _apply(name: str, operation: Callable[..., Any], /, *operands: Any, **named: Any) -> Any:
-    """Run an operation that has no side effects, within the budget and keeping the marks."""
-    state = _run.get()
-    values = [*operands, *named.values()]
-    if name == "join":  # it may be run twice, and a generator reads only once
-        values = [list(each) if isinstance(each, Iterator) else each for each in values]
-
-    def call(*given: Any) -> Any:
-        count = len(operands)
-        return operation(*given[:count], **dict(zip(named, given[count:], strict=True)))
-
-    state.budget.check_operation(name, values)
-    result = (
-        call(*values) if state.control is None else tracing.followed(call, values, state.control)
-    )
-    state.budget.check_result(result)
-    return result
-
-
-def _concat(pieces: Iterable[Any]) -> str:
-    texts = list(map(str, pieces))
-    _run.get().budget.check_size(sum(map(len, texts)))
-    return tracing.joined(texts)
-
-
-def _timed(items: Iterable[Any]) -> Iterator[Any]:
-    budget = _run.get().budget
-    for item in items:
-        budget.check_time()
-        yield item
-
-
 class _Sandbox(ImmutableSandboxedEnvironment):
-    intercepted_binops = frozenset(["+", "*", "**", "%"])
-    concat = staticmethod(_concat)
+    intercepted_binops = frozenset(operations.ARITHMETIC)
+    concat = staticmethod(operations.concat)
+
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        kind = type(obj)
+        if kind is dict and attribute not in _DICT_ATTRIBUTES:
+            return obj[attribute] if attribute in obj else self.undefined(obj=obj, name=attribute)
+        if attribute in _SAFE_ATTRIBUTES.get(kind, ()):
+            return getattr(obj, attribute)
+        if kind is _Namespace and not attribute.startswith("_"):
+            value = getattr(obj, attribute, missing)
+            return self.undefined(obj=obj, name=attribute) if value is missing else value
+        return super().getattr(obj, attribute)
 
     def call_filter(self, name: str, *args: Any, **kwargs: Any) -> Any:
         """`map` takes the name of a filter as a string, which could spell one of the hooks."""
@@ -168,16 +118,24 @@ class _Sandbox(ImmutableSandboxedEnvironment):
         return super().call_filter(name, *args, **kwargs)
 
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
-        if operator == "+" and {type(left), type(right)} <= {str, tracing.Traced}:
-            return _concat((left, right))
-        return _apply(operator, self.binop_table[operator], left, right)
+        return operations.arithmetic(operator, left, right)
 
     def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        if type(function) is BuiltinMethodType:
+            for name in _JINJAS_OWN:
+                kwargs.pop(name, None)
+            if function.__name__ in _SIMPLE_METHODS.get(type(function.__self__), ()):
+                return checked(function(*args, **kwargs))
+        return self._call_any(context, function, args, kwargs)
+
+    def _call_any(
+        self, context: Context, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> Any:
         checked_call = super().call
         method = getattr(function, "__wrapped__", function)  # the sandbox wraps `str.format`
         subject, name = getattr(method, "__self__", None), getattr(method, "__name__", "")
         if not isinstance(subject, str):
-            budget = _run.get().budget
+            budget = current.get().budget
             budget.check_operation(str(name), args)
             budget.check_time()
             return checked_call(context, function, *args, **kwargs)
@@ -187,13 +145,26 @@ class _Sandbox(ImmutableSandboxedEnvironment):
             return checked_call(context, bound, *args, **kwargs)
 
         named = {key: value for key, value in kwargs.items() if key not in _JINJAS_OWN}
-        return _apply(name, on_text, subject, *args, **named)
+        return apply(name, on_text, subject, *args, **named)
+
+
+def _safe_attributes(sample: Any) -> frozenset[str]:
+    """Those that Jinja's sandbox hands out as they are. It wraps the two that format."""
+    is_safe = ImmutableSandboxedEnvironment().is_safe_attribute
+    safe = frozenset(name for name in dir(sample) if is_safe(sample, name, None))
+    return safe - {"format", "format_map"}
+
+
+_SAMPLES: list[Any] = ["", Traced(), {}, LoopContext((), jinja2.Undefined)]
+_SAFE_ATTRIBUTES = {type(sample): _safe_attributes(sample) for sample in _SAMPLES}
 
 
 def _watched(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
     @jinja2.pass_context
     def watched(context: Context, /, *args: Any, **kwargs: Any) -> Any:
-        return _apply(name, lambda *a, **k: context.call(function, *a, **k), *args, **kwargs)
+        if name == "trim" and len(args) == 1 and type(args[0]) is str and not kwargs:
+            return checked(args[0].strip())
+        return apply(name, partial(context.call, function), *args, **kwargs)
 
     return watched
 
@@ -201,6 +172,12 @@ def _watched(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
 def _hook(function: Callable[[Any], Any]) -> Callable[..., Any]:
     """A filter that takes the context is never run at compile time."""
     return jinja2.pass_context(lambda _context, value: function(value))
+
+
+@jinja2.pass_context
+def _tick(_context: Context, value: Any) -> Any:
+    current.get().budget.check_time()
+    return value
 
 
 def _tojson(
@@ -211,7 +188,7 @@ def _tojson(
     sort_keys: bool = False,
 ) -> str:
     """Jinja's own filter would escape HTML and sort the keys."""
-    _run.get().budget.check_operation("indent", [indent])
+    current.get().budget.check_operation("indent", [indent])
     return json.dumps(
         value, ensure_ascii=ensure_ascii, indent=indent, separators=separators, sort_keys=sort_keys
     )
@@ -238,9 +215,17 @@ class _Namespace(jinja2.utils.Namespace):
 def _environment() -> _Sandbox:
     sandbox = _Sandbox(trim_blocks=True, lstrip_blocks=True, extensions=[_Generation, loopcontrols])
     filters: dict[str, Any] = {**sandbox.filters, "tojson": _tojson}
-    sandbox.filters = {name: _watched(name, function) for name, function in filters.items()}
-    hooks = {"timed": _timed, "concat": _concat, "own": tracing.own, "printed": tracing.printed}
-    sandbox.filters.update({f"<{name}>": _hook(hook) for name, hook in hooks.items()})
+    sandbox.filters = {
+        name: function if name in _FREE_FILTERS else _watched(name, function)
+        for name, function in filters.items()
+    }
+    sandbox.filters |= {
+        hooks.TICK: _tick,
+        hooks.SUM: _hook(operations.total),
+        hooks.CONCAT: _hook(operations.concat),
+        hooks.OWN: _hook(lru_cache(maxsize=4096)(tracing.own)),  # of constants alone
+        hooks.PRINTED: _hook(tracing.printed),
+    }
     sandbox.globals.update(
         raise_exception=_raise_exception,
         strftime_now=lambda format: datetime.now().strftime(format),

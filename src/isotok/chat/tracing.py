@@ -4,22 +4,33 @@ Invariant: a character is marked as the template's own only if it was copied fro
 template, or computed from such constants alone. The marks lie beside the text, so no content can
 imitate them, and the template computes with the same strings as it would without them.
 Where the origin of a control token cannot be told, rendering fails; it never guesses.
+
+Marked strings live only while a template runs: `marked` makes the first, `separated` ends the last.
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
 from itertools import repeat
-from typing import Any, SupportsIndex
+from typing import Any, NamedTuple, SupportsIndex
 
 _OWN = b"\x01"
 _PRIVATE_USE = range(0xF0000, 0x10FFFE)
 
 
+class Trust(NamedTuple):
+    """What tracing has to know of a tokenizer."""
+
+    control: re.Pattern[str]  # finds the control tokens
+    variables: frozenset[str]  # `bos_token` and its kind, which are the template's own
+
+
 class Traced(str):
     """A text with one byte per character: 1 for the template's own. A plain `str` has none."""
 
+    __slots__ = ("_marks",)
     _marks: bytes
 
     def __str__(self) -> str:
@@ -32,27 +43,38 @@ class Traced(str):
         )
 
 
+def marked(variables: Mapping[str, Any], trust: Trust) -> dict[str, Any]:
+    """The variables, with marks on those that count as the template's own."""
+
+    @cache
+    def role_of(role: str) -> str:
+        """Templates build tokens such as `<|user|>` from the role, so one word is trusted."""
+        return own(role) if role.isidentifier() and not trust.control.search(role) else role
+
+    result = {
+        name: own(value) if name in trust.variables and isinstance(value, str) else value
+        for name, value in variables.items()
+    }
+    result["messages"] = [
+        {**message, "role": role_of(role)} if type(role := message.get("role")) is str else message
+        for message in variables["messages"]
+    ]
+    return result
+
+
+def separated(pieces: Sequence[str]) -> tuple[str, list[tuple[int, int]]]:
+    """The pieces as one plain text, and the ranges of it that are the template's own."""
+    return "".join(pieces), _runs(_joined_marks(pieces))
+
+
 def own(text: str) -> str:
     return _traced(text, _OWN * len(text))
 
 
-def own_ranges(text: str) -> list[tuple[int, int]]:
-    return [run.span() for run in re.finditer(_OWN + b"+", _marks(text))]
-
-
-def is_own(text: str) -> bool:
-    return isinstance(text, Traced) and 0 not in text._marks
-
-
-def stripped(text: str) -> str:
-    return text[len(text) - len(text.lstrip()) : len(text.rstrip())]
-
-
 def joined(pieces: Sequence[str]) -> str:
-    text = "".join(pieces)
-    if any(isinstance(piece, Traced) for piece in pieces):
-        return _traced(text, b"".join(map(_marks, pieces)))
-    return text
+    traced = Traced("".join(pieces))
+    traced._marks = _joined_marks(pieces)
+    return traced
 
 
 def untraced(text: str) -> str:
@@ -120,6 +142,19 @@ def _marks(text: str) -> bytes:
     return text._marks if isinstance(text, Traced) else bytes(len(text))
 
 
+def _joined_marks(pieces: Sequence[str]) -> bytes:
+    return b"".join([each._marks if type(each) is Traced else bytes(len(each)) for each in pieces])
+
+
+def _runs(marks: bytes) -> list[tuple[int, int]]:
+    """The ranges that are marked as own."""
+    runs, end, marks = [], 0, marks + b"\0"
+    while (start := marks.find(1, end)) >= 0:
+        end = marks.find(0, start)
+        runs.append((start, end))
+    return runs
+
+
 def _texts(result: Any) -> list[str]:
     """The strings that `result` is made of, if it is a string or a list of them."""
     items = result if type(result) in (list, tuple) else [result]
@@ -140,14 +175,14 @@ def _strings(value: Any) -> Iterable[str]:
 
 def _all_own(value: Any) -> bool:
     if isinstance(value, str):
-        return is_own(value)
+        return isinstance(value, Traced) and 0 not in value._marks
     if isinstance(value, list | tuple):
         return all(map(_all_own, value))
     return value is None or isinstance(value, int)
 
 
 def _own_tokens(text: str, control: re.Pattern[str]) -> Iterable[re.Match[str]]:
-    for start, end in own_ranges(text) if isinstance(text, Traced) else ():
+    for start, end in _runs(text._marks) if isinstance(text, Traced) else ():
         yield from control.finditer(text, start, end)
 
 
