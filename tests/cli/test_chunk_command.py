@@ -44,7 +44,7 @@ def test_as_written_keeps_the_limit_of_an_embedding_model(isotok, tmp_path):
 
 
 def test_a_stated_budget_gets_past_refused_settings(isotok, tmp_path):
-    model = write_model(tmp_path, query_length=32)
+    model = write_model(tmp_path, query_length="32")
     assert isotok("chunk", model, stdin=b"a")[:2] == (1, "")
     status, out, error = isotok("chunk", model, "--max-tokens=9", "--json", stdin=b"a")
     assert (status, json.loads(out)[0]["input_ids"]) == (0, theirs("wordpiece").encode("a"))

@@ -149,11 +149,28 @@ def test_bad_arguments_are_named(folder, use, error, message):
         ("modules", [{"path": "", "type": "custom_st.Transformer"}], "/0/type"),
         ("modules", [{"path": "../a", "type": "sentence_transformers.Transformer"}], "/0/path"),
         ("sentence_bert_config", {"max_seq_length": "256"}, "/max_seq_length"),
-        ("sentence_bert_config", {"query_length": 32}, "/query_length"),
+        ("sentence_bert_config", {"query_length": 0}, "/query_length"),
+        ("sentence_bert_config", {"modality_config": {"image": {}}}, "/modality_config"),
         (
             "sentence_bert_config",
-            {"modality_config": {"message": {}, "text": {}}},
-            "/modality_config",
+            {"tokenizer_args": {"padding_side": 1}},
+            "/tokenizer_args/padding_side",
+        ),
+        ("sentence_bert_config", {"tokenizer_args": {"a_token": "a"}}, "/tokenizer_args/a_token"),
+        (
+            "sentence_bert_config",
+            {"processing_kwargs": {"text": {"stride": 1}}},
+            "/processing_kwargs/text/stride",
+        ),
+        (
+            "sentence_bert_config",
+            {"query_expansion": {"strategy": "min", "length": 9, "token": "?!"}},
+            "/query_expansion/token",
+        ),
+        (
+            "sentence_bert_config",
+            {"query_expansion": {"strategy": "min", "length": 9}, "query_length": 8},
+            "/query_length",
         ),
         ("config_sentence_transformers", {"default_prompt_name": "a"}, "/default_prompt_name"),
         ("config_sentence_transformers", {"prompts": {"query": 1}}, "/prompts/query"),
@@ -164,12 +181,6 @@ def test_what_cannot_be_reproduced_is_refused(folder, file, document, pointer):
     with pytest.raises(SpecError) as caught:
         EmbeddingInputs.from_pretrained(folder)
     assert (caught.value.file, caught.value.pointer) == (str(folder / f"{file}.json"), pointer)
-
-
-def test_a_chat_model_without_modules_is_refused(tmp_path):
-    (write_model(tmp_path, "chat-bpe") / "modules.json").unlink()
-    with pytest.raises(SpecError, match="chat template"):
-        EmbeddingInputs.from_pretrained(tmp_path)
 
 
 def test_a_config_saved_on_windows(folder):

@@ -7,6 +7,7 @@ import sys
 
 import pytest
 from huggingface_hub import constants, scan_cache_dir
+from support.embedding_models import truncation, write_router, write_static_model
 
 from isotok import EmbeddingInputs, Tokenizer
 
@@ -104,6 +105,20 @@ def test_the_first_module_can_have_a_folder_of_its_own(hub):
     files["modules.json"] = files["modules.json"].replace(b'""', b'"./text[0]"')
     files["text[0]/sentence_xlnet_config.json"] = b'{"max_seq_length": 9}'
     assert embedding()[0] == embedding(local_files_only=True)[0] == 9
+
+
+@pytest.mark.parametrize(
+    ("write", "expected"),
+    [
+        (lambda folder: write_static_model(folder, truncation=truncation(7)), 7),
+        (lambda folder: write_router(folder, default_route="document"), 20),
+    ],
+)
+def test_other_modules_fetch_their_own_files(hub, tmp_path, write, expected):
+    folder = write(tmp_path / "model")
+    paths = folder.rglob("*.json")
+    hub.commits[MAIN] = {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+    assert embedding()[0] == embedding(local_files_only=True)[0] == expected
 
 
 @pytest.mark.parametrize("name", ["acme/private", "acme/gated"])

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from isotok.cli import FINE, inputs, options, streams
-from isotok.embedding import EmbeddingInputs, chosen_prompt, files, rules
+from isotok.embedding import EmbeddingInputs, chunks, files, of_tokenizer, prepared, rules
 from isotok.errors import SpecError
 from isotok.reading.documents import texts_of
 from isotok.reading.files import Kind
@@ -40,27 +40,24 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(given: Namespace) -> int:
-    model = _inputs(given)
+    model, call = prepared(_inputs(given), given.prompt_name, given.prompt, given.literal)
     max_tokens = model.max_length if given.max_tokens is None else given.max_tokens
     if max_tokens is None:
         raise ValueError("this model states no limit, so pass --max-tokens")
     if max_tokens > (model.max_length or max_tokens):
         message = f"--max-tokens is {max_tokens}, but the model takes only {model.max_length}"
         warnings.warn(message, stacklevel=1)
-    prompt = chosen_prompt(model, given.prompt_name, given.prompt, given.literal)
     found = inputs.checked(given.files, Rules(given.field, given.whole, json_may_be_text=True))
     is_one_text = found.is_one_file and found.files[0].kind is Kind.TEXT
 
     def rows() -> Iterator[dict[str, Any]]:
         for file in found.files:
             for document, text in enumerate(texts_of(file, found.field)):
-                chunks = model.tokenizer.chunk(
-                    text, max_tokens, given.overlap, prompt, literal=given.literal
-                )
+                parts = chunks.chunk(model, call, text, max_tokens, given.overlap)
                 place: dict[str, Any] = {"file": file.name, "document": document}
                 if is_one_text and not given.jsonl:
                     place = {}
-                yield from (place | chunk._asdict() for chunk in chunks)
+                yield from (place | chunk._asdict() for chunk in parts)
 
     if given.jsonl or (given.json and not found.is_one_file):
         for row in rows():
@@ -84,11 +81,10 @@ def _inputs(given: Namespace) -> EmbeddingInputs:
     """An embedding model's settings, or for any other model those of its tokenizer."""
     if not _has_embedding_settings(given):
         source = options.source(given)
-        tok = from_source(source, given.engine)
-        limit = rules.limit_of(tok)
+        model = of_tokenizer(from_source(source, given.engine))
         if given.max_tokens is None:
-            rules.refuse_disputed_limit(source, limit, None, "--max-tokens")
-        return EmbeddingInputs(tok, limit, files.EMPTY_PROMPTS, None)
+            rules.refuse_disputed_limit(source, model.max_length, None, "--max-tokens")
+        return model
     return EmbeddingInputs.from_pretrained(
         given.model, revision=given.revision, as_written=given.as_written, engine=given.engine
     )
@@ -99,7 +95,7 @@ def _has_embedding_settings(given: Namespace) -> bool:
     if os.path.exists(given.model) and not os.path.isdir(given.model):
         return False
     try:
-        return files.read(given.model, revision=given.revision).transformer is not None
+        return files.read(given.model, revision=given.revision).has_settings
     except (SpecError, OSError) as error:
         if given.max_tokens is None:
             raise

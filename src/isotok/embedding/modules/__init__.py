@@ -1,0 +1,1 @@
+"""The input modules of `sentence-transformers`. Each makes arrays of texts in its own way."""
