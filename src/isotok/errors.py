@@ -5,6 +5,7 @@ from __future__ import annotations
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
+    from json import JSONDecodeError
     from typing import Any
 
 _PASS_A_COLUMN = 'pass the column that holds the texts, as in table["text"]'
@@ -36,6 +37,16 @@ def warn(message: str, category: type[Warning] = UserWarning) -> None:
     while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] == "isotok":
         level, frame = level + 1, frame.f_back
     warnings.warn(message, category, stacklevel=level)
+
+
+def json_fault(error: JSONDecodeError) -> tuple[int, str]:
+    """The offset and the cause. Python's own differ between its versions for a trailing comma."""
+    text, at = error.doc, error.pos
+    if text[at : at + 1] in ("]", "}") and (before := text[:at].rstrip()).endswith(","):
+        at = len(before) - 1
+    elif not error.msg.startswith("Illegal trailing comma"):
+        return at, error.msg.removesuffix(" at")
+    return at, "a comma after the last item"
 
 
 def checked_id(value: Any, place: str = "") -> int:

@@ -88,6 +88,8 @@ def test_texts_stay_as_they_are(read, name, content, texts):
         ("a.csv", "id,text\n1,a\n2,b,\n", "line 3: found 3 values"),
         ("a.tsv", 'id\ttext\n1\t"open\n2\tb\n', "line 2: invalid CSV: a quote that is not closed"),
         ("a.json", '[{"text": "a"},\n]', "line 2: invalid JSON: a comma after the last item"),
+        ("a.json", '[{"text": "a",\n}]', "line 1: invalid JSON: a comma after the last item"),
+        ("a.jsonl", '{"text": "a", }', "line 1: invalid JSON at column 13: a comma after the last"),
         ("a.json", '[{"text": "a"}\n{"text": "b"}]', "line 2: invalid JSON: expected a comma"),
         ("a.json", '[{"text": "a"}', "the array is not closed"),
         ("a.json", '[{"text": "a"},\n{\n"text": "b', "line 3: invalid JSON: Unterminated string"),

@@ -6,6 +6,7 @@ from codecs import BOM_UTF8
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
+from isotok.errors import json_fault
 from isotok.reading.base import BadRow, Block, Row, Span
 from isotok.reading.files import HEAD_BYTES
 from isotok.reading.json_values import DECODER, TOO_DEEP, Item, items
@@ -40,7 +41,8 @@ class JsonReader(LineReader):
         try:
             row = DECODER.decode(line.decode("utf-8-sig"))  # joined files have marks in the middle
         except json.JSONDecodeError as error:
-            problem = f"invalid JSON at column {error.pos + 1}: {error.msg.removesuffix(' at')}"
+            at, cause = json_fault(error)
+            problem = f"invalid JSON at column {at + 1}: {cause}"
             raise ValueError(f"{problem}; each line must be one JSON object") from None
         except RecursionError:
             raise ValueError(TOO_DEEP) from None

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any, BinaryIO, NamedTuple
 
+from isotok.errors import json_fault
 from isotok.reading.base import LONGEST_ROW, TOO_LONG, BadRow
 
 TOO_DEEP = "the JSON is nested too deeply"
@@ -97,9 +98,8 @@ class _Text:
             except json.JSONDecodeError as error:
                 may_be_cut = error.pos >= sure or error.msg.startswith("Unterminated")
                 if not (may_be_cut and self._read_more()):
-                    self._pass(error.pos - start)
-                    raise BadRow(
-                        self.line, f"invalid JSON: {error.msg.removesuffix(' at')}"
-                    ) from None
+                    at, cause = json_fault(error)
+                    self._pass(at - start)
+                    raise BadRow(self.line, f"invalid JSON: {cause}") from None
             except RecursionError:
                 raise BadRow(self.line, TOO_DEEP) from None

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import Any, TypeAlias
 
 from isotok import limits
-from isotok.errors import SpecError
+from isotok.errors import SpecError, json_fault
 from isotok.spec.problems import below, past_limit, shown
 
 Path: TypeAlias = tuple[str | int, ...]
@@ -103,7 +103,8 @@ def walk(document: Any) -> Iterator[tuple[Path, Any]]:
 def gc_paused() -> Iterator[None]:
     """The collector would rescan a file's many small lists again and again, and free nothing."""
     was_enabled = gc.isenabled()
-    gc.disable()
+    if was_enabled:  # else another thread's pause may have just ended, and none would end this one
+        gc.disable()
     try:
         yield
     finally:
@@ -162,13 +163,14 @@ def impostor(text: str) -> str | None:
 def _why_not_json(error: json.JSONDecodeError) -> str:
     if what := impostor(error.doc):
         return what
-    place = f"line {error.lineno:,}, column {error.colno:,}"
+    text, (at, cause) = error.doc, json_fault(error)
+    line, column = text.count("\n", 0, at) + 1, at - text.rfind("\n", 0, at)
+    place = f"line {line:,}, column {column:,}"
     # The parser gives the start of the string, word, number or escape that it could not finish.
-    unfinished = re.compile(r"[\w.+\\-]{0,12}\s*\Z").match(error.doc, error.pos)
-    if error.pos and error.msg != "Extra data" and (unfinished or "Unterminated" in error.msg):
+    unfinished = re.compile(r"[\w.+\\-]{0,12}\s*\Z").match(text, at)
+    if at and cause != "Extra data" and (unfinished or "Unterminated" in cause):
         return f"is cut off at {place}; download it again"
-    found = shown(error.doc[error.pos : error.pos + 20])
-    return f"is not valid JSON at {place}, where it reads {found}: {error.msg.removesuffix(' at')}"
+    return f"is not valid JSON at {place}, where it reads {shown(text[at : at + 20])}: {cause}"
 
 
 def _refuse_surrogates(document: Any, file: str) -> None:
