@@ -79,6 +79,21 @@ def test_no_module_reads_the_private_members_of_another(trees, imported):
     assert found == []
 
 
+def test_late_imports_hold_the_lock(trees):
+    def unlocked(node, in_function):
+        match node:
+            case ast.With([ast.withitem(ast.Name("import_lock"))]):
+                return
+            case ast.ImportFrom(module) if in_function and module.startswith("isotok"):
+                yield node.lineno
+        for child in ast.iter_child_nodes(node):
+            yield from unlocked(child, in_function or isinstance(node, ast.FunctionDef))
+
+    library = {path: tree for path, tree in trees.items() if path.parts[0] != "cli"}
+    found = [f"{path}:{line}" for path, tree in library.items() for line in unlocked(tree, False)]
+    assert found == [], "put these inside `with import_lock:`, of isotok.importing"
+
+
 def test_the_table_lists_every_module():
     modules = {part.removesuffix(".py") for part in PARTS if part not in ENTRANCES}
     assert documented_rows().keys() == modules | {"_kernel"}

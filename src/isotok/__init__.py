@@ -1,6 +1,7 @@
 """Exactly the token ids of `transformers`, fast."""
 
 from isotok.errors import SpecError
+from isotok.importing import import_lock
 from isotok.tokenizer import Tokenizer
 from isotok.train import train
 
@@ -27,8 +28,9 @@ def __dir__() -> list[str]:
 def __getattr__(name: str) -> object:
     from importlib import import_module
 
-    if name == "parity":
-        return import_module("isotok.parity")
-    if name not in _LAZY:
+    if name != "parity" and name not in _LAZY:
         raise AttributeError(f"module 'isotok' has no attribute {name!r}")
-    return getattr(import_module(_LAZY[name]), name)
+    with import_lock:
+        if name == "parity":
+            return import_module("isotok.parity")
+        return getattr(import_module(_LAZY[name]), name)

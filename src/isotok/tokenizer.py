@@ -11,6 +11,7 @@ from isotok.calls import arguments, decode, encode
 from isotok.calls.batch_encoding import BatchEncoding
 from isotok.calls.plan import DEFAULTS, plan_for
 from isotok.errors import check_ids, checked_tokens, warn
+from isotok.importing import import_lock
 from isotok.loading.keys import ROLES
 from isotok.request import LITERAL, SKIP_SPECIAL
 from isotok.runtime import Runtime
@@ -142,7 +143,8 @@ class Tokenizer:
 
         `inexact` also writes a tokenizer whose ids no tokenizer.json can give in every case.
         """
-        from isotok.loading.save import save
+        with import_lock:
+            from isotok.loading.save import save
 
         return tuple(save(self._runtime.source, save_directory, inexact))
 
@@ -291,7 +293,8 @@ class Tokenizer:
         verbose: bool = True,
     ) -> BatchEncoding:
         """Pad what is already encoded: one example, a list of them, or a mapping of columns."""
-        from isotok.calls import pad
+        with import_lock:
+            from isotok.calls import pad
 
         request = arguments.lengths(
             self._runtime, padding, False, max_length, pad_to_multiple_of, padding_side, verbose
@@ -373,7 +376,8 @@ class Tokenizer:
 
         Only whitespace is left out. Neighbours share up to `overlap` tokens.
         """
-        from isotok import chunking
+        with import_lock:
+            from isotok import chunking
 
         return chunking.chunk(self._runtime, text, max_tokens, overlap, prompt, literal)
 
@@ -402,7 +406,8 @@ class Tokenizer:
 
         With `literal`, only the template can write a control token; messages are plain text.
         """
-        from isotok import chat
+        with import_lock:
+            from isotok import chat
 
         options = dict(tokenizer_kwargs or {})
         if sanitize_control_tokens is None:
@@ -447,7 +452,8 @@ class Tokenizer:
         self, chat_template: str | None = None, tools: Sequence[Any] | None = None
     ) -> str:
         """The template that `apply_chat_template` uses for these arguments."""
-        from isotok import chat
+        with import_lock:
+            from isotok import chat
 
         return chat.choose_template(self.chat_template, chat_template, tools is not None)
 
@@ -556,7 +562,8 @@ class Tokenizer:
         return self.model_max_length - self.num_special_tokens_to_add(pair=True)
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
-        from isotok.loading.config import is_override
+        with import_lock:
+            from isotok.loading.config import is_override
 
         advice = f"tok.replace({name}=...) and " if is_override(name) else ""
         raise AttributeError(

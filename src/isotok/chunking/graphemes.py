@@ -3,6 +3,7 @@
 Two neighbours settle nearly every case; the full pattern runs only where they leave it open.
 """
 
+from isotok.importing import import_lock
 from isotok.unicode.storage import parse_charset, rows
 
 
@@ -38,7 +39,8 @@ def cluster_end(text: str, start: int) -> int:
 
 def boundaries(text: str, start: int, stop: int) -> list[int]:
     """The boundaries from the one at `start` to just before `stop`."""
-    from isotok.reference.precompiled import cluster_finder
+    with import_lock:
+        from isotok.reference.precompiled import cluster_finder
 
     return [start + first for first, _ in cluster_finder()(text[start:stop])]
 

@@ -7,6 +7,7 @@ from dataclasses import asdict
 
 from isotok.corpus.folder import Folder, Record
 from isotok.corpus.options import Options
+from isotok.importing import import_lock
 from isotok.reading.files import File
 from isotok.source import Source
 
@@ -50,8 +51,9 @@ def _digest(source: Source) -> str:
     """How the path of a folder is spelled counts only where it changes what is loaded."""
     if not (source.repository and os.path.isdir(source.name)):
         return source.digest()
-    from isotok.loading.classes import choose_class
-    from isotok.loading.config import read_configs
+    with import_lock:
+        from isotok.loading.classes import choose_class
+        from isotok.loading.config import read_configs
 
     unnamed = Source("", source.files, {}, source.as_written, source.edits)
     is_same = choose_class(read_configs(unnamed)) == choose_class(read_configs(source))
@@ -64,7 +66,8 @@ def write(folder: Folder, manifest: Record) -> None:
 
 
 def read(folder: Folder) -> Record:
-    from isotok.spec import schema
+    with import_lock:
+        from isotok.spec import schema
 
     path = folder.path / NAME
     try:

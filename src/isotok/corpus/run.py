@@ -17,6 +17,7 @@ from isotok.corpus.folder import Folder, Record
 from isotok.corpus.options import Options
 from isotok.corpus.units import Unit, units_of
 from isotok.corpus.work import Job
+from isotok.importing import import_lock
 from isotok.reading import finding
 from isotok.reading.base import PATIENCE
 from isotok.reading.files import File, Kind
@@ -64,7 +65,8 @@ def tokenize(
             manifest.write(folder, plan)
         with _progress(units, pending) as bar:
             if ray is not None and pending:
-                from isotok.corpus import on_ray
+                with import_lock:
+                    from isotok.corpus import on_ray
 
                 done = on_ray.run(job, pending, tok, ray, threads, bar.update)
             else:

@@ -9,6 +9,7 @@ from importlib import import_module
 from typing import NamedTuple
 
 from isotok.formats.file import File, Opened
+from isotok.importing import import_lock
 
 
 class Format(NamedTuple):
@@ -44,7 +45,12 @@ def recognise(file: File) -> str | None:
 
 def read(file: File) -> Opened | None:
     module = recognise(file)
-    return import_module(f"{__name__}.{module}").read(file) if module else None
+    if not module:
+        return None
+    with import_lock:
+        reader = import_module(f"{__name__}.{module}")
+    opened: Opened = reader.read(file)
+    return opened
 
 
 def refuse_if_no_json(file: File) -> None:

@@ -7,6 +7,7 @@ checked after the loading rules, which may change both the tokens and the normal
 
 from isotok import limits
 from isotok.errors import SpecError
+from isotok.importing import import_lock
 from isotok.source import Source, files
 from isotok.spec import Spec
 from isotok.spec.problems import below, shown
@@ -18,7 +19,8 @@ def refuse_ambiguous_tokens(spec: Spec, stored: TokenizerFile, source: Source) -
     normalized = tuple(token for token in spec.added_tokens if token.normalized)
     if not (spec.normalizer and normalized):
         return
-    from isotok.reference.added_tokens import spellings
+    with import_lock:
+        from isotok.reference.added_tokens import spellings
 
     owners: dict[str, str] = {}
     for spelling, token in spellings(Spec(spec.model, normalized, spec.normalizer)):

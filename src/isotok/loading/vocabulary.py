@@ -5,6 +5,7 @@ from dataclasses import replace
 from isotok import formats
 from isotok.errors import SpecError
 from isotok.formats.file import File, Opened
+from isotok.importing import import_lock
 from isotok.loading.classes import GENERIC, registry
 from isotok.loading.config import Configs, Document
 from isotok.loading.keys import ROLES
@@ -46,7 +47,8 @@ def _open(configs: Configs, class_name: str, overrides: Document) -> tuple[File,
         own = registry()["vocabularies"].get(class_name, {}).get("file")
         wanted = [*_FOR_ANY_CLASS, own, "encoder.json" if own == "vocab.json" else ""]
         for name in filter(present.__contains__, wanted):
-            from isotok.loading import converters
+            with import_lock:
+                from isotok.loading import converters
 
             file = _file(configs, name, files.companion_of(name), overrides)
             stated = gather(configs, None, {}, overrides)

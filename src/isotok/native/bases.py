@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from isotok._kernel import BadTable, Base, Tables
+from isotok.importing import import_lock
 from isotok.native import disk_cache
 
 TYPE_CHECKING = False
@@ -21,7 +22,8 @@ def stored(key: str) -> Base | None:
 
 def of_spec(spec: Spec, key: str, literal: bool = False) -> tuple[Base, list[str]]:
     """Also gives the stages that are left to Python. Tables that have such are not kept."""
-    from isotok.compile import compile_base
+    with import_lock:
+        from isotok.compile import compile_base
 
     if base := stored(key):
         return base, []
@@ -36,8 +38,9 @@ class LiteralBase:
         self._source = source
 
     def __call__(self) -> Base:
-        from isotok.compile.key import base_key
-        from isotok.loading.rules import load
+        with import_lock:
+            from isotok.compile.key import base_key
+            from isotok.loading.rules import load
 
         spec = load(self._source).spec
         return of_spec(spec, base_key(spec, literal=True), literal=True)[0]

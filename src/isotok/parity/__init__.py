@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable
 
+from isotok.importing import import_lock
 from isotok.tokenizer import Tokenizer
 
 __all__ = ["assert_parity"]
@@ -20,10 +21,11 @@ def assert_parity(
     `corpus` has further texts to try.
     """
     __tracebackhide__ = True  # pytest then shows the caller's line
-    from isotok.parity.cases import derive
-    from isotok.parity.ports import Function
-    from isotok.parity.subject import Subject
-    from isotok.parity.verification import verify
+    with import_lock:
+        from isotok.parity.cases import derive
+        from isotok.parity.ports import Function
+        from isotok.parity.subject import Subject
+        from isotok.parity.verification import verify
 
     if not callable(encode):
         raise TypeError(f"encode is {encode!r}; it must be a function from a text to its ids")

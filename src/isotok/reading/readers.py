@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from isotok.importing import import_lock
 from isotok.reading.base import Reader
 from isotok.reading.files import File, Kind
 from isotok.reading.json_rows import JsonReader
@@ -22,6 +23,7 @@ def reader_of(file: File, field: str, keep: Sequence[str] = ()) -> Reader:
     if file.kind is not Kind.PARQUET:
         return _READERS[file.kind](file, field, keep)
     require_arrow(file.name)
-    from isotok.reading.parquet import ParquetReader
+    with import_lock:
+        from isotok.reading.parquet import ParquetReader
 
     return ParquetReader(file, field, keep)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from os.path import commonprefix
+from threading import Lock
 from typing import Any
 
 from isotok.errors import check_ids, checked_id, checked_tokens, listed_ids
@@ -103,6 +104,7 @@ class DecodeStream:
     def __init__(self, decoder: Decoder, options: int, prompt: Any, stops: Sequence[str]) -> None:
         self._decoder, self._options, self._stops = decoder, options, sorted(stops, key=len)
         self._held, self._was_flushed = "", False
+        self._lock = Lock()  # as in the kernel, steps from several threads take turns
         ids = listed_ids(prompt)
         self._start()
         self._decoded(ids, last=False)
@@ -114,15 +116,17 @@ class DecodeStream:
     def step(self, token_id: Any) -> str:
         """The text that an id, or a list of ids, settles. That may be none."""
         ids = listed_ids(token_id)
-        if self._was_flushed:
-            self.stopped, self._was_flushed = None, False
-        return self._advance(ids, last=False)
+        with self._lock:
+            if self._was_flushed:
+                self.stopped, self._was_flushed = None, False
+            return self._advance(ids, last=False)
 
     def flush(self) -> str:
         """The text that was held back. The next `step` starts a new text."""
-        text = self._advance([], last=True)
-        self._start()
-        self._was_flushed = True
+        with self._lock:
+            text = self._advance([], last=True)
+            self._start()
+            self._was_flushed = True
         return text
 
     def _start(self) -> None:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from isotok import limits
 from isotok.added import flags_of
+from isotok.importing import import_lock
 from isotok.runtime.started import Started
 from isotok.source.plain import from_json
 
@@ -88,7 +89,8 @@ def _with_tokens(
     started: Started, source: Source, stated: Sequence[Any], special: bool
 ) -> Started | None:
     """The twin of `isotok.spec.added_tokens.numbered`."""
-    from isotok.native import NativeEngine
+    with import_lock:
+        from isotok.native import NativeEngine
 
     engine, settings = started.engine, started.settings
     tokens = [flags for token in stated if (flags := flags_of(token, special))["content"]]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from isotok.errors import SpecError, warn
+from isotok.importing import import_lock
 from isotok.runtime import edits
 from isotok.runtime.started import Started
 
@@ -32,7 +33,8 @@ def start(source: Source, choice: str, threads: int | None, like: Started | None
     if threads is not None and (not isinstance(threads, int) or threads < 1):
         raise ValueError(f"threads is {threads!r}; it must be a positive integer or None")
     if choice == "python" or not has_kernel(required=choice == "native"):
-        from isotok.loading.rules import load
+        with import_lock:
+            from isotok.loading.rules import load
 
         loaded = load(source)
         return _in_python(loaded.spec, loaded.settings, ())
@@ -42,7 +44,8 @@ def start(source: Source, choice: str, threads: int | None, like: Started | None
 
 def _from_disk(source: Source, threads: int) -> Started | None:
     """The tables of the source as it was after some of its edits, with the others made on top."""
-    from isotok.native import stored
+    with import_lock:
+        from isotok.native import stored
 
     for count in reversed(range(len(source.edits) + 1)):
         if found := stored.start(source.with_edits(source.edits[:count]), threads):
@@ -51,9 +54,10 @@ def _from_disk(source: Source, threads: int) -> Started | None:
 
 
 def _compiled(source: Source, choice: str, threads: int, like: Started | None) -> Started:
-    from isotok.compile import LeftToPython
-    from isotok.loading.rules import load
-    from isotok.native import NativeEngine, compiling
+    with import_lock:
+        from isotok.compile import LeftToPython
+        from isotok.loading.rules import load
+        from isotok.native import NativeEngine, compiling
 
     relative = like.engine if like and isinstance(like.engine, NativeEngine) else None
     with compiling.frugally():
@@ -71,8 +75,9 @@ def _compiled(source: Source, choice: str, threads: int, like: Started | None) -
 
 
 def _in_python(spec: Spec, settings: Settings, stages: Sequence[str]) -> Started:
-    from isotok.loading.summary import finishing
-    from isotok.reference import ReferenceEngine
+    with import_lock:
+        from isotok.loading.summary import finishing
+        from isotok.reference import ReferenceEngine
 
     return Started(ReferenceEngine(spec, finishing(settings)), settings, "python", stages)
 

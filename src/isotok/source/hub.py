@@ -8,6 +8,7 @@ from __future__ import annotations
 import os
 import posixpath
 
+from isotok.importing import import_lock
 from isotok.source import files
 
 TYPE_CHECKING = False
@@ -43,7 +44,8 @@ def locate(
 
     from huggingface_hub import constants
 
-    from isotok.source.snapshot import Snapshot, cached_commit, tokenizer_gaps
+    with import_lock:
+        from isotok.source.snapshot import Snapshot, cached_commit, tokenizer_gaps
 
     prefix, revision = prefix_of(subfolder), revision or "main"
 
@@ -60,7 +62,8 @@ def locate(
         if (is_offline or is_settled) and not missing(cached):
             return cached.folder
 
-    from isotok.source.client import Client
+    with import_lock:
+        from isotok.source.client import Client
 
     client = Client(name, revision, repository, token, local_files_only, force_download)
     return client.fetch(cached, missing).folder

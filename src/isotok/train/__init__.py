@@ -9,6 +9,7 @@ anyone imported it. So everything else waits for the first call.
 from __future__ import annotations
 
 from isotok.errors import refuse_table
+from isotok.importing import import_lock
 from isotok.train.split import DEFAULT_SPLIT
 
 TYPE_CHECKING = False
@@ -39,7 +40,8 @@ def train(
     `preset="dlib"` those of dlib's `bpe_tokenizer`.
     `progress` shows bars on standard error, and `verbose` lists each merge there.
     """
-    from isotok.train import recipe, run
+    with import_lock:
+        from isotok.train import recipe, run
 
     chosen = recipe.choose(split, special_tokens, like, preset)
     refuse_table(texts)

@@ -10,6 +10,7 @@ from typing import Any
 from tqdm import tqdm
 
 from isotok import limits
+from isotok.importing import import_lock
 from isotok.runtime import engines
 from isotok.runtime.engines import CHOICES
 from isotok.spec.byte_pairs import Pair
@@ -51,14 +52,16 @@ def _merges(
     recipe: Recipe, texts: Iterable[Text], engine: str, threads: int | None
 ) -> Iterator[tuple[int, int, int]]:
     if engine != "python" and engines.has_kernel(required=engine == "native"):
-        from isotok.compile import LeftToPython
-        from isotok.train import native
+        with import_lock:
+            from isotok.compile import LeftToPython
+            from isotok.train import native
 
         try:
             return native.merges(recipe, texts, threads or engines.usable_cores())
         except LeftToPython as reason:
             warnings.warn(f"training runs in Python, slowly: {reason}", stacklevel=4)
-    from isotok.train import textbook
+    with import_lock:
+        from isotok.train import textbook
 
     return textbook.merges(recipe, texts)
 
