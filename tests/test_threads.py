@@ -17,8 +17,7 @@ import pytest
 from support.data import FIXTURES
 from support.fixtures import NAMES
 
-from isotok import Tokenizer
-from isotok.spec import documents
+from isotok import Tokenizer, memory
 
 THREADS = 8
 
@@ -175,7 +174,7 @@ def test_chats_keep_their_own_limits_and_marks():
 
 
 def test_a_load_that_starts_as_another_ends_leaves_the_collector_on(monkeypatch):
-    other, isenabled = documents.gc_paused(), gc.isenabled
+    other, isenabled = memory.gc_paused(), gc.isenabled
 
     def as_the_other_ends():
         answer = isenabled()
@@ -184,7 +183,7 @@ def test_a_load_that_starts_as_another_ends_leaves_the_collector_on(monkeypatch)
 
     other.__enter__()
     monkeypatch.setattr(gc, "isenabled", as_the_other_ends)
-    with documents.gc_paused():
+    with memory.gc_paused():
         pass
     assert isenabled()
 

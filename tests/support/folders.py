@@ -105,7 +105,7 @@ def assert_same_pipeline(spec, backend):
 
 def _steps(stage):
     if type(stage).__name__ == "Sequence":
-        return [step for inner in getattr(stage, stage.__slots__[0]) for step in _steps(inner)]
+        return [step for inner in getattr(stage, stage.__match_args__[0]) for step in _steps(inner)]
     if isinstance(stage, BertNormalizer) and stage.strip_accents is None:
         return [replace(stage, strip_accents=stage.lowercase)]
     return [] if stage is None else [stage]

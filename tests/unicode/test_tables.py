@@ -3,6 +3,7 @@
 import random
 import runpy
 import sys
+from pathlib import Path
 
 import pytest
 import tokenizers
@@ -31,11 +32,11 @@ def stored_sets(table):
 
 
 def stored_text(table):
-    return (storage.FOLDER / f"{table}.txt").read_text()
+    return Path(storage.FOLDER, f"{table}.txt").read_text()
 
 
 def test_every_table_has_a_probe_and_names_the_installed_reference():
-    assert {path.stem for path in storage.FOLDER.iterdir()} == set(SCRIPT["PROBES"])
+    assert {path.stem for path in Path(storage.FOLDER).iterdir()} == set(SCRIPT["PROBES"])
     for table in SCRIPT["PROBES"]:
         assert stored_text(table).splitlines()[0].endswith(f"tokenizers {tokenizers.__version__}")
 

@@ -2,11 +2,12 @@
 
 import marshal
 from collections.abc import Mapping, Sequence, Set
-from dataclasses import fields, is_dataclass
+from dataclasses import fields, is_dataclass, replace
 from hashlib import sha256
 from typing import Any
 
 from isotok.spec import Spec
+from isotok.spec.models import BPE, Merges
 
 STABLE_MARSHAL = 2  # later versions of that format differ with the identity of objects
 
@@ -18,14 +19,20 @@ def base_key(spec: Spec, literal: bool = False) -> str:
     return sha256(marshal.dumps(_plain(parts), STABLE_MARSHAL)).hexdigest()
 
 
+def _fields(value: Any) -> list[Any]:
+    compared = (getattr(value, field.name) for field in fields(value) if field.compare)
+    return [type(value).__qualname__, *map(_plain, compared)]
+
+
 def _plain(value: Any) -> Any:
+    if isinstance(value, BPE):  # its merges are quicker to hash as ids
+        return [_fields(replace(value, merges=Merges((), ()))), *value.merge_ids]
     if is_dataclass(value):
-        compared = (getattr(value, field.name) for field in fields(value) if field.compare)
-        return [type(value).__qualname__, *map(_plain, compared)]
+        return _fields(value)
     if isinstance(value, Set):
         return sorted(value)
     if isinstance(value, Mapping):
-        return dict(value)
+        return value if type(value) is dict else dict(value)
     if isinstance(value, Sequence) and not isinstance(value, str | bytes):
         is_flat = bool(value) and isinstance(value[0], str | float)
         return list(value) if is_flat else [_plain(item) for item in value]

@@ -6,7 +6,7 @@ Each has a twin of the same name in src/kernel/steps, which reads its `table()`.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from itertools import chain, count
 from typing import TypeAlias
 
@@ -18,6 +18,7 @@ from isotok.compile.dfa import Dfa
 from isotok.compile.longest_rule import LongestRule
 from isotok.compile.normal_form import NormalForm
 from isotok.compile.tables import Strings, Table
+from isotok.frozen import frozen
 from isotok.reference.matching import matcher
 from isotok.spec.patterns.tree import Node
 from isotok.unicode.byte_symbols import SYMBOLS
@@ -26,7 +27,7 @@ from isotok.unicode.charset import CharSet
 START, END, TEXT_START = 1, 2, 4  # the kernel's `Edge`
 
 
-@dataclass(frozen=True)
+@frozen
 class Rewrite:
     """Replaces characters one by one. Of several rules for a character, the last one counts."""
 
@@ -60,13 +61,13 @@ class Rewrite:
         return {"kind": "rewrite", "actions": self.actions.table(np.uint32), "images": images}
 
 
-@dataclass(frozen=True)
+@frozen
 class SpellBytes:
     def table(self) -> Table:
         return {"kind": "spell_bytes", "symbols": Strings.of(SYMBOLS).table()}
 
 
-@dataclass(frozen=True)
+@frozen
 class Prepend:
     prefix: str
     unless_present: bool = False
@@ -76,7 +77,7 @@ class Prepend:
         return {"kind": "prepend", **vars(self)}
 
 
-@dataclass(frozen=True)
+@frozen
 class Strip:
     sides: int  # START, END or both
 
@@ -84,7 +85,7 @@ class Strip:
         return {"kind": "strip", "sides": self.sides, "kinds": kinds_table()}
 
 
-@dataclass(frozen=True)
+@frozen
 class Matcher:
     """A pattern and its DFA. Without one, the kernel calls back into Python for the matches."""
 
@@ -108,7 +109,7 @@ def _byte_matches(pattern: Node) -> Callable[[str], Sequence[int]]:
     return matches
 
 
-@dataclass(frozen=True)
+@frozen
 class Replace:
     matcher: Matcher
     content: str
@@ -117,7 +118,7 @@ class Replace:
         return {"kind": "replace", "pattern": self.matcher.table(), "content": self.content}
 
 
-@dataclass(frozen=True)
+@frozen
 class Split:
     """The text is a row of segments, each a match (True) or a gap (False)."""
 

@@ -6,13 +6,13 @@ A table is a dictionary of integers, strings, arrays, tables and lists of tables
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from isotok import _kernel
+from isotok.frozen import frozen
 from isotok.unicode.byte_symbols import SYMBOLS, to_symbols
 
 Table: TypeAlias = dict[str, Any]
@@ -73,7 +73,7 @@ def any_by_group(members: Array, rows: Array) -> Array:
     return np.unpackbits(result, axis=1, count=rows.shape[1]).view(bool)
 
 
-@dataclass(frozen=True)
+@frozen
 class Strings:
     """Numbered byte strings, end to end. `data` has 16 spare bytes after the last."""
 

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any
 
 from isotok import limits
 from isotok.errors import SpecError
+from isotok.frozen import frozen
 from isotok.spec import Spec
 from isotok.spec.documents import impostor, parse_json_literally
 from isotok.spec.problems import past_limit, shown
 
 
-@dataclass(frozen=True)
+@frozen
 class Opened:
     spec: Spec
     # Values of tokenizer_config.json that the format implies, such as `eos_token`.
@@ -29,7 +30,7 @@ class Opened:
     saved_differences: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class File:
     path: str
     data: bytes = field(repr=False)

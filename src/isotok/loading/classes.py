@@ -1,11 +1,11 @@
 """Which class `AutoTokenizer` chooses for a model."""
 
 import json
+import os
 from collections.abc import Mapping
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import cache
-from importlib.resources import files as package_files
 from typing import Any, NamedTuple
 
 from isotok.loading.config import OVERRIDES, Configs
@@ -27,10 +27,8 @@ class Choice(NamedTuple):
 @cache
 def registry() -> dict[str, Any]:
     """Tables of the pinned `transformers`, written by `scripts/probe_transformers.py`."""
-    tables: dict[str, Any] = json.loads(
-        (package_files("isotok.loading") / "registry.json").read_bytes()
-    )
-    return tables
+    with open(os.path.join(os.path.dirname(__file__), "registry.json"), "rb") as file:
+        return dict(json.load(file))
 
 
 def choose_class(configs: Configs, overrides: Mapping[str, Any] = {}) -> Choice:

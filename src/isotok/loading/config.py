@@ -1,11 +1,10 @@
 """Read and check the small files beside the vocabulary, and the caller's overrides."""
 
 import json
-from dataclasses import dataclass
-from difflib import get_close_matches
 from typing import Any, TypeAlias
 
 from isotok.errors import SpecError
+from isotok.frozen import frozen
 from isotok.source import Source, files
 from isotok.source.plain import model_keys
 from isotok.spec import schema
@@ -31,7 +30,7 @@ _MISPLACED = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Configs:
     """Each document is empty where there is no such file, or where it has no say."""
 
@@ -64,6 +63,8 @@ def check_overrides(overrides: Document, configs: Configs) -> None:
     known = {*schema.load(SCHEMA)["properties"], *configs.tokenizer, *configs.special_tokens}
     known -= _FILE_ONLY
     for key in overrides.keys() - known:
+        from difflib import get_close_matches
+
         if key in _FILE_ONLY:
             hint = "; edit the config, or pass as_written=True to run the file's own pipeline"
         elif advice := next((text for text, keys in _MISPLACED.items() if key in keys), None):

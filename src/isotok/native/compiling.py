@@ -1,10 +1,6 @@
 """Start the kernel on a tokenizer that has just been loaded, compiling what is not there yet."""
 
-import ctypes
 import marshal
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from isotok._kernel import Machine, Tables
@@ -15,7 +11,6 @@ from isotok.loading.summary import finishing
 from isotok.native import NativeEngine, bases, disk_cache
 from isotok.reference import ReferenceEngine
 from isotok.source import Source
-from isotok.spec.documents import gc_paused
 
 
 def start(
@@ -41,12 +36,3 @@ def start(
         None if has_native_decoder(spec) else ReferenceEngine(spec, finishing(loaded.settings))
     )
     return NativeEngine(machine, base, key, decoder), python_stages
-
-
-@contextmanager
-def frugally() -> Iterator[None]:
-    """glibc would keep what loading and compiling have freed, often more than the tables take."""
-    with gc_paused():
-        yield
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(ctypes.c_size_t(0))

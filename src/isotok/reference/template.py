@@ -8,9 +8,10 @@ most steps leave overflow windows untouched, and a late ByteLevel step renumbers
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import NamedTuple, TypeAlias, assert_never
 
+from isotok.frozen import frozen
 from isotok.spec import processors as spec
 
 
@@ -21,7 +22,7 @@ class Trim(NamedTuple):
     spare_first: bool  # on the first token of the window
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class SpecialSlot:
     id: int
     token: str
@@ -29,7 +30,7 @@ class SpecialSlot:
     sequence_id: int | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class TextSlot:
     side: int  # 0 for the first text, 1 for the second
     type_id: int
@@ -40,7 +41,7 @@ class TextSlot:
 Slot: TypeAlias = SpecialSlot | TextSlot
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Layout:
     """Only type ids and sequence ids differ between a first window and an overflow window."""
 
@@ -70,7 +71,7 @@ def lower(
     return _joined(_process(processor, parts, add_special_tokens))
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class _Part:
     """Stands for one encoding. `sequences` has the slots that each sequence id covers."""
 

@@ -55,12 +55,15 @@ def _from_disk(source: Source, threads: int) -> Started | None:
 
 def _compiled(source: Source, choice: str, threads: int, like: Started | None) -> Started:
     with import_lock:
-        from isotok.compile import LeftToPython
-        from isotok.loading.rules import load
-        from isotok.native import NativeEngine, compiling
+        from isotok.memory import frugally
 
-    relative = like.engine if like and isinstance(like.engine, NativeEngine) else None
-    with compiling.frugally():
+    with frugally():
+        with import_lock:
+            from isotok.compile import LeftToPython
+            from isotok.loading.rules import load
+            from isotok.native import NativeEngine, compiling
+
+        relative = like.engine if like and isinstance(like.engine, NativeEngine) else None
         loaded = load(source)
         try:
             engine, python_stages = compiling.start(source, loaded, threads, relative)

@@ -1,13 +1,14 @@
 """Added tokens: strings that are found in the text before the model sees it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 from typing import Any
 
+from isotok.frozen import frozen
 from isotok.spec.models import Model, Unigram
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class AddedToken:
     id: int
     content: str

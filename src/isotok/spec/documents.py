@@ -1,15 +1,14 @@
 """Turn a file's bytes into JSON values, or say what the file is instead."""
 
-import gc
 import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from typing import Any, TypeAlias
 
 from isotok import limits
 from isotok.errors import SpecError, json_fault
+from isotok.memory import gc_paused
 from isotok.spec.problems import below, past_limit, shown
 
 Path: TypeAlias = tuple[str | int, ...]
@@ -99,19 +98,6 @@ def walk(document: Any) -> Iterator[tuple[Path, Any]]:
             open_containers.pop()
 
 
-@contextmanager
-def gc_paused() -> Iterator[None]:
-    """The collector would rescan a file's many small lists again and again, and free nothing."""
-    was_enabled = gc.isenabled()
-    if was_enabled:  # else another thread's pause may have just ended, and none would end this one
-        gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
 def _items(value: Any) -> Iterable[Any]:
     return value.values() if type(value) is dict else value if type(value) is list else ()
 
@@ -121,7 +107,7 @@ def _entries(value: Any) -> Iterator[tuple[Any, Any]]:
 
 
 def _parse(data: bytes, file: str, **hooks: Any) -> Any:
-    _check_size(data, file)
+    check_size(data, file)
     try:
         with gc_paused():
             document = json.loads(data.decode("utf-8-sig"), **hooks)
@@ -138,7 +124,7 @@ def _parse(data: bytes, file: str, **hooks: Any) -> Any:
     return document
 
 
-def _check_size(data: bytes, file: str) -> None:
+def check_size(data: bytes, file: str) -> None:
     if len(data) > limits.FILE_BYTES:
         raise SpecError(file, "", past_limit(len(data), "bytes", limits.FILE_BYTES))
     if len(data) > 2 * limits.JSON_VALUES:  # a value takes two bytes at least

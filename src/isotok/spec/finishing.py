@@ -1,9 +1,9 @@
 """What a tokenizer's class or format does in decoding, besides running the decoder."""
 
-from dataclasses import dataclass
+from isotok.frozen import frozen
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Finishing:
     # Ids that start with the first of these lose all before the second when specials are skipped.
     prompt_bounds: tuple[int, ...] = ()

@@ -4,21 +4,28 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from operator import add
 from typing import TypeAlias
 
+from isotok.frozen import frozen
 
-@dataclass(frozen=True)
+MergeIds: TypeAlias = "tuple[array[int], array[int], array[int]]"
+
+
+@frozen
 class Merges:
     """BPE's pairs in rank order, as two columns: 400,000 small tuples are slow to make."""
 
     left: Sequence[str]
     right: Sequence[str]
+    # A reader that has looked the tokens up says so: in which vocabulary, and with what result.
+    found_in: Mapping[str, int] | None = field(default=None, repr=False, compare=False)
+    found_ids: MergeIds | None = field(default=None, repr=False, compare=False)
 
 
-@dataclass(frozen=True)
+@frozen
 class BPE:
     """Merge the pair of lowest rank, again and again. An empty prefix or suffix means none."""
 
@@ -33,12 +40,14 @@ class BPE:
     ignore_merges: bool = False
 
     @cached_property
-    def merge_ids(self) -> tuple[array[int], array[int], array[int]]:
+    def merge_ids(self) -> MergeIds:
         """The left, right and result id of each merge. Raises `KeyError` for an unknown token."""
         left, right = self.merges.left, self.merges.right
         tails = right
         if skip := len(self.continuing_subword_prefix.encode()):
             tails = [token.encode()[skip:].decode() for token in right]
+        elif self.merges.found_ids and self.merges.found_in is self.vocab:
+            return self.merges.found_ids
         id_of = self.vocab.__getitem__
         return (
             array("I", map(id_of, left)),
@@ -47,7 +56,7 @@ class BPE:
         )
 
 
-@dataclass(frozen=True)
+@frozen
 class WordPiece:
     """Take the longest match, again and again; a failure makes the whole piece one unk."""
 
@@ -57,7 +66,7 @@ class WordPiece:
     max_input_chars_per_word: int
 
 
-@dataclass(frozen=True)
+@frozen
 class WordLevel:
     """Look the piece up as a whole."""
 
@@ -65,7 +74,7 @@ class WordLevel:
     unk_token: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Unigram:
     """Choose the pieces with the best sum of scores. An id is a position in `pieces`."""
 

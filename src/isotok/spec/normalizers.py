@@ -2,38 +2,38 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import TypeAlias
 
+from isotok.frozen import frozen
 from isotok.spec.patterns import Pattern
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class NFC:
     """Canonical decomposition, then composition."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class NFD:
     """Canonical decomposition."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class NFKC:
     """Compatibility decomposition, then composition."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class NFKD:
     """Compatibility decomposition."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Lowercase:
     """Lower-case each character, without regard to its neighbours."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Strip:
     """Remove whitespace at the ends."""
 
@@ -41,19 +41,19 @@ class Strip:
     strip_right: bool
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class StripAccents:
     """Remove combining marks, without decomposing first."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Prepend:
     """Put `prepend` before the text; empty text stays empty."""
 
     prepend: str
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Replace:
     """Put the literal `content` in place of each match."""
 
@@ -61,7 +61,7 @@ class Replace:
     content: str
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class BertNormalizer:
     """BERT's clean-up; `strip_accents=None` follows `lowercase`."""
 
@@ -71,24 +71,24 @@ class BertNormalizer:
     strip_accents: bool | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Nmt:
     """Delete control characters, and make a space of a few separators."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ByteLevel:
     """Spell each UTF-8 byte as one printable symbol."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Precompiled:
     """SentencePiece's character map, decoded from base64."""
 
     precompiled_charsmap: bytes
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Sequence:
     """Several normalizers, in order."""
 

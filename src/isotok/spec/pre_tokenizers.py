@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
+from isotok.frozen import frozen
 from isotok.spec.patterns import Pattern
 
 Behavior: TypeAlias = Literal[
@@ -13,7 +13,7 @@ Behavior: TypeAlias = Literal[
 PrependScheme: TypeAlias = Literal["always", "first", "never"]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Split:
     """Cut at the matches of `pattern`; `invert` swaps matches and gaps."""
 
@@ -22,7 +22,7 @@ class Split:
     invert: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ByteLevel:
     """Optionally add a space and cut with GPT-2's pattern, then spell bytes as symbols."""
 
@@ -30,7 +30,7 @@ class ByteLevel:
     use_regex: bool = True
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Metaspace:
     """Write spaces as `replacement`, put one in front, and cut before each."""
 
@@ -39,55 +39,55 @@ class Metaspace:
     split: bool = True
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class WhitespaceSplit:
     """Cut at whitespace and drop it."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Whitespace:
     """Keep runs of word characters and runs of other non-whitespace."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class BertPreTokenizer:
     """WhitespaceSplit, then Punctuation."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Punctuation:
     """Treat each punctuation mark as a match."""
 
     behavior: Behavior = "Isolated"
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Digits:
     """Set numeric characters apart, singly or in runs."""
 
     individual_digits: bool
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class CharDelimiterSplit:
     """Cut at `delimiter` and drop it."""
 
     delimiter: str
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class FixedLength:
     """Cut after every `length` code points."""
 
     length: int = 5
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class UnicodeScripts:
     """Cut where the script changes."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Sequence:
     """Several pre-tokenizers; each sees one piece at a time."""
 

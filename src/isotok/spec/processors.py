@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
+from isotok.frozen import frozen
 
-@dataclass(frozen=True, slots=True)
+
+@frozen
 class Text:
     """The place of the first or second text in a template."""
 
@@ -14,7 +15,7 @@ class Text:
     type_id: int = 0
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class SpecialToken:
     """A template's entry of `special_tokens`, looked up. Its ids need not be in the vocabulary."""
 
@@ -27,13 +28,13 @@ class SpecialToken:
 Template: TypeAlias = tuple[Text | SpecialToken, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class TemplateProcessing:
     single: Template
     pair: Template
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class BertProcessing:
     """`cls A sep B sep`, with type 1 from B on. Each token is given with its id."""
 
@@ -41,7 +42,7 @@ class BertProcessing:
     sep: tuple[str, int]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class RobertaProcessing:
     """`cls A sep sep B sep`, all of type 0."""
 
@@ -51,7 +52,7 @@ class RobertaProcessing:
     add_prefix_space: bool
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ByteLevel:
     """Only trims spaces from offsets."""
 
@@ -59,7 +60,7 @@ class ByteLevel:
     trim_offsets: bool
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Sequence:
     """Several post-processors, in order. At most one of them adds tokens."""
 

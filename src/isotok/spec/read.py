@@ -5,16 +5,19 @@ cannot state, so one pass finds the problems of all components.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from itertools import islice
 from operator import itemgetter
 from typing import Any
 
 from isotok import limits
 from isotok.errors import SpecError
+from isotok.frozen import frozen
+from isotok.memory import gc_paused
 from isotok.spec import Spec, schema
 from isotok.spec.added_tokens import AddedToken, numbered
-from isotok.spec.documents import gc_paused, parse_json_literally, walk, with_floats
+from isotok.spec.bulk import parse_tokenizer
+from isotok.spec.documents import walk, with_floats
 from isotok.spec.growth import growth_faults
 from isotok.spec.problems import Report, below, past_limit, shown
 from isotok.spec.read_model import length_faults, read_model
@@ -24,7 +27,7 @@ from isotok.spec.read_version2 import Version2StageReader, with_version2_parts
 _VERSIONS = {"1.0": ("tokenizer", StageReader), "2.0": ("tokenizer_v2", Version2StageReader)}
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class TokenizerFile:
     """A Spec, and what else the file states: that only matters to the loading rules."""
 
@@ -56,7 +59,7 @@ def all_problems(data: bytes, file: str) -> list[SpecError]:
 
 
 def _read(data: bytes, report: Report) -> TokenizerFile | None:
-    document = parse_json_literally(data, report.file)
+    document, merges = parse_tokenizer(data, report.file)
     version = _version(document, report.file)
     schema_name, stage_reader = _VERSIONS[version]
     skeleton = _skeleton(document, report.file)
@@ -73,7 +76,7 @@ def _read(data: bytes, report: Report) -> TokenizerFile | None:
     }
     model = None
     if "/model" not in misfits:
-        model = read_model(skeleton["model"] | _tables(document["model"]), misfits, report)
+        model = read_model(skeleton["model"] | _tables(document["model"]), misfits, report, merges)
     if model is None or report.problems:
         return None
     spec = Spec(model, numbered(stated, model), **stages)

@@ -21,8 +21,13 @@ _NO_LIMIT = 2**31 - 1  # on the length of a word
 _COMMENT = "#version"  # the first line of merges.txt, which `tokenizers` skips wherever it is
 
 
-def read_model(node: Mapping[str, Any], misfits: list[str], report: Report) -> Model | None:
-    """The model, less the options that do not fit the schema; None if that leaves too little."""
+def read_model(
+    node: Mapping[str, Any], misfits: list[str], report: Report, merges: Merges | None = None
+) -> Model | None:
+    """The model, less the options that do not fit the schema; None if that leaves too little.
+
+    `merges` stand for those of `node`, and are known to be sound.
+    """
     if {"/model/type", _VOCAB, _MERGES}.intersection(misfits):
         return None
     node = {key: value for key, value in node.items() if below("/model", key) not in misfits}
@@ -37,7 +42,7 @@ def read_model(node: Mapping[str, Any], misfits: list[str], report: Report) -> M
         report.extend(vocabulary_faults(vocab, _VOCAB))
         vocab = dict.fromkeys(vocab, 0)  # enough to check the merges
     if "merges" in node:
-        return _bpe(node, vocab, report)
+        return _bpe(node, vocab, merges, report)
     if report.problems:
         return None
     if "max_input_chars_per_word" not in node:
@@ -77,12 +82,14 @@ def vocabulary_faults(vocab: Mapping[str, Any], pointer: str) -> Iterator[tuple[
             yield from length_faults(token, below(pointer, token))
 
 
-def _bpe(node: Mapping[str, Any], vocab: Mapping[str, int], report: Report) -> BPE:
+def _bpe(
+    node: Mapping[str, Any], vocab: Mapping[str, int], merges: Merges | None, report: Report
+) -> BPE:
     stated = (field.name for field in fields(BPE) if node.get(field.name) is not None)
     options: dict[str, Any] = {key: node[key] for key in stated} | {"vocab": vocab}
     entries = options.pop("merges")
     try:
-        model = BPE(merges=_columns(entries), **options)
+        model = BPE(merges=merges or _columns(entries), **options)
         _ = model.merge_ids  # looks up every half and result; compiling needs them anyway
         skip = len(model.continuing_subword_prefix.encode())
         if skip and any(len(right.encode()) < skip for right in model.merges.right):

@@ -8,8 +8,6 @@ difference decides ties between segmentations, and so changes ids.
 import math
 import re
 from collections.abc import Iterator, Sequence
-from decimal import Decimal
-from fractions import Fraction
 
 _POWERS_OF_TEN = [float(10**exponent) for exponent in range(309)]
 _NUMBER = re.compile(r"(-?)(\d+)\.?(\d*)(?:[eE]([-+]?)0*(\d+))?")
@@ -77,6 +75,9 @@ def _scaled(size: float, exponent: int) -> float:
 def _spellings(score: float) -> Iterator[str]:
     """For each count of digits, the nearest to `score` that convert to each float close by."""
     yield from (f"{score:.{places}e}" for places in range(16, 20))  # these nearly always do
+    from decimal import Decimal
+    from fractions import Fraction
+
     magnitude = Decimal(score).adjusted()
     for count in range(20, 0, -1):
         exponent = magnitude + 1 - count

@@ -3,15 +3,16 @@
 No tokenizer.json can state them: only the reader of SentencePiece's own file makes them.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
+from isotok.frozen import frozen
 from isotok.spec.models import Unigram
 from isotok.spec.normalizers import Precompiled
 
 LARGEST_SUM = 100_000.0
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class LongestRule(Precompiled):
     """Write `prefix`; then, again and again, the longest of `kept`, or else the longest rule."""
 
@@ -19,7 +20,7 @@ class LongestRule(Precompiled):
     kept: tuple[str, ...] = field(default=(), repr=False)
 
 
-@dataclass(frozen=True)
+@frozen
 class Unigram32(Unigram):
     """Sums have 32 bits, and restart from zero past `LARGEST_SUM`. No text spells `reserved`."""
 

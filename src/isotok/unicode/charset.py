@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+
+from isotok.frozen import frozen
 
 CODE_SPACE = 0x110000
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class CharSet:
     """An inversion list: membership flips at each of the ascending `edges`, starting outside."""
 

@@ -1,18 +1,19 @@
 """The files in tables/: a header, then one `key: value` a line, with code points in hexadecimal."""
 
+import os
 from functools import cache
-from pathlib import Path
 
 from isotok.unicode.charset import CharSet
 
-FOLDER = Path(__file__).with_name("tables")
+FOLDER = os.path.join(os.path.dirname(__file__), "tables")
 HEADER = "# isotok Unicode table, format 1"
 
 
 @cache
 def rows(table: str) -> dict[str, str]:
     """The values stay text, so a caller pays only for those it parses."""
-    _header, *lines = (FOLDER / f"{table}.txt").read_text("ascii").splitlines()
+    with open(os.path.join(FOLDER, f"{table}.txt"), encoding="ascii") as file:
+        _header, *lines = file.read().splitlines()
     return {key: value for key, _, value in (line.rpartition(":") for line in lines)}
 
 

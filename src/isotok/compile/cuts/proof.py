@@ -1,7 +1,6 @@
 """Combine the rules of all steps into the cuts that are safe for the whole pipeline."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,11 +8,12 @@ from isotok.compile.charmap import CharMap
 from isotok.compile.cuts.rules import SPACE, Rule
 from isotok.compile.cuts.sides import PLANE, Side
 from isotok.compile.tables import Array, any_by_group, distinct
+from isotok.frozen import frozen
 
 _MOST_GROUPS = 512
 
 
-@dataclass(frozen=True)
+@frozen
 class Cuts:
     group_of: CharMap  # below PLANE
     between: Array  # by the groups on the left and right

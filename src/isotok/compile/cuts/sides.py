@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from isotok.compile.charmap import CharMap
 from isotok.compile.tables import Array, distinct, expand, join
+from isotok.frozen import frozen
 from isotok.unicode.charset import CODE_SPACE
 
 PLANE = 0x10000  # cuts are sought only between characters below this
@@ -15,7 +14,7 @@ UNKNOWN = CODE_SPACE  # any character, or none at all
 SAME, NEVER = -1, -2  # in a map: the character stays as it is, or this case is left out
 
 
-@dataclass(frozen=True)
+@frozen
 class Side:
     """Where the input has a character from `first[i]` up to `stop[i]` next to the cut, a step may
     see `seen[i]` there. The ranges may overlap."""

@@ -1,10 +1,11 @@
 """What one tokenizer class of `transformers` does, and what it has to work with."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
+from isotok.frozen import frozen
 from isotok.loading.options import EXTRAS, OLD_EXTRAS, Options
 from isotok.loading.tokens import Stated
 from isotok.spec import Spec
@@ -13,7 +14,7 @@ from isotok.spec.processors import PostProcessor
 TokenAndId: TypeAlias = tuple[str, int]
 
 
-@dataclass(frozen=True)
+@frozen
 class Built:
     """A pipeline that has its added tokens, and so can tell the ids for a template."""
 
@@ -50,7 +51,7 @@ def stated_extras(options: Options, otherwise: Sequence[Stated] = ()) -> Sequenc
     return otherwise or options[OLD_EXTRAS] or ()
 
 
-@dataclass(frozen=True)
+@frozen
 class Profile:
     """The default is the generic class, which runs the file."""
 

@@ -1,13 +1,13 @@
 """The patterns of Split and Replace."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
+from isotok.frozen import frozen
 from isotok.spec.patterns.parser import parse
 from isotok.spec.patterns.tree import Node, literal
 
 
-@dataclass(frozen=True)
+@frozen
 class Pattern:
     """A literal string, or a regular expression in Oniguruma's dialect."""
 

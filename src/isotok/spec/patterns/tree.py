@@ -7,32 +7,32 @@ translation to `regex` and the DFA compiler cannot disagree about them.
 from __future__ import annotations
 
 from collections.abc import Container
-from dataclasses import dataclass
 from typing import TypeAlias
 
+from isotok.frozen import frozen
 from isotok.unicode.charset import CharSet
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Chars:
     """One character out of `members`."""
 
     members: CharSet
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Concat:
     items: tuple[Node, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Alternation:
     """The first option that lets the whole pattern match."""
 
     options: tuple[Node, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Repeat:
     item: Node
     least: int
@@ -40,21 +40,21 @@ class Repeat:
     greedy: bool = True
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Atomic:
     """`item`'s first match, never given back."""
 
     item: Node
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Look:
     item: Node
     ahead: bool
     negated: bool
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Group:
     """A capture, counted from 1."""
 
@@ -62,12 +62,12 @@ class Group:
     number: int
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Backreference:
     number: int
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class SearchStart:
     """Holds where the last match ended, and at first where the text starts."""
 

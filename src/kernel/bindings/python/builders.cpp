@@ -3,6 +3,7 @@
 #include "bindings/python/tables.hpp"
 #include "build/hashes.hpp"
 #include "build/last_merges.hpp"
+#include "build/vocabulary_reader.hpp"
 
 namespace isotok {
 namespace {
@@ -21,9 +22,43 @@ nb::dict table_of(const HashedSlots<Slot>& built) {
   return table;
 }
 
+nb::object checked(PyObject* made) {
+  if (!made) throw nb::python_error();
+  return nb::steal(made);
+}
+
+nb::object list_of(const std::vector<uint32_t>& numbers, const std::vector<nb::object>& objects) {
+  nb::object list = checked(PyList_New(numbers.size()));
+  for (size_t i = 0; i < numbers.size(); ++i)
+    PyList_SET_ITEM(list.ptr(), i, objects[numbers[i]].inc_ref().ptr());
+  return list;
+}
+
+nb::object read_vocabulary(nb::bytes file) try {
+  VocabularyReader read({file.c_str(), file.size()});
+  nb::dict vocabulary;
+  std::vector<nb::object> tokens;
+  for (size_t number = 0; number < read.tokens.size(); ++number) {
+    std::string_view token = read.tokens[number];
+    expect_regular(utf8::valid_length(token) == token.size());
+    tokens.push_back(nb::str(token.data(), token.size()));
+    vocabulary[tokens.back()] = nb::int_(read.ids[number]);
+  }
+  nb::object left = list_of(read.merges[0], tokens), right = list_of(read.merges[1], tokens);
+  nb::list ids;
+  for (auto& column : read.merges) {
+    for (uint32_t& number : column) number = read.ids[number];
+    ids.append(bytes_of(column));
+  }
+  return nb::make_tuple(bytes_of(read.rest), vocabulary, left, right, ids);
+} catch (const IrregularJson&) {
+  return nb::none();
+}
+
 }  // namespace
 
 void bind_builders(nb::module_& module) {
+  module.def("read_vocabulary", read_vocabulary);
   module.def("build_trie", [](nb::handle keys, nb::handle chosen) {
     return bytes_of(
         TrieBuilder(Strings(BorrowedTables(keys).root), Borrowed(chosen).as<uint32_t>()).nodes);

@@ -1,0 +1,161 @@
+// Reads the vocabulary and merges of a tokenizer.json, which are nearly all of the file.
+//
+// It only takes what is plainly right, and throws `IrregularJson` at all else. Python reads the
+// rest of the file, and all of an irregular one, so it alone words every refusal.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <utility>
+#include <vector>
+
+#include "build/json_cursor.hpp"
+
+namespace isotok {
+
+// Strings end to end, by number.
+struct StringList {
+  std::string bytes;
+  std::vector<size_t> bounds = {0};
+
+  size_t size() const { return bounds.size() - 1; }
+  void finish_string() { bounds.push_back(bytes.size()); }
+  std::string_view joined(size_t first, size_t count) const {
+    return {bytes.data() + bounds[first], bounds[first + count] - bounds[first]};
+  }
+  std::string_view operator[](size_t number) const { return joined(number, 1); }
+};
+
+// Finds a string's number. Its work is bounded, so keys that are built to collide are irregular.
+class StringIndex {
+ public:
+  explicit StringIndex(const StringList& strings)
+      : strings_(strings), slots_(std::bit_ceil(2 * strings.size() + 1)) {
+    for (uint32_t number = 0; number < strings.size(); ++number) {
+      uint32_t hash = hash_of(strings[number]);
+      Slot& slot = slot_of(strings[number], hash);
+      expect_regular(slot.number == kEmpty);
+      slot = {hash, number};
+    }
+  }
+
+  // The number of `text_at(i)` for each `i` below `count`. A group's waits for memory overlap.
+  std::vector<uint32_t> find_all(size_t count, auto text_at) {
+    std::vector<uint32_t> numbers(count);
+    for (size_t first = 0; first < count; first += kGroup) {
+      size_t last = std::min(first + kGroup, count);
+      for (size_t i = first; i < last; ++i) {
+        numbers[i] = hash_of(text_at(i));
+        __builtin_prefetch(&slots_[numbers[i] & (slots_.size() - 1)]);
+      }
+      for (size_t i = first; i < last; ++i) {
+        numbers[i] = slot_of(text_at(i), numbers[i]).number;
+        expect_regular(numbers[i] != kEmpty);
+      }
+    }
+    return numbers;
+  }
+
+ private:
+  static constexpr uint32_t kEmpty = ~uint32_t{0};
+  static constexpr size_t kGroup = 32, kMostProbes = 200;
+
+  struct Slot {
+    uint32_t hash = 0, number = kEmpty;
+  };
+
+  static uint32_t hash_of(std::string_view text) { return std::hash<std::string_view>()(text); }
+
+  Slot& slot_of(std::string_view text, uint32_t hash) {
+    for (size_t probe = 0; probe < kMostProbes; ++probe) {
+      Slot& slot = slots_[(hash + probe) & (slots_.size() - 1)];
+      if (slot.number == kEmpty || (slot.hash == hash && strings_[slot.number] == text))
+        return slot;
+    }
+    throw IrregularJson();
+  }
+
+  const StringList& strings_;
+  std::vector<Slot> slots_;
+};
+
+class VocabularyReader {
+ public:
+  explicit VocabularyReader(std::string_view file) : cursor_(file), copied_(file.data()) {
+    cursor_.each_member([&](const std::string& key) {
+      if (key != "model") return cursor_.skip_value();
+      cursor_.each_member([&](const std::string& key) {
+        if (key == "vocab") return leave_out("{}", has_vocabulary_, [&] { read_vocabulary(); });
+        if (key == "merges") return leave_out("[]", has_merges_, [&] { read_merges(); });
+        cursor_.skip_value();
+      });
+    });
+    expect_regular(has_vocabulary_);
+    rest.append(copied_, file.data() + file.size());
+    StringIndex index(tokens);
+    size_t count = halves_.size() / 2;
+    merges = {index.find_all(count, [&](size_t i) { return halves_[2 * i]; }),
+              index.find_all(count, [&](size_t i) { return halves_[2 * i + 1]; }),
+              index.find_all(count, [&](size_t i) { return halves_.joined(2 * i, 2); })};
+  }
+
+  std::string rest;   // the file with an empty vocabulary and no merges
+  StringList tokens;  // all different, but not checked to be UTF-8
+  std::vector<uint32_t> ids;
+  std::array<std::vector<uint32_t>, 3> merges;  // the left, right and joined token, by number
+
+ private:
+  void leave_out(std::string_view empty, bool& is_read, auto read) {
+    expect_regular(!std::exchange(is_read, true));
+    rest.append(copied_, cursor_.place()).append(empty);
+    read();
+    copied_ = cursor_.place();
+  }
+
+  void read_vocabulary() {
+    cursor_.each('{', '}', [&] {
+      read_string(tokens);
+      cursor_.take(':');
+      ids.push_back(cursor_.natural());
+    });
+  }
+
+  void read_merges() {
+    char spelling = 0;  // the first merge sets it for all
+    cursor_.each('[', ']', [&] {
+      if (!spelling) spelling = cursor_.peek();
+      spelling == '[' ? read_pair() : read_spaced_pair();
+    });
+  }
+
+  void read_pair() {
+    cursor_.take('[');
+    read_string(halves_);
+    cursor_.take(',');
+    read_string(halves_);
+    cursor_.take(']');
+  }
+
+  void read_spaced_pair() {
+    size_t start = halves_.bytes.size();
+    cursor_.append_string(halves_.bytes);
+    std::string_view pair = std::string_view(halves_.bytes).substr(start);
+    size_t space = pair.find(' ');
+    expect_regular(space != pair.npos && space == pair.rfind(' ') && !pair.starts_with("#version"));
+    halves_.bytes.erase(start + space, 1);
+    halves_.bounds.push_back(start + space);
+    halves_.finish_string();
+  }
+
+  void read_string(StringList& list) {
+    cursor_.append_string(list.bytes);
+    list.finish_string();
+  }
+
+  JsonCursor cursor_;
+  const char* copied_;  // what comes before this is in `rest`, or left out
+  StringList halves_;
+  bool has_vocabulary_ = false, has_merges_ = false;
+};
+
+}  // namespace isotok
