@@ -134,6 +134,11 @@ def check_call(ours, reference, case, texts, pairs, request):
             # No window shows that such a text was cut.
             expected["truncated"] = found["truncated"]
     assert found == expected, (texts, pairs, vars(request))
+    if request.split_into_words and not is_refusal(expected):  # without offsets, another way
+        brief = request.changed(columns=["input_ids", "word_ids"])
+        wanted = expected_batch(reference, texts, pairs, brief)
+        for cache in ("cold", "warm"):
+            assert encode_batch(ours, texts, pairs, brief) == wanted, (texts, cache)
     if not is_refusal(expected) and case.rng.random() < 0.3:
         check_arrays(ours, texts, pairs, request, expected)
 

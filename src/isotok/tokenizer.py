@@ -1,25 +1,19 @@
-"""The Tokenizer: signatures and docstrings over a runtime.
-
-The commonest calls go to the engine straight from here, since on a sentence each further call in
-Python costs a tenth of the time.
-"""
+"""The Tokenizer: signatures and docstrings over a runtime."""
 
 from __future__ import annotations
 
 from isotok.added import AddedToken
-from isotok.calls import arguments, decode, encode
+from isotok.calls import arguments, decode, encode, routes
 from isotok.calls.batch_encoding import BatchEncoding
-from isotok.calls.plan import DEFAULTS, plan_for
 from isotok.errors import check_ids, checked_tokens, warn
 from isotok.importing import import_lock
 from isotok.loading.keys import ROLES
-from isotok.request import LITERAL, SKIP_SPECIAL
 from isotok.runtime import Runtime
 from isotok.source import Source
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Mapping, Sequence
+    from collections.abc import Iterable, Mapping, Sequence
     from os import PathLike
     from typing import Any, NoReturn, Self, TypeVar
 
@@ -70,13 +64,7 @@ class Tokenizer:
 
     _runtime: Runtime
     _settings: Settings
-    _plans: dict[Any, Any]
-    _encode: Callable[[Any, bool, int], list[int]]
-    _decode: Callable[[Iterable[int], int], str]
-    _plain_type: type | None  # `str`, unless each text must be looked at before the engine gets it
-    _id_type: type | None  # likewise `int`
-    _specials: int
-    _clean_up: int
+    _routes: object
 
     def __init__(self, *_: object, **__: object) -> None:
         raise TypeError(
@@ -148,6 +136,7 @@ class Tokenizer:
 
         return tuple(save(self._runtime.source, save_directory, inexact))
 
+    @routes.routed(routes.for_call, inputs=2)
     def __call__(
         self,
         text: str | Sequence[Any] | None = None,
@@ -181,33 +170,34 @@ class Tokenizer:
 
         With `literal`, no text gives a special id. `seed` makes BPE dropout repeatable.
         """
-        # As `DEFAULTS`, and then some types: 1.0 equals 1, and is no length.
-        key = (
-            add_special_tokens, padding, truncation, max_length, stride, is_split_into_words,
-            pad_to_multiple_of, padding_side, return_tensors, return_token_type_ids,
-            return_attention_mask, return_overflowing_tokens, return_special_tokens_mask,
-            return_offsets_mapping, return_length, verbose, split_special_tokens, literal, seed,
-            type(max_length), type(stride), type(pad_to_multiple_of), type(seed),
-        )  # fmt: skip
-        if text_target is not None or tokenizer_kwargs:
-            options = dict(
-                zip(DEFAULTS, key, strict=False),
-                text_target=text_target,
-                text_pair_target=text_pair_target,
-                max_target_length=max_target_length,
-                tokenizer_kwargs=tokenizer_kwargs,
-            )
-            return encode.call(self._runtime, text, text_pair, options)
-        try:
-            plan = self._plans[key]
-        except (KeyError, TypeError):
-            plan = None
-        if plan is None:
-            plan = plan_for(self._runtime, dict(zip(DEFAULTS, key, strict=False)), key)
-        if type(text) is str and text_pair is None and (single := plan.single):
-            return BatchEncoding(single(text), (plan, (text,), None, None))
-        return encode.encode(self._runtime, plan, text, text_pair)
+        options = {
+            "text_target": text_target,
+            "text_pair_target": text_pair_target,
+            "add_special_tokens": add_special_tokens,
+            "padding": padding,
+            "truncation": truncation,
+            "max_length": max_length,
+            "stride": stride,
+            "is_split_into_words": is_split_into_words,
+            "pad_to_multiple_of": pad_to_multiple_of,
+            "padding_side": padding_side,
+            "return_tensors": return_tensors,
+            "return_token_type_ids": return_token_type_ids,
+            "return_attention_mask": return_attention_mask,
+            "return_overflowing_tokens": return_overflowing_tokens,
+            "return_special_tokens_mask": return_special_tokens_mask,
+            "return_offsets_mapping": return_offsets_mapping,
+            "return_length": return_length,
+            "verbose": verbose,
+            "tokenizer_kwargs": tokenizer_kwargs,
+            "max_target_length": max_target_length,
+            "split_special_tokens": split_special_tokens,
+            "literal": literal,
+            "seed": seed,
+        }
+        return encode.call(self._runtime, text, text_pair, options)
 
+    @routes.routed(routes.for_encode, inputs=1)
     def encode(
         self,
         text: str | Sequence[Any],
@@ -221,13 +211,6 @@ class Tokenizer:
 
         `more` are padding, truncation, max_length, stride, padding_side and return_tensors.
         """
-        if type(text) is self._plain_type and text_pair is None and not more:
-            template = True if add_special_tokens else False  # noqa: SIM210 (`bool` is a call)
-            if not options:
-                plainly = self._encode
-                return plainly(text, template, LITERAL if literal else self._specials)
-            if first := encode.first_column(self._runtime, "input_ids", template, literal, options):
-                return first(text)  # type: ignore[no-any-return]
         if len(more) > len(_IN_ORDER):
             raise TypeError(f"encode takes at most {len(_IN_ORDER) + 3} arguments by position")
         options = _ONLY_IDS | dict(**dict(zip(_IN_ORDER, more, strict=False)), **options)
@@ -235,14 +218,11 @@ class Tokenizer:
         ids: list[int] = encode.call(self._runtime, text, text_pair, options)["input_ids"]
         return ids
 
+    @routes.routed(routes.for_tokenize, inputs=1)
     def tokenize(
         self, text: str, pair: str | None = None, add_special_tokens: bool = False, **options: Any
     ) -> list[str]:
         """The strings of the tokens. `options` are those of `tok(...)`, but for lengths."""
-        if type(text) is self._plain_type and pair is None and not options:
-            template = True if add_special_tokens else False  # noqa: SIM210
-            if first := encode.first_column(self._runtime, "tokens", template, False, options):
-                return first(text)  # type: ignore[no-any-return]
         options["add_special_tokens"] = add_special_tokens
         return encode.tokenize(self._runtime, text, pair, options)
 
@@ -272,7 +252,7 @@ class Tokenizer:
         if limit is not None:
             limit = arguments.natural("limit", limit)
         single = isinstance(text_or_texts, str | bytes)
-        if self._plain_type is None and isinstance(text_or_texts, str):
+        if self._settings["infilling_marker"] and isinstance(text_or_texts, str):
             return len(
                 self.encode(text_or_texts, None, add_special_tokens, literal=literal)[:limit]
             )
@@ -303,6 +283,7 @@ class Tokenizer:
         request.columns = arguments.columns(names, attention_mask=return_attention_mask)
         return pad.pad(encoded_inputs, names[0], request, return_tensors)
 
+    @routes.routed(routes.for_decode, inputs=1)
     def decode(
         self,
         token_ids: Any,
@@ -318,10 +299,6 @@ class Tokenizer:
         `spaces_between_special_tokens` changes nothing, as in `transformers`.
         """
         clean_up = clean_up_tokenization_spaces
-        is_flat = type(token_ids) is list and token_ids and type(token_ids[0]) is self._id_type
-        if is_flat and not clean_up and errors == "replace":
-            plainly, options = self._decode, self._clean_up if clean_up is None else 0
-            return plainly(token_ids, options | SKIP_SPECIAL if skip_special_tokens else options)
         return decode.decode(self._runtime, token_ids, skip_special_tokens, clean_up, errors)
 
     def batch_decode(
@@ -619,13 +596,7 @@ def of_runtime(runtime: Runtime, kind: type[_Kind]) -> _Kind:
     attributes = {
         "_runtime": runtime,
         "_settings": settings,
-        "_plans": runtime.plans,
-        "_encode": runtime.engine.encode,
-        "_decode": runtime.engine.decode,
-        "_plain_type": None if settings["infilling_marker"] else str,
-        "_id_type": None if settings["refuses_unknown_ids"] else int,
-        "_specials": runtime.specials(literal=False),
-        "_clean_up": runtime.clean_up(None),
+        "_routes": routes.new_routes(runtime),
         "engine": runtime.kind,
         "name_or_path": runtime.source.name,
         "vocab_size": settings["vocab_size"],

@@ -63,6 +63,19 @@ def test_a_batch_on_several_threads_keeps_its_order(name):
     assert result.tokens(219) == expected[219].tokens
 
 
+@pytest.mark.parametrize("name", NAMES)
+def test_lists_of_words_share_the_cache_with_whole_texts(name):
+    tok, reference = pair(name)
+    texts = [long_text(reference, 10 * seed, seed) for seed in range(100)]
+    lists = [text.split(" ") for text in texts] + [["a", "word"] * 400]
+    expected = reference.encode_batch(lists, is_pretokenized=True)
+    for _ in range(2):
+        result = tok(lists, is_split_into_words=True)
+        assert result["input_ids"] == [row.ids for row in expected]
+        assert list(map(result.word_ids, range(len(lists)))) == [row.word_ids for row in expected]
+        assert tok(texts)["input_ids"] == [row.ids for row in reference.encode_batch(texts)]
+
+
 @pytest.mark.parametrize("shard", range(2))
 def test_stopping_early_gives_the_ends_of_the_whole_on_random_pipelines(shard):
     """Each length puts the seam somewhere else."""

@@ -21,12 +21,13 @@ class BatchEncoding(UserDict[str, "Any"]):
     or the index of a row and an index into it.
     """
 
-    _known: dict[str, Any] | None = None
     _rows: list[Row] | None = None
 
-    def __init__(self, data: Any = None, call: Call | None = None) -> None:
+    def __init__(
+        self, data: Any = None, call: Call | None = None, known: dict[str, Any] | None = None
+    ) -> None:
         self.data = data if call else dict(data or {})
-        self._call = call
+        self._call, self._known = call, known
 
     def __getstate__(self) -> dict[str, Any]:
         return {
@@ -81,7 +82,7 @@ class BatchEncoding(UserDict[str, "Any"]):
         return list(self._columns()["tokens"][batch_index])
 
     def word_ids(self, batch_index: int = 0) -> list[int | None]:
-        return list(self._columns()["word_ids"][batch_index])
+        return list((self._known or self._columns())["word_ids"][batch_index])
 
     def sequence_ids(self, batch_index: int = 0) -> list[int | None]:
         return list(self._columns()["sequence_ids"][batch_index])

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from isotok.calls import arguments, infilling
 from isotok.calls.batch_encoding import BatchEncoding
-from isotok.calls.plan import DEFAULTS, plan_for
+from isotok.calls.plan import plan_for
+from isotok.calls.rows import Columns
 from isotok.errors import refuse_table
 from isotok.request import LITERAL
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping, Sequence
+    from collections.abc import Mapping, Sequence
     from typing import Any
 
     from isotok.calls.plan import Plan
@@ -51,25 +52,10 @@ def encode(
         if text_pair:  # the markers are put in either way
             plan = plan.changed(runtime.engine, request.changed(add_special_tokens=True))
     texts, pairs, batched = shaped(text, text_pair, request.split_into_words)
-    return BatchEncoding(plan.data(texts, pairs, batched, trusted), (plan, texts, pairs, trusted))
-
-
-def first_column(
-    runtime: Runtime, column: str, template: bool, literal: bool, options: dict[str, Any]
-) -> Callable[[Any], Any] | None:
-    """What gives just that column for a lone string, if these options allow such a shortcut."""
-    key = (column, template, literal, *options.items(), *map(type, options.values()))
-    try:
-        return runtime.plans[key]  # type: ignore[no-any-return]
-    except (KeyError, TypeError):
-        if not options.keys() <= DEFAULTS.keys():
-            return None
-    given = {**options, "add_special_tokens": template, "literal": literal}
-    plan = plan_for(runtime, given)
-    first = plan.encoder((column,), plan.tensor_kind == "np").first if plan.single else None
-    if plan.is_lasting:
-        runtime.plans[key] = first
-    return first
+    answer = plan.answer(texts, pairs, trusted)
+    call = plan, texts, pairs, trusted
+    words = Columns(call, word_ids=answer["word_ids"]) if request.split_into_words else None
+    return BatchEncoding(plan.data(answer, batched), call, words)
 
 
 def tokenize(runtime: Runtime, text: Any, pair: Any, options: Mapping[str, Any]) -> list[str]:
@@ -112,7 +98,7 @@ def shaped(text: Any, pair: Any, words: bool) -> tuple[list[Any], list[Any] | No
         texts, pairs = list(text), list(pair)
     if words:
         texts = [
-            item.copy() if type(item) is list else _words(item, index)
+            tuple(item) if type(item) is list else _words(item, index)
             for index, item in enumerate(texts)
         ]
         pairs = pairs and [
@@ -138,7 +124,9 @@ def _check(name: str, value: Any) -> None:
 def _unzipped(items: Sequence[Any], words: bool) -> tuple[list[Any], list[Any] | None]:
     """The items of a batch may be pairs themselves."""
     kinds = set(map(type, items))
-    if kinds <= {str} or (words and kinds <= {list} and all(map(_starts_with_text, items))):
+    if words and kinds == {list}:
+        kinds = {type(item[0]) for item in items if item}
+    if kinds <= {str}:
         return list(items), None
     texts, pairs = [], []
     for index, item in enumerate(items):
@@ -153,14 +141,10 @@ def _unzipped(items: Sequence[Any], words: bool) -> tuple[list[Any], list[Any] |
     return texts, pairs if any(pair is not None for pair in pairs) else None
 
 
-def _starts_with_text(words: list[Any]) -> bool:
-    return not words or type(words[0]) is str
-
-
-def _words(item: Any, index: int) -> list[Any]:
+def _words(item: Any, index: int) -> tuple[Any, ...]:
     if not isinstance(item, _LISTS):
         found = type(item).__name__
         raise TypeError(
             f"text {index}: with is_split_into_words=True a text is a list of words; found {found}"
         )
-    return list(item)
+    return tuple(item)

@@ -38,7 +38,7 @@ DEFAULTS: dict[str, Any] = {
     "seed": None,
 }
 _MOST_PLANS = 256
-_UNCHANGING = (type(None), bool, int, str)
+_UNCHANGING = {type(None), bool, int, str}
 
 
 class Plan:
@@ -53,7 +53,6 @@ class Plan:
     ) -> None:
         self.engine, self.request = engine, request
         self.tensor_kind, self.with_length = tensor_kind, with_length
-        self.is_lasting = False  # it may serve every later call that has the same arguments
         self._encoders: dict[object, Encoder] = {}
         self.single: Callable[[str], dict[str, Any]] | None = None
         if not (request.overflow or request.split_into_words or with_length or tensor_kind == "pt"):
@@ -66,17 +65,19 @@ class Plan:
             encoder = self._encoders[columns, arrays] = self.engine.encoder(request)
         return encoder
 
-    def data(
-        self,
-        texts: Sequence[Any],
-        pairs: Sequence[Any] | None,
-        batched: bool,
-        trusted: Trusted | None = None,
+    def answer(
+        self, texts: Sequence[Any], pairs: Sequence[Any] | None, trusted: Trusted | None = None
     ) -> dict[str, Any]:
+        """Whoever splits texts into words nearly always asks for their ids, so they come along."""
+        columns = tuple(self.request.columns)
+        if self.request.split_into_words:
+            columns += ("word_ids",)
+        arrays = self.tensor_kind is not None and self._is_rectangular(len(texts))
+        return self.encoder(columns, arrays).batch(texts, pairs, trusted)
+
+    def data(self, answer: dict[str, Any], batched: bool) -> dict[str, Any]:
         """The keys and values of a result."""
         request, kind = self.request, self.tensor_kind
-        arrays = kind is not None and self._is_rectangular(len(texts))
-        answer = self.encoder(tuple(request.columns), arrays).batch(texts, pairs, trusted)
         data: dict[str, Any] = {column: answer[column] for column in request.columns}
         if self.with_length:
             data["length"] = list(map(len, answer["input_ids"]))
@@ -99,17 +100,29 @@ class Plan:
         return count == 1 and not request.overflow
 
 
-def _key_of(options: Mapping[str, Any]) -> tuple[Any, ...]:
-    """With their types, since 1.0 equals 1 and is no length."""
-    return (*options.items(), *map(type, options.values()))
+def is_lasting(runtime: Runtime, options: Mapping[str, Any]) -> bool:
+    """May one plan serve every call that has these options?"""
+    if runtime.kind == "python":
+        return False  # BPE dropout draws a seed for each call
+    if not set(map(type, options.values())) <= _UNCHANGING:
+        return False
+    lengths = options.get("padding"), options.get("truncation"), options.get("max_length")
+    return not arguments.ignores_max_length(*lengths)  # each such call warns
 
 
-def plan_for(runtime: Runtime, options: Mapping[str, Any], key: object = None) -> Plan:
-    """It is kept in `runtime.plans` under `key`, if it may serve later calls."""
-    is_lasting = all(type(value) in _UNCHANGING for value in options.values())
-    key = key or _key_of(options)
-    if is_lasting and (known := runtime.plans.get(key)):
-        return known  # type: ignore[no-any-return]
+def plan_for(runtime: Runtime, options: Mapping[str, Any]) -> Plan:
+    if not is_lasting(runtime, options):
+        return _new_plan(runtime, options)
+    key = (*options, *options.values())
+    plan: Plan | None = runtime.plans.get(key)
+    if plan is None:
+        if len(runtime.plans) >= _MOST_PLANS:
+            runtime.plans.clear()
+        plan = runtime.plans[key] = _new_plan(runtime, options)
+    return plan
+
+
+def _new_plan(runtime: Runtime, options: Mapping[str, Any]) -> Plan:
     for name in options.keys() - DEFAULTS.keys():
         raise TypeError(f"unexpected keyword argument {name!r}")
     given = DEFAULTS | dict(options)
@@ -119,13 +132,6 @@ def plan_for(runtime: Runtime, options: Mapping[str, Any], key: object = None) -
     )
     if runtime.settings["infilling_marker"]:
         plan.single = None
-    warns = arguments.ignores_max_length(given["padding"], given["truncation"], given["max_length"])
-    # The Python engine draws a seed for each call.
-    plan.is_lasting = is_lasting and not warns and runtime.kind != "python"
-    if plan.is_lasting:
-        if len(runtime.plans) >= _MOST_PLANS:
-            runtime.plans.clear()
-        runtime.plans[key] = plan
     return plan
 
 

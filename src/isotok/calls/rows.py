@@ -27,7 +27,8 @@ TokenSpan = namedtuple("TokenSpan", ["start", "end"])
 class Columns(dict[str, "Any"]):
     """By the names of an engine's answer. A pickle holds them all, and not the tokenizer."""
 
-    def __init__(self, call: Call) -> None:
+    def __init__(self, call: Call, **known: Any) -> None:
+        super().__init__(known)
         self._call = call
 
     def __missing__(self, name: str) -> Any:

@@ -18,9 +18,9 @@ class Cache {
  public:
   static constexpr size_t kBatch = 1024;  // snippets in one call, at most
 
-  // Four bits that set the first and the last snippet of a call apart from others with their bytes.
+  // Four bits that set snippets of a call apart from others with their bytes.
   struct Tags {
-    uint8_t first = 0, last = 0;
+    uint8_t first = 0, last = 0, all = 0;
   };
 
   // It takes no memory before it is used, and grows with what it learns.
@@ -30,6 +30,12 @@ class Cache {
   // that is new. `text` must stay until the holes are filled.
   void look_up(const char* text, const uint32_t* bounds, size_t count, Tags tags, Buffer<Id>& out,
                auto miss) {
+    look_up(text, bounds, count, tags, out, miss, [](size_t, size_t) {});
+  }
+
+  // Also calls `appended(index, ids)` for each snippet. One that leaves a hole has no ids yet.
+  void look_up(const char* text, const uint32_t* bounds, size_t count, Tags tags, Buffer<Id>& out,
+               auto miss, auto appended) {
     prepare(text, bounds, count, tags);
     const Probe* probes = probes_.get();
     for (size_t i = 0;; ++i) {
@@ -42,14 +48,18 @@ class Cache {
           break;
         slot.store_ids(cursor);
         cursor += size;
+        appended(i, size);
       }
       out.end_at(cursor);
       if (i == count) return;
+      const size_t before = out.size();
       if (!recall(probes[i], {text + bounds[i], bounds[i + 1] - bounds[i]}, out)) miss(i);
+      appended(i, out.size() - before);
     }
   }
 
   size_t holes() const { return holes_.size(); }
+  size_t miss_of(size_t hole) const { return holes_[hole].miss; }
 
   // Miss i has the ids from `bounds[i]` to `bounds[i + 1]`.
   void fill_holes(const Id* ids, const size_t* bounds, Buffer<Id>& out) {
@@ -166,6 +176,7 @@ class Cache {
     auto add_tag = [&](size_t i, uint64_t tag) {
       if (tag) aim(i, {probes[i].key.low, probes[i].key.high | tag << 60});
     };
+    for (size_t i = 0; tags.all && i < count; ++i) add_tag(i, tags.all);
     add_tag(0, tags.first);
     add_tag(count - 1, tags.last);
     for (size_t i : std::span(long_ones, long_count))

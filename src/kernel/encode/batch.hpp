@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <numeric>
 
 #include "encode/parallel.hpp"
 #include "encode/workspace.hpp"
@@ -20,6 +21,8 @@ struct Options {
   bool from_end = false;     // the last tokens are the ones that count
   bool only_count = false;
   const Frame* frame = nullptr;
+  bool are_words =
+      false;  // the texts are the words of others, and nothing but all ids is asked for
 };
 
 // All that a call runs on.
@@ -41,17 +44,20 @@ class Batch {
     for (const Text& text : texts_) units += cost({0, 0, text.size});
     result.clear();
     result.bounds.clear();
-    result.bounds.push(0);
+    result.bounds.repeat(0, texts_.size() + 1);
     if (!options_.only_count) result.ids.room(std::min<uint64_t>(units / 2, kMostReserved));
     size_t threads = std::min<uint64_t>(units / kUnitsPerThread, runner_.threads);
-    if (kHasThreads && threads > 1) return encode_in_parallel(threads, units, space, result);
-
-    Work& work = prepare(space, result, runner_.poll);
-    int64_t total = 0;
-    for (size_t index = 0; index < texts_.size(); ++index) {
-      each_part(index, work, [&](Part part) { total += encode_part(part, work); });
-      result.bounds.push(total);
+    int64_t* lengths = &result.bounds[1];
+    if (kHasThreads && threads > 1) {
+      encode_in_parallel(threads, units, space, result, lengths);
+    } else {
+      Work& work = prepare(space, result, runner_.poll);
+      each_part(work, [&](Part part) {
+        size_t count = encode_part(part, lengths, work);
+        lengths[part.text] += count;
+      });
     }
+    std::partial_sum(lengths, lengths + texts_.size(), lengths);
   }
 
  private:
@@ -60,8 +66,11 @@ class Batch {
   // In ids. Untouched memory is free, but only where addresses are plenty.
   static constexpr size_t kMostReserved = uint64_t{SIZE_MAX} >> 36;
 
+  static constexpr size_t kShortWord = 32;  // in units; a longer one is better cut into snippets
+
+  // Some units of a text, or `words` whole texts from that one on.
   struct Part {
-    size_t text, from, to;
+    size_t text, from, to, words = 0;
   };
 
   // Puts the results of tasks in order. Whoever finishes the next one in line copies all that are
@@ -106,10 +115,28 @@ class Batch {
   size_t enough_units() const { return std::min<size_t>(options_.enough, SIZE_MAX / 32) * 6 + 256; }
 
   size_t cost(Part part) const {
-    return std::min(part.to - part.from, enough_units()) + kCostOfText;
+    return std::min(part.to - part.from, enough_units()) + kCostOfText * (1 + part.words);
   }
 
-  [[gnu::always_inline]] void each_part(size_t index, Work& work, auto take) const {
+  [[gnu::always_inline]] void each_part(Work& work, auto take) const {
+    for (size_t index = 0; index < texts_.size();) {
+      size_t words = options_.are_words ? short_words_at(index) : 0;
+      words ? take(Part{index, 0, 0, words}) : each_part_of(index, work, take);
+      index += std::max<size_t>(words, 1);
+    }
+  }
+
+  // They must belong to one text, so that an error can name that.
+  size_t short_words_at(size_t index) const {
+    auto words = texts_.subspan(index, std::min(Pipeline::kMostWords, texts_.size() - index));
+    auto fits = [&](const Text& word) {
+      return word.number == words[0].number && word.size > 0 && word.size <= kShortWord &&
+             word.trusted.empty();
+    };
+    return std::ranges::find_if_not(words, fits) - words.begin();
+  }
+
+  [[gnu::always_inline]] void each_part_of(size_t index, Work& work, auto take) const {
     const Text& text = texts_[index];
     bool divisible = !options_.details && options_.enough == SIZE_MAX;
     size_t from = 0;
@@ -135,11 +162,11 @@ class Batch {
     return bounds;
   }
 
-  void encode_in_parallel(size_t threads, uint64_t units, Workspace& space, Encoded& result) const {
+  void encode_in_parallel(size_t threads, uint64_t units, Workspace& space, Output& result,
+                          int64_t* lengths) const {
     std::vector<Part> parts;
     Work& planning = prepare(space, result, runner_.poll);
-    for (size_t index = 0; index < texts_.size(); ++index)
-      each_part(index, planning, [&](Part part) { parts.push_back(part); });
+    each_part(planning, [&](Part part) { parts.push_back(part); });
     std::vector<size_t> counts(parts.size());
     auto tasks = task_bounds(parts, std::min<uint64_t>(units / threads / 8 + 1, kUnitsPerPart));
 
@@ -151,18 +178,23 @@ class Batch {
       Work& work = prepare(is_caller ? space : *lease, own, poll);
       parallel.take_tasks([&](size_t task) {
         for (size_t i = tasks[task]; i < tasks[task + 1]; ++i)
-          counts[i] = encode_part(parts[i], work);
+          counts[i] = encode_part(parts[i], lengths, work);
         collector.hand_in(task, own);
       });
     });
-    result.bounds.repeat(0, texts_.size());
-    int64_t total = 0;
-    for (size_t i = 0; i < parts.size(); ++i) result.bounds[parts[i].text + 1] = total += counts[i];
+    for (size_t i = 0; i < parts.size(); ++i) lengths[parts[i].text] += counts[i];
   }
 
-  // Returns the number of its tokens.
-  size_t encode_part(Part part, Work& work) const {
+  // Returns the number of tokens to add to its text's length. Words write their own to `lengths`.
+  size_t encode_part(Part part, int64_t* lengths, Work& work) const {
     const Text& text = texts_[part.text];
+    if (part.words) {
+      naming_text(text.number, [&] {
+        pipeline_.encode_words({&text, part.words}, lengths + part.text, work);
+      });
+      work.count_work(cost(part));
+      return 0;
+    }
     const Frame* frame = options_.frame;
     Buffer<Id>& ids = work.out->ids;
     const size_t before = ids.size();

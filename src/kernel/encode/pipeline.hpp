@@ -68,6 +68,28 @@ class Pipeline {
     work.chain[Stages::kCache]->flush(work);
   }
 
+  // Encodes up to `kMostWords` short texts, none empty, with one look into the cache of ids. Writes
+  // how many ids each has to `lengths`.
+  static constexpr size_t kMostWords = 256;
+  void encode_words(std::span<const Text> words, int64_t* lengths, Work& work) const {
+    Buffer<char>& joined = work.input.bytes;
+    joined.clear();
+    uint32_t bounds[kMostWords + 1];
+    bounds[0] = 0;
+    for (size_t i = 0; i < words.size(); ++i) {
+      words[i].append_utf8(0, words[i].size, routines_, joined);
+      bounds[i + 1] = joined.size();
+    }
+    work.trusted = {};
+    if (!raw_.may_occur_in(joined.view()))
+      return snippets_.run_whole(joined.data(), bounds, words.size(), lengths, work);
+    for (const Text& word : words) {
+      size_t before = work.out->ids.size();
+      encode(word, 0, word.size, work);
+      *lengths++ = work.out->ids.size() - before;
+    }
+  }
+
   // A seam is a safe cut that no added token comes near, so that each side can be encoded without
   // the other. Returns one soon after `from`, or `otherwise` if there is none before that.
   size_t next_seam(const Text& text, size_t from, size_t otherwise, Work& work) const {

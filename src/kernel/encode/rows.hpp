@@ -45,6 +45,7 @@ class Rows {
         space_(runner.pool.borrow()),
         options_{.specials = request.specials, .details = details} {
     check_stride();
+    options_.are_words = request.split_into_words && !details;
     if (request.max_length && !request.overflow && !request.split_into_words) {
       options_.enough = std::min<size_t>(*request.max_length, SIZE_MAX / 8) + 1;
       options_.from_end = request.truncate_left;

@@ -43,10 +43,16 @@ struct Text {
 
   std::string_view to_utf8(size_t from, size_t to, const vector::Routines& routines,
                            Buffer<char>& out) const {
+    out.clear();
+    append_utf8(from, to, routines, out);
+    return out.view();
+  }
+
+  void append_utf8(size_t from, size_t to, const vector::Routines& routines,
+                   Buffer<char>& out) const {
     constexpr size_t kMostBytes[] = {1, 1, 2, 3, 4}, kBits = sizeof(size_t) < 8 ? 27 : 30;
     if (to - from > size_t{1} << kBits)
       refuse("more than 2**", kBits, " characters in a row cannot be encoded apart");
-    out.clear();
     char* start = out.room((to - from) * kMostBytes[form]);
     char* end = nullptr;
     if (form <= kAscii) end = std::copy(units<char>() + from, units<char>() + to, start);
@@ -55,8 +61,7 @@ struct Text {
     if (form == kFourBytes) end = convert<uint32_t>(from, to, routines, start);
     if (!end) refuse_surrogate();
     out.end_at(end);
-    if (form == kUtf8 && !utf8::is_valid(out.view())) refuse_bytes();
-    return out.view();
+    if (form == kUtf8 && !utf8::is_valid({start, end})) refuse_bytes();
   }
 
  private:

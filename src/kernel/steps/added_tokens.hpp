@@ -57,6 +57,10 @@ class AddedTokens final : public Step {
     }
   }
 
+  bool may_occur_in(std::string_view text) const {
+    return find(text.data(), text.data() + text.size()).token;
+  }
+
   // How far from a place `is_clear` looks, not counting whitespace.
   size_t reach() const { return longest_ + 8; }
 

@@ -39,6 +39,9 @@ class DetailedSnippets final : public CachingStep {
  private:
   using Entry = DetailCache::Entry;
 
+  static constexpr size_t kAtOnce = 4;
+  static_assert(kAtOnce * sizeof(Token) <= kSlack);
+
   struct Place {
     uint32_t character, word;
     bool in_word = false;  // the last word may go on in the next snippet
@@ -60,12 +63,15 @@ class DetailedSnippets final : public CachingStep {
       cache.numbers.fill_holes_with_numbers(first_new, work.found);
     }
     for (uint32_t number : work.found) __builtin_prefetch(&cache.entries[number]);
-    for (uint32_t number : work.found)
-      __builtin_prefetch(&cache.tokens.tokens[cache.entries[number].first_token]);
+    size_t tokens = 0;
     for (uint32_t number : work.found) {
-      if (cache.entries[number].is_shifted) return false;
-      append(cache.entries[number], cache.tokens, place, *work.out);
+      const Entry& entry = cache.entries[number];
+      if (entry.is_shifted) return false;
+      __builtin_prefetch(&cache.tokens.tokens[entry.first_token]);
+      __builtin_prefetch(&cache.tokens.ids[entry.first_token]);
+      tokens += entry.tokens;
     }
+    append(work.found, tokens, cache, place, *work.out);
     work.count_work(batch.bounds[batch.count] - batch.bounds[0]);
     return true;
   }
@@ -74,7 +80,8 @@ class DetailedSnippets final : public CachingStep {
     DetailCache& cache = make_room(work);
     begin_entry(piece, place.character, work);
     finish_entries(cache.entries.size() - 1, work);
-    append(cache.entries.back(), cache.tokens, place, *work.out);
+    uint32_t number = cache.entries.size() - 1;
+    append({&number, 1}, cache.entries[number].tokens, cache, place, *work.out);
   }
 
   static DetailCache& make_room(Work& work) {
@@ -115,29 +122,48 @@ class DetailedSnippets final : public CachingStep {
       for (Token& token : std::span(&queue.output.tokens[from], to - from)) {
         token.span = {token.span.start - first_character, token.span.end - first_character};
         token.word -= first_word;
+        entry.has_surfaces |= token.surface.start < token.surface.end;
       }
     }
     cache.tokens.take(queue.output);
     queue.clear();
   }
 
-  static void append(const Entry& entry, const Output& known, Place& place, Output& out) {
-    place.word -= place.in_word & entry.opens;
-    Id* ids = out.ids.room(entry.tokens);
-    Token* tokens = out.tokens.room(entry.tokens);
-    for (size_t i = entry.first_token; i < entry.first_token + entry.tokens; ++i) {
-      const Token& token = known.tokens[i];
-      Span span = {token.span.start + place.character, token.span.end + place.character};
-      bool has_surface = token.surface.start < token.surface.end;
-      *ids++ = known.ids[i];
-      *tokens++ = {span, token.word + place.word,
-                   has_surface ? out.add_surface(known.surface_of(token)) : Span{}};
+  // The entries have `count` tokens in all.
+  static void append(std::span<const uint32_t> numbers, size_t count, const DetailCache& cache,
+                     Place& end, Output& out) {
+    Id* ids = out.ids.room(count);
+    Token* tokens = out.tokens.room(count);
+    Place place = end;
+    for (uint32_t number : numbers) {
+      const Entry entry = cache.entries[number];
+      const Id* known_ids = &cache.tokens.ids[entry.first_token];
+      const Token* known = &cache.tokens.tokens[entry.first_token];
+      place.word -= place.in_word & entry.opens;
+      // Most snippets have no more tokens than that, so the branch is no coin toss.
+      size_t done = 0;
+      do {
+        std::memcpy(ids + done, known_ids + done, kAtOnce * sizeof(Id));
+        for (size_t i = done; i < done + kAtOnce; ++i) tokens[i] = moved(known[i], place);
+      } while ((done += kAtOnce) < entry.tokens);
+      if (entry.has_surfaces) [[unlikely]]
+        for (size_t i = 0; i < entry.tokens; ++i)
+          tokens[i].surface = out.add_surface(cache.tokens.surface_of(known[i]));
+      ids += entry.tokens;
+      tokens += entry.tokens;
+      place.character += entry.characters;
+      place.word += entry.words;
+      place.in_word = entry.words ? entry.closes : place.in_word;
     }
     out.ids.end_at(ids);
     out.tokens.end_at(tokens);
-    place.character += entry.characters;
-    place.word += entry.words;
-    if (entry.words) place.in_word = entry.closes;
+    end = place;
+  }
+
+  static Token moved(const Token& token, Place place) {
+    return {{token.span.start + place.character, token.span.end + place.character},
+            token.word + place.word,
+            {}};
   }
 
   bool asks_for_trust_;

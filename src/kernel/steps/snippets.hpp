@@ -62,33 +62,71 @@ class Snippets final : public CachingStep {
     });
   }
 
+  // Takes `count` whole texts as one snippet each, and writes how many ids each has to `lengths`.
+  void run_whole(const char* texts, const uint32_t* bounds, size_t count, int64_t* lengths,
+                 Work& work) const {
+    Cache& cache = make_room(work);
+    Buffer<uint32_t>& holes = work.found;  // the text of each
+    holes.clear();
+    cache.look_up(
+        texts, bounds, count, {.all = cuts_.noticed_edges()}, work.out->ids,
+        [&](size_t i) {
+          miss({{texts + bounds[i], texts + bounds[i + 1]}, nullptr, kWholeText}, work);
+        },
+        [&](size_t i, size_t ids) {
+          lengths[i] = ids;
+          if (holes.size() < cache.holes()) holes.push(i);
+        });
+    if (holes.empty()) return;
+    const size_t* ends = encode_misses(work);
+    for (size_t hole = 0; hole < holes.size(); ++hole)
+      lengths[holes[hole]] = ends[cache.miss_of(hole) + 1] - ends[cache.miss_of(hole)];
+    fill_holes(work);
+  }
+
   void flush(Work& work) const override {
-    Cache& cache = work.memory->ids;
-    if (!cache.holes()) return;
-    Queue& queue = work.queue;
-    run_model(work);
-    for (size_t& end : queue.miss_ends) end = queue.word_ends[end];
-    cache.fill_holes(queue.output.ids.data(), queue.miss_ends.data(), work.out->ids);
-    queue.clear();
+    if (!work.memory->ids.holes()) return;
+    encode_misses(work);
+    fill_holes(work);
   }
 
  private:
   static constexpr size_t kHolesAtOnce = 64;
 
-  void look_up(const SnippetBatch& batch, Work& work) const {
+  Cache& make_room(Work& work) const {
     Cache& cache = work.memory->ids;
     if (!cache.has_room()) {
       flush(work);
       cache.make_room();
     }
-    auto miss = [&](size_t i) {
-      Piece snippet = batch[i];
-      if (snippet.edges & cuts_.noticed_edges() & kTextStart)  // a step asks what began the text
-        snippet.origin = work.input.count_characters(snippet.text, 0);
-      enqueue(snippet, work);
-    };
+    return cache;
+  }
+
+  void miss(Piece snippet, Work& work) const {
+    if (snippet.edges & cuts_.noticed_edges() & kTextStart)  // a step asks what began the text
+      snippet.origin = work.input.count_characters(snippet.text, 0);
+    enqueue(snippet, work);
+  }
+
+  // Returns the bounds of their ids in the queue's output.
+  static const size_t* encode_misses(Work& work) {
+    Queue& queue = work.queue;
+    run_model(work);
+    for (size_t& end : queue.miss_ends) end = queue.word_ends[end];
+    return queue.miss_ends.data();
+  }
+
+  static void fill_holes(Work& work) {
+    Queue& queue = work.queue;
+    work.memory->ids.fill_holes(queue.output.ids.data(), queue.miss_ends.data(), work.out->ids);
+    queue.clear();
+  }
+
+  void look_up(const SnippetBatch& batch, Work& work) const {
+    Cache& cache = make_room(work);
     cache.look_up(batch.stretch.begin(), batch.bounds, batch.count,
-                  batch.tags(cuts_.noticed_edges()), work.out->ids, miss);
+                  batch.tags(cuts_.noticed_edges()), work.out->ids,
+                  [&](size_t i) { miss(batch[i], work); });
     bool may_have_enough = work.out->ids.size() + work.queue.text.size() >= work.enough;
     if (cache.holes() >= kHolesAtOnce || may_have_enough) flush(work);
     work.count_work(batch.bounds[batch.count] - batch.bounds[0]);

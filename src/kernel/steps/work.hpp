@@ -55,6 +55,7 @@ struct DetailCache {
     uint32_t first_token, tokens, characters, words;
     bool opens, closes;  // it starts, or ends, with a word that is no added token
     bool is_shifted;     // see `Work::origins_shifted`
+    bool has_surfaces = false;
   };
 
   explicit DetailCache(size_t most_bytes) : numbers(most_bytes / 2), most_bytes_(most_bytes / 2) {}

@@ -101,14 +101,18 @@ class PyEncoder {
   nb::object as_list(const Rows& rows, const Row& row, Column column) const {
     ListWriter out(rows.padded_size(row), objects_);
     Columns columns = machine_.columns(rows);
-    if (column == Column::kOffsets)
+    if (column == Column::kOffsets) {
       columns.each_offset(row, [&](Span span) { out.put(objects_.span(span)); });
-    else if (column == Column::kTokens)
+    } else if (column == Column::kTokens) {
+      for (Range tokens : row.tokens)
+        for (size_t i = tokens.from; i < tokens.to; ++i)
+          objects_.prefetch_string(rows.encoded().ids[i]);
       columns.each_string(
-          row, [&](Id id) { out.put(objects_.string(id, machine_.vocabulary.string_of(id))); },
+          row, [&](Id id) { out.put(objects_.string_of(id, machine_.vocabulary)); },
           [&](std::string_view text) { out.put(new_string(text)); });
-    else
+    } else {
       columns.write(column, row, out);
+    }
     return std::move(out.list);
   }
 

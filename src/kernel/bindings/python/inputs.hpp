@@ -37,6 +37,7 @@ class Inputs {
     nb::tuple first = keep(firsts), second = seconds.is_none() ? nb::tuple() : keep(seconds);
     if (!seconds.is_none() && first.size() != second.size())
       throw std::invalid_argument("there must be as many second texts as first ones");
+    samples.reserve(first.size());
     for (size_t i = 0; i < first.size(); ++i) {
       bool is_pair = i < second.size() && !second[i].is_none();
       Range one = add_side(first[i], in_words, i);

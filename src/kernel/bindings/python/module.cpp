@@ -1,6 +1,7 @@
 // isotok._kernel. src/isotok/_kernel.pyi says what each name does.
 #include "api/mapped_file.hpp"
 #include "bindings/python/encoder.hpp"
+#include "bindings/python/routes.hpp"
 #include "bindings/python/stream.hpp"
 #include "build/table_writer.hpp"
 
@@ -83,6 +84,12 @@ void bind_machine(nb::module_& module) {
                    "The stop string before which the text has ended, or None.");
 }
 
+void bind_routes(nb::module_& module) {
+  nb::class_<Routes>(module, "Routes").def(nb::init<nb::object>());
+  RoutedMethod::make_type();
+  module.def("routed_method", RoutedMethod::make);
+}
+
 }  // namespace
 }  // namespace isotok
 
@@ -95,6 +102,7 @@ NB_MODULE(_kernel, module) {
 
   bind_tables(module);
   bind_machine(module);
+  bind_routes(module);
   bind_builders(module);
   bind_training(module);
 

@@ -80,6 +80,13 @@ class Objects {
     });
   }
 
+  void prefetch_string(Id id) const { __builtin_prefetch(strings_.peek(id)); }
+
+  PyObject* string_of(Id id, const Vocabulary& vocabulary) const {
+    PyObject* known = strings_.peek(id);
+    return known ? Py_NewRef(known) : string(id, vocabulary.string_of(id));
+  }
+
   // `text` may be the string of the model's entry `id`.
   PyObject* string(Id id, std::string_view text) const {
     bool is_entry = entries_.has(id) && entries_.strings[id].data() == text.data();
@@ -108,10 +115,13 @@ class ListWriter {
 
   void repeat(int64_t value, size_t count) {
     if (!count) return;
-    PyObject *item = objects_.integer(value), **next = next_;
-    *next++ = item;
-    while (--count) *next++ = Py_NewRef(item);
-    next_ = next;
+    PyObject* item = objects_.integer(value);
+    next_ = std::fill_n(next_, count, item);
+#if PY_VERSION_HEX < 0x030C0000  // later, the small numbers of masks are immortal
+    Py_SET_REFCNT(item, Py_REFCNT(item) + count - 1);
+#else
+    while (--count) Py_INCREF(item);
+#endif
   }
 
   void copy(std::span<const Id> ids) {
