@@ -348,15 +348,21 @@ class Tokenizer:
         prompt: str = "",
         *,
         literal: bool = False,
+        structure: str = "text",
+        prefix_headings: bool = False,
     ) -> list[Chunk]:
         """Cut `text` into pieces of at most `max_tokens` ids, prompt and special tokens included.
 
-        Only whitespace is left out. Neighbours share up to `overlap` tokens.
+        Only whitespace is left out. Neighbours share up to `overlap` tokens. With a `structure` of
+        "markdown" or "code", the blocks and definitions that fit stay whole. `prefix_headings`
+        encodes the Markdown headings that a chunk is under before its text, within the budget.
         """
         with import_lock:
             from isotok import chunking
 
-        return chunking.chunk(self._runtime, text, max_tokens, overlap, prompt, literal)
+        return chunking.chunk(
+            self._runtime, text, max_tokens, overlap, prompt, literal, structure, prefix_headings
+        )
 
     def apply_chat_template(
         self,

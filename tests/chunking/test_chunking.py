@@ -6,6 +6,7 @@ import pytest
 import regex
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support.chunks import assert_promises, texts_of
 from support.data import CORPORA, FIXTURES, corpus, model_folder
 from support.fixtures import ours, theirs
 
@@ -13,44 +14,27 @@ from isotok import Chunk, Tokenizer
 from isotok.tokenizer import runtime_of
 
 MODELS = ["chat-bpe", "byte-fallback", "wordpiece", "unigram"]
+STRUCTURES = ["text", "markdown", "code"]
 FAMILY = "👩\u200d👩\u200d👧"
 PARTS = [
     *("the", "light", "keeper's", "Größe", "1234", "light" * 8, "x" * 120, "e.g.", "灯台", "の"),
     *(" ", " ", " ", "   ", "\n", "\n\n", "\r\n", "\r\n\r\n", "\t", "\xa0", "\u3000", " " * 50),
     *(". ", "!", "?”", "。", "、", "」", "\u200b", "\0", "\ufeff", "[SEP]", "<|end|>", "</s>"),
+    *("# ", "\n## ", "\n- ", "\n  1. ", "\n> ", "\n```", "\n===\n", "\n|-|\n", "|", "\r", "<!--"),
+    *("\n    ", "\n}", '"""', "/*", "\n@", "\\\n", "---\n"),
     *("\u0301", "\u0301" * 9, "\u0600", "\ufe0f", FAMILY, "🇩🇪", "🇫", "क्षि", "\u1112\u1161\u11ab"),
 ]  # fmt: skip
 TEXTS = st.lists(st.sampled_from(PARTS), max_size=40).map("".join)
 
 
-def assert_promises(reference, text, chunks, max_tokens, overlap=0, prompt=""):
-    covered = 0
-    for chunk in chunks:
-        assert chunk.text == text[chunk.start : chunk.end] != ""
-        assert chunk.input_ids == reference.encode(prompt + chunk.text)
-        assert len(chunk.input_ids) <= max_tokens
-        assert not text[covered : chunk.start].strip()
-        assert (
-            reference.encode(text[chunk.start : covered], add_special_tokens=False)[overlap:] == []
-        )
-        assert chunk.end > covered
-        assert overlap or chunk.start >= covered
-        covered = chunk.end
-    assert not text[covered:].strip()
-    assert all(one.start < other.start for one, other in pairwise(chunks))
-
-
-def texts_of(chunks):
-    return [chunk.text for chunk in chunks]
-
-
 @pytest.mark.parametrize("name", MODELS)
-@settings(max_examples=60)
+@pytest.mark.parametrize("structure", STRUCTURES)
+@settings(max_examples=40)
 @given(TEXTS, st.integers(5, 40), st.integers(0, 20), st.sampled_from(["", "passage: ", "a"]))
-def test_promises_hold_for_any_text(name, engine, text, room, overlap, prompt):
+def test_promises_hold_for_any_text(name, engine, structure, text, room, overlap, prompt):
     reference = theirs(name)
     max_tokens, overlap = len(reference.encode(prompt)) + room, min(overlap, room - 2)
-    chunks = ours(name, engine).chunk(text, max_tokens, overlap, prompt)
+    chunks = ours(name, engine).chunk(text, max_tokens, overlap, prompt, structure=structure)
     assert_promises(reference, text, chunks, max_tokens, overlap, prompt)
     cuts = {cut for chunk in chunks for cut in (chunk.start, chunk.end)}
     for grapheme in regex.finditer(r"\X", text):

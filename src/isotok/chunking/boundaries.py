@@ -39,6 +39,23 @@ _word_ends = re.compile(f"(?s){_WORD_END}").finditer
 _word_starts = re.compile(
     rf"(?<=\s)\S|(?<=[{_WORD_MARKS}{_WIDE_STOPS}{_WIDE_PAUSES}])[^\s{_CLOSERS}]|[{_UNSPACED}]"
 ).finditer
+_SHORT_REST = 12  # characters of a line; a table's row may have more
+_rest_after_sentence = re.compile(
+    rf"(?<={_LAST_OF_SENTENCE})(?=[^\S\n]*(\S))"
+    rf"(?:.{{1,{_SHORT_REST}}}|.{{1,300}}\|[ \t]*)\r?(?=\n[ \t]*(.?)|\Z)"
+).match
+
+
+def line_end_after_sentence(text: str, position: int, stop: int) -> int | None:
+    """The end of the line, if a sentence ends at `position` and little follows it there.
+
+    In wrapped prose, that little is the start of a sentence which goes on in the next line.
+    """
+    if not (rest := _rest_after_sentence(text, position, stop)):
+        return None
+    first, below = rest.groups("")
+    goes_on = first.isalpha() and not first.islower() and below.isalpha() and not below.isupper()
+    return None if goes_on else content_end_before(text, rest.end())
 
 
 def last_word_end(text: str, start: int, reach: int) -> int | None:
@@ -74,6 +91,14 @@ def content_end(text: str) -> int:
     """The place before the whitespace that ends `text`."""
     end = len(text.rstrip())
     return end + (0 < end < len(text) and _is_joined(text, end))
+
+
+def content_end_before(text: str, stop: int) -> int:
+    """The place before the whitespace that ends at `stop`. Some content must be before it."""
+    end = stop
+    while text[end - 1].isspace():
+        end -= 1
+    return end + (end < stop and _is_joined(text, end))
 
 
 def _is_joined(text: str, position: int) -> bool:

@@ -6,6 +6,8 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from typing import Any
 
+from isotok.chunking import Chunk
+from isotok.chunking.names import structure_of
 from isotok.cli import FINE, inputs, options, streams
 from isotok.embedding import EmbeddingInputs, chunks, files, of_tokenizer, prepared, rules
 from isotok.errors import SpecError
@@ -30,11 +32,12 @@ def configure(parser: ArgumentParser) -> None:
     prompts = parser.add_mutually_exclusive_group()
     prompts.add_argument("--prompt", help="text to put before each chunk")
     prompts.add_argument("--prompt-name", help="one of the model's prompts, such as document")
+    inputs.add_structure_flags(parser)
     options.add_literal(parser)
     parser.add_argument(
         "--jsonl",
         action="store_true",
-        help='print JSON Lines: {"file", "document", "text", "start", "end", "input_ids"}',
+        help="print JSON Lines: file, document, text, start, end, input_ids, headings and lines",
     )
     options.add_json(parser, "a list for one file, and for more as --jsonl")
 
@@ -49,15 +52,18 @@ def run(given: Namespace) -> int:
         warnings.warn(message, stacklevel=1)
     found = inputs.checked(given.files, Rules(given.field, given.whole, json_may_be_text=True))
     is_one_text = found.is_one_file and found.files[0].kind is Kind.TEXT
+    is_bare = is_one_text and not given.jsonl
 
     def rows() -> Iterator[dict[str, Any]]:
         for file in found.files:
+            structure = given.structure or structure_of(file.path)
             for document, text in enumerate(texts_of(file, found.field)):
-                parts = chunks.chunk(model, call, text, max_tokens, given.overlap)
-                place: dict[str, Any] = {"file": file.name, "document": document}
-                if is_one_text and not given.jsonl:
-                    place = {}
-                yield from (place | chunk._asdict() for chunk in parts)
+                place = {} if is_bare else {"file": file.name, "document": document}
+                for chunk in chunks.chunk(
+                    model, call, text, max_tokens, given.overlap, structure, given.prefix_headings
+                ):
+                    is_plain = is_bare and structure == "text"
+                    yield place | chunk._asdict() | ({} if is_plain else _context(chunk, given))
 
     if given.jsonl or (given.json and not found.is_one_file):
         for row in rows():
@@ -70,10 +76,18 @@ def run(given: Namespace) -> int:
     return FINE
 
 
+def _context(chunk: Chunk, given: Namespace) -> dict[str, Any]:
+    prefix = {"prefix": chunk.prefix} if given.prefix_headings else {}
+    return {"headings": chunk.headings, "lines": chunk.lines} | prefix
+
+
 def _show(row: dict[str, Any]) -> None:
-    place = f"{row['file']}, document {row['document']}, " if "file" in row else ""
-    extent = f"characters {row['start']} to {row['end']}, {len(row['input_ids'])} tokens"
-    print(f"--- {streams.on_one_line(place)}{extent}")
+    facts = [row["file"], f"document {row['document']}"] if "file" in row else []
+    if "lines" in row:
+        facts.append("lines {} to {}".format(*row["lines"]))
+    facts += [f"characters {row['start']} to {row['end']}", f"{len(row['input_ids'])} tokens"]
+    headings = f": {' > '.join(row['headings'])}" if row.get("headings") else ""
+    print(f"--- {streams.on_one_line(', '.join(facts) + headings)}")
     print(streams.harmless(row["text"].replace("\r\n", "\n")))
 
 

@@ -38,6 +38,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--eos", action="store_true", help="append the end token to each row")
     add("--chunk", metavar="N", type=_positive, help="a row for each chunk of at most N tokens")
     add("--overlap", metavar="N", type=options.natural, default=0, help="tokens that chunks share")
+    inputs.add_structure_flags(parser)
     add("--skip-bad", action="store_true", help="list bad rows in a file and go on")
     add(
         "--shard-size",

@@ -31,6 +31,19 @@ def add_flags(parser: ArgumentParser) -> None:
     )
 
 
+def add_structure_flags(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--structure",
+        choices=("text", "markdown", "code"),
+        help="what chunks follow; default: what the file's name says",
+    )
+    parser.add_argument(
+        "--prefix-headings",
+        action="store_true",
+        help="encode the Markdown headings that a chunk is under before its text",
+    )
+
+
 def checked(arguments: Sequence[str], rules: finding.Rules, out: str | None = None) -> Inputs:
     """A mistyped path or a file that is wrong as a whole should not cost any work."""
     found: list[File] = []

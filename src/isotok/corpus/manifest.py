@@ -98,10 +98,11 @@ def require_same_run(folder: Folder, old: Record, plan: Record) -> None:
 def _differences(old: Record, new: Record) -> Iterator[str]:
     if old["tokenizer"]["sha256"] != new["tokenizer"]["sha256"]:
         yield f"its tokenizer, {old['tokenizer']['name']!r}, had another hash"
+    options = asdict(Options()) | old["options"]  # an earlier version had fewer
     for name, now in new["options"].items():
         # Shards written without --skip-bad had no bad rows, so it may be added to go on.
-        if old["options"][name] != now and not (name == "skip_bad" and now):
-            yield f"the option {name} was {json.dumps(old['options'][name])}, not {json.dumps(now)}"
+        if options[name] != now and not (name == "skip_bad" and now):
+            yield f"the option {name} was {json.dumps(options[name])}, not {json.dumps(now)}"
     if layout_of(old) != layout_of(new):
         yield "another version of isotok has just written to it"
     before, after = ({file["path"]: file for file in run["inputs"]} for run in (old, new))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 IDS = "input_ids"
 CHUNK_COLUMNS = ("document", "start", "end")
+CONTEXT_COLUMNS = ("headings", "lines", "prefix")  # of the chunks of files, or with a structure
 _BLOCK_BYTES = 2**20
 
 
@@ -17,6 +18,8 @@ class Options:
     literal: bool = False
     chunk: int | None = None
     overlap: int = 0
+    structure: str | None = None  # by default, that which a file's name stands for
+    prefix_headings: bool = False
     shard_size: int = 128 * 2**20
     skip_bad: bool = False
 
@@ -24,8 +27,9 @@ class Options:
         chunked = self.chunk is not None
         if self.format == "megatron" and (self.keep or chunked):
             raise ValueError("Megatron's files hold only ids; --keep and --chunk need Parquet")
-        if self.overlap and not chunked:
-            raise ValueError("--overlap needs --chunk")
+        for name in "overlap", "structure", "prefix_headings":
+            if getattr(self, name) and not chunked:
+                raise ValueError(f"--{name.replace('_', '-')} needs --chunk")
         if chunked and not self.add_special_tokens:
             raise ValueError("chunks have the template's tokens; leave out --no-special-tokens")
         for name in (IDS, *CHUNK_COLUMNS) if chunked else (IDS,):

@@ -132,6 +132,8 @@ class EmbeddingInputs:
         *,
         prompt: str | None = None,
         literal: bool = False,
+        structure: str = "text",
+        prefix_headings: bool = False,
     ) -> list[Chunk]:
         """`tok.chunk` with the model's prompt, into pieces that the model takes without a cut."""
         if max_tokens is not None:
@@ -140,7 +142,7 @@ class EmbeddingInputs:
         limits = [limit for limit in (max_tokens, module.max_length) if limit is not None]
         if not limits:
             raise ValueError("this model states no limit, so pass max_tokens")
-        return chunks.chunk(module, samples, text, min(limits), overlap)
+        return chunks.chunk(module, samples, text, min(limits), overlap, structure, prefix_headings)
 
     def _prepared(
         self, texts: Texts, prompt_name: str | None, prompt: str | None, literal: bool

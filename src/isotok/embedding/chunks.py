@@ -1,6 +1,7 @@
 """Chunks whose ids are the rows that an input module makes of them."""
 
 from dataclasses import replace
+from functools import partial
 
 from isotok.chunking import Chunk
 from isotok.embedding.batch import Samples
@@ -14,18 +15,20 @@ def tokenizer_of(module: Module) -> Tokenizer:
     return module.tokenizer
 
 
-def chunk(module: Module, call: Samples, text: str, max_tokens: int, overlap: int) -> list[Chunk]:
+def chunk(module: Module, call: Samples, text: str, max_tokens: int, overlap: int, structure: str, prefix_headings: bool) -> list[Chunk]:
     """`call` has the prompt and the other arguments, and no texts."""
-    tok, literal = tokenizer_of(module), call.literal
+    tok = tokenizer_of(module)
+    cut = partial(tok.chunk, literal=call.literal, structure=structure, prefix_headings=prefix_headings)
     empty = module.reframed_rows(replace(call, texts=[""]))
     if empty is None:
         prompt = call.prompt.lstrip() if call.strip else call.prompt
-        return tok.chunk(text, max_tokens, overlap, prompt, literal=literal)
+        return cut(text, max_tokens, overlap, prompt)
     # Text can join with what frames it, so the room is an estimate until every row is seen to fit.
     frame, template = len(empty[0]), tok.num_special_tokens_to_add()
     while frame < max_tokens:
-        chunks = tok.chunk(text, max_tokens - frame + template, overlap, literal=literal)
-        rows = module.reframed_rows(replace(call, texts=[chunk.text for chunk in chunks])) or []
+        chunks = cut(text, max_tokens - frame + template, overlap)
+        texts = [chunk.prefix + chunk.text for chunk in chunks]
+        rows = module.reframed_rows(replace(call, texts=texts)) or []
         excess = max(map(len, rows), default=0) - max_tokens
         if excess <= 0:
             return [each._replace(input_ids=row) for each, row in zip(chunks, rows, strict=True)]

@@ -1,0 +1,26 @@
+"""What `chunk` gives."""
+
+from typing import Any, NamedTuple, Self
+
+
+class _Values(NamedTuple):
+    text: str
+    start: int
+    end: int
+    input_ids: list[int]
+
+
+class Chunk(_Values):
+    """`text` is `document[start:end]`, and `input_ids` is `tok.encode(prompt + prefix + text)`.
+
+    It is a tuple of those four values. The others are attributes only.
+    """
+
+    lines: tuple[int, int] = (0, 0)  # its first and last, counted from 1
+    headings: tuple[str, ...] = ()  # those that its first line is under or is, outermost first
+    prefix: str = ""  # the headings as they stand before the text, if that was asked for
+
+    def _replace(self, /, **values: Any) -> Self:
+        changed = super()._replace(**values)
+        vars(changed).update(vars(self))
+        return changed
