@@ -73,7 +73,7 @@ def test_many_documents(isotok, tmp_path, monkeypatch):
     (tmp_path / "in/b.csv").write_text("text\nc\nd\n")
     rows = [
         {"file": file, "document": document, "text": text, "start": start, "end": start + len(text)}
-        | {"input_ids": theirs("wordpiece").encode(text)}
+        | {"input_ids": theirs("wordpiece").encode(text), "headings": [], "lines": [1, 1]}
         for file, document, text, start in [
             ("in/a.md", 0, "a a a", 0),
             ("in/a.md", 0, "b", 6),
@@ -90,4 +90,5 @@ def test_many_documents(isotok, tmp_path, monkeypatch):
     for arguments in ["in/a.md", "--jsonl"], ["in/*.md", "--json"]:
         assert list(map(json.loads, printed(*arguments))) == rows[:2]
     assert list(map(json.loads, printed("in/b.csv", "--json"))) == [rows[2:]]
-    assert printed("in")[-2:] == ["--- in/b.csv, document 1, characters 0 to 1, 3 tokens", "d"]
+    shown = "--- in/b.csv, document 1, lines 1 to 1, characters 0 to 1, 3 tokens"
+    assert printed("in")[-2:] == [shown, "d"]

@@ -53,17 +53,19 @@ def run(given: Namespace) -> int:
     found = inputs.checked(given.files, Rules(given.field, given.whole, json_may_be_text=True))
     is_one_text = found.is_one_file and found.files[0].kind is Kind.TEXT
     is_bare = is_one_text and not given.jsonl
+    structures = [given.structure or structure_of(file.path) for file in found.files]
+    if given.prefix_headings and "markdown" not in structures:
+        warnings.warn("no input is read as Markdown; add --structure markdown", stacklevel=1)
 
     def rows() -> Iterator[dict[str, Any]]:
-        for file in found.files:
-            structure = given.structure or structure_of(file.path)
+        for file, structure in zip(found.files, structures, strict=True):
             for document, text in enumerate(texts_of(file, found.field)):
                 place = {} if is_bare else {"file": file.name, "document": document}
                 for chunk in chunks.chunk(
                     model, call, text, max_tokens, given.overlap, structure, given.prefix_headings
                 ):
-                    is_plain = is_bare and structure == "text"
-                    yield place | chunk._asdict() | ({} if is_plain else _context(chunk, given))
+                    context = {} if is_bare and structure == "text" else _context(chunk, given)
+                    yield place | chunk._asdict() | context
 
     if given.jsonl or (given.json and not found.is_one_file):
         for row in rows():

@@ -7,9 +7,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from isotok.chunking import Chunk
-from isotok.corpus.options import CHUNK_COLUMNS, IDS, Options
+from isotok.chunking.names import structure_of
+from isotok.corpus.options import BY_NAME, CHUNK_COLUMNS, IDS, Options
 from isotok.reading.whole import FILE
 from isotok.tokenizer import Tokenizer
+
+_CONTEXT_TYPES = {
+    "headings": pa.list_(pa.string()),
+    "lines": pa.list_(pa.int64()),
+    "prefix": pa.string(),
+}
 
 
 class Encoded(NamedTuple):
@@ -64,6 +71,8 @@ class Encoder:
         columns = {IDS: pa.array(ids, pa.list_(pa.int32()))}
         for name, values in zip(CHUNK_COLUMNS, places, strict=True):
             columns[name] = pa.array(values, pa.int64())
+        for name in options.context_columns:
+            columns[name] = pa.array([getattr(c, name) for c in chunks], _CONTEXT_TYPES[name])
         for name in self._kept(documents):
             if name == options.field:
                 columns[name] = pa.array([chunk.text for chunk in chunks], pa.string())
@@ -73,7 +82,16 @@ class Encoder:
 
     def _chunks_of(self, text: str, path: str | None, room: int) -> list[Chunk]:
         """`path` is that of the document, where a whole file is one."""
-        return self._tok.chunk(text, room, self._options.overlap, literal=self._options.literal)
+        options = self._options
+        structure = structure_of(path or "") if options.structure == BY_NAME else options.structure
+        return self._tok.chunk(
+            text,
+            room,
+            options.overlap,
+            literal=options.literal,
+            structure=structure or "text",
+            prefix_headings=options.prefix_headings,
+        )
 
 
 def _end_token(tok: Tokenizer) -> int:

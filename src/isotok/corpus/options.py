@@ -1,10 +1,11 @@
 """The choices that decide what the shards hold."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 IDS = "input_ids"
 CHUNK_COLUMNS = ("document", "start", "end")
-CONTEXT_COLUMNS = ("headings", "lines", "prefix")  # of the chunks of files, or with a structure
+BY_NAME = "by_name"  # each document has the structure that its path stands for
 _BLOCK_BYTES = 2**20
 
 
@@ -18,7 +19,7 @@ class Options:
     literal: bool = False
     chunk: int | None = None
     overlap: int = 0
-    structure: str | None = None  # by default, that which a file's name stands for
+    structure: str | None = None  # with one, or BY_NAME, chunks have `context_columns`
     prefix_headings: bool = False
     shard_size: int = 128 * 2**20
     skip_bad: bool = False
@@ -32,9 +33,22 @@ class Options:
                 raise ValueError(f"--{name.replace('_', '-')} needs --chunk")
         if chunked and not self.add_special_tokens:
             raise ValueError("chunks have the template's tokens; leave out --no-special-tokens")
-        for name in (IDS, *CHUNK_COLUMNS) if chunked else (IDS,):
+        for name in (IDS, *CHUNK_COLUMNS, *self.context_columns) if chunked else (IDS,):
             if name in self.keep:
                 raise ValueError(f"cannot keep {name!r}: the shards have a column of that name")
+
+    def for_whole_files(self) -> Self:
+        """The chunks of a file follow its structure, and come with their text."""
+        if self.chunk is None:
+            return self
+        keep = tuple(dict.fromkeys((*self.keep, self.field)))
+        return replace(self, structure=self.structure or BY_NAME, keep=keep)
+
+    @property
+    def context_columns(self) -> tuple[str, ...]:
+        if self.structure is None:
+            return ()
+        return ("headings", "lines", "prefix") if self.prefix_headings else ("headings", "lines")
 
     @property
     def columns(self) -> list[str]:

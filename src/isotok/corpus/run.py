@@ -14,7 +14,7 @@ from isotok.corpus.checksums import checksums, touched_ns
 from isotok.corpus.columns import common_schema
 from isotok.corpus.encoder import Encoder
 from isotok.corpus.folder import Folder, Record
-from isotok.corpus.options import Options
+from isotok.corpus.options import BY_NAME, Options
 from isotok.corpus.units import Unit, units_of
 from isotok.corpus.work import Job
 from isotok.importing import import_lock
@@ -48,6 +48,14 @@ def tokenize(
     else:
         finding.warn_of_left_out(found, rules.field)
     files = [file for file in found if file.kind]
+    if any(file.kind is Kind.TEXT for file in files):
+        options = options.for_whole_files()
+        encoder = Encoder(tok, options)
+    if options.prefix_headings and not options.structure:
+        raise ValueError("--prefix-headings needs Markdown; for rows, add --structure markdown")
+    if options.structure == BY_NAME and (lines := [f for f in files if f.kind is Kind.LINES]):
+        advice = "each line of a .txt file is a document; --whole reads it as one"
+        warnings.warn(f"{advice}: {finding.some_of(lines)}", stacklevel=1)
     touched = list(map(touched_ns, files))
     _check(files, options, layout)
     job, units = _job(tok, folder, files, options), units_of(files, options, layout > 1)

@@ -15,10 +15,20 @@ def tokenizer_of(module: Module) -> Tokenizer:
     return module.tokenizer
 
 
-def chunk(module: Module, call: Samples, text: str, max_tokens: int, overlap: int, structure: str, prefix_headings: bool) -> list[Chunk]:
+def chunk(
+    module: Module,
+    call: Samples,
+    text: str,
+    max_tokens: int,
+    overlap: int,
+    structure: str,
+    prefix_headings: bool,
+) -> list[Chunk]:
     """`call` has the prompt and the other arguments, and no texts."""
     tok = tokenizer_of(module)
-    cut = partial(tok.chunk, literal=call.literal, structure=structure, prefix_headings=prefix_headings)
+    cut = partial(
+        tok.chunk, literal=call.literal, structure=structure, prefix_headings=prefix_headings
+    )
     empty = module.reframed_rows(replace(call, texts=[""]))
     if empty is None:
         prompt = call.prompt.lstrip() if call.strip else call.prompt

@@ -11,11 +11,11 @@ _BLOCK_BYTES = 2**20
 
 
 def texts_of(file: File, field: str) -> Iterator[str]:
-    """A file that is one text is given as it is, with any byte order mark."""
+    """A pipe or a `.txt` file is given just as it is, with any byte order mark."""
     reader = reader_of(file, field)
     with reader.errors_placed():
         if file.kind is Kind.TEXT:
-            yield "".join(pieces_of(file, keep_mark=True))
+            yield "".join(pieces_of(file, keep_mark=file.is_stream or file.suffix == ".txt"))
             return
         for row in reader.all_rows(_BLOCK_BYTES):
             if isinstance(row, BadRow):
