@@ -15,6 +15,7 @@ from isotok.chunking.outline import Outline
 from isotok.chunking.packing import Packer
 from isotok.chunking.plain import PlainChunker
 from isotok.chunking.result import Chunk
+from isotok.importing import import_lock
 
 if TYPE_CHECKING:
     from isotok.runtime import Runtime
@@ -72,7 +73,8 @@ def _with_plain_line_ends(text: str) -> str:
 
 
 def _outline(text: str, structure: str) -> Outline:
-    from isotok.chunking import code, markdown  # their patterns take a while to compile
+    with import_lock:  # their patterns take a while to compile
+        from isotok.chunking import code, markdown
 
     if text.startswith("\ufeff"):  # it must not hide a heading, nor count as an indent
         text = "\n" + text[1:]
