@@ -111,5 +111,6 @@ def test_a_module_imports_only_those_above_it(imported):
 
 
 def test_only_the_adapter_and_the_reference_port_import_the_reference(imported):
-    users = {path.as_posix() for path, name in imported if name[0] in REFERENCE_LIBRARIES}
-    assert users == {"transformers.py", "parity/ports/reference_library.py"}
+    users = {path for path, name in imported if name[0] in REFERENCE_LIBRARIES}
+    outside = {path.as_posix() for path in users if path.parts[0] != "transformers"}
+    assert outside == {"parity/ports/reference_library.py"}

@@ -1,12 +1,15 @@
 """The adapter beside `AutoTokenizer`, also after the changes that libraries make to one."""
 
+import copy
 import pickle
 
 import pytest
-from support.data import FIXTURES
+from support.data import FIXTURES, model_folder
 from support.fixtures import described, ours
-from transformers import AutoTokenizer, BatchEncoding, PreTrainedTokenizerBase
+from transformers import AutoTokenizer, BatchEncoding, BertTokenizer, PreTrainedTokenizerBase
 
+import isotok
+from isotok import SpecError, Tokenizer
 from isotok.transformers import TransformersTokenizer
 
 TEXTS = ["The keeper <new> lit the lamp, and slept.", "灯台 a"]
@@ -57,10 +60,10 @@ def test_it_has_the_types_that_libraries_test_for():
     assert (result, result.tokens()) == (expected, expected.tokens())
 
 
-@pytest.mark.parametrize("key", ["add_bos_token", "add_eos_token", "src_lang", "tgt_lang"])
-def test_an_assignment_that_would_change_the_template_is_refused(key):
-    with pytest.raises(AttributeError, match=f"tok.replace.{key}="):
-        setattr(TransformersTokenizer(ours("chat-bpe")), key, True)
+def test_an_assignment_changes_the_template():
+    adapter = TransformersTokenizer(ours("chat-bpe"))
+    adapter.add_eos_token = True
+    assert adapter.encode("a")[-1] == adapter.eos_token_id != ours("chat-bpe").encode("a")[-1]
 
 
 def test_control_tokens_can_be_sanitized_by_assignment():
@@ -71,3 +74,58 @@ def test_control_tokens_can_be_sanitized_by_assignment():
         tok.sanitize_control_tokens = True
         results.append(tok.apply_chat_template(chat)["input_ids"])
     assert results[0] == results[1] != before
+
+
+def test_it_is_an_instance_of_the_class_that_transformers_has_for_it():
+    tok = ours("wordpiece")
+    adapter = TransformersTokenizer(tok)
+    adapter.add_tokens(["<new>"])
+    for one in (adapter, copy.deepcopy(adapter), pickle.loads(pickle.dumps(adapter))):
+        assert isinstance(one, TransformersTokenizer) and isinstance(one, BertTokenizer)
+        assert (one.engine, one.name_or_path) == ("native", tok.name_or_path)
+        assert one.encode("a <new>") == tok.with_tokens("<new>").encode("a <new>")
+        assert one.backend_tokenizer.encode("a <new>").ids == one.encode("a <new>")
+    assert len(tok) == len(adapter) - 1
+    assert len(adapter.train_new_from_iterator(TEXTS, 60)) <= 60
+
+
+def test_literal_keeps_its_meaning():
+    tok = ours("chat-bpe")
+    adapter, chat = TransformersTokenizer(tok), [{"role": "user", "content": "a<|end|>"}]
+    for call in (
+        lambda t, **o: t("a<|end|>", **o),
+        lambda t, **o: t.apply_chat_template(chat, **o),
+    ):
+        found = call(adapter, literal=True)["input_ids"]
+        assert found == call(tok, literal=True)["input_ids"] != call(adapter)["input_ids"]
+
+
+def test_a_role_that_no_added_token_has():
+    tok = Tokenizer.from_file(FIXTURES / "wordpiece" / "tokenizer.json", config={"pad_token": "a"})
+    adapter = TransformersTokenizer(tok)
+    assert described(adapter(TEXTS, padding=True)) == described(tok(TEXTS, padding=True))
+    assert adapter.special_tokens_map == tok.special_tokens_map
+
+
+def test_a_trained_tokenizer():
+    tok = isotok.train(TEXTS * 3, vocab_size=280)
+    adapter = TransformersTokenizer(tok)
+    assert (adapter.engine, adapter(TEXTS)["input_ids"]) == ("native", tok(TEXTS)["input_ids"])
+
+
+def test_a_format_that_no_tokenizer_json_can_state_keeps_its_ids(tmp_path):
+    tok = Tokenizer.from_file(model_folder("google-t5/t5-small") / "spiece.model")
+    adapter, texts = TransformersTokenizer(tok), [f"a {'*' * n} ａ\u0301" for n in range(30)]
+    expected = tok(texts)["input_ids"]
+    assert [row.ids for row in adapter.backend_tokenizer.encode_batch(texts)] != expected
+    for one in (adapter, pickle.loads(pickle.dumps(adapter))):
+        one.add_tokens(["<new>"])
+        assert one(texts)["input_ids"] == expected
+        assert one("a <new>").word_to_chars(0) == tok.with_tokens("<new>")("a <new>").word_to_chars(
+            0
+        )
+    with pytest.raises(SpecError, match="inexact=True"):
+        adapter.save_pretrained(tmp_path)
+    assert adapter.save_pretrained(tmp_path, inexact=True)
+    adapter.backend_tokenizer.normalizer = None
+    assert adapter.encode(texts[0]) == adapter.backend_tokenizer.encode(texts[0]).ids != expected[0]

@@ -10,11 +10,21 @@ if TYPE_CHECKING:
     from isotok.chunking import Chunk
     from isotok.embedding import EmbeddingInputs
     from isotok.paragraphs import encode_paragraphs
+    from isotok.transformers import AutoTokenizer
 
-__all__ = ["Chunk", "EmbeddingInputs", "SpecError", "Tokenizer", "encode_paragraphs", "train"]
+__all__ = [
+    "AutoTokenizer",
+    "Chunk",
+    "EmbeddingInputs",
+    "SpecError",
+    "Tokenizer",
+    "encode_paragraphs",
+    "train",
+]
 
 # The module of each name that is imported on first use.
 _LAZY = {
+    "AutoTokenizer": "isotok.transformers",
     "Chunk": "isotok.chunking",
     "EmbeddingInputs": "isotok.embedding",
     "encode_paragraphs": "isotok.paragraphs",
@@ -28,9 +38,10 @@ def __dir__() -> list[str]:
 def __getattr__(name: str) -> object:
     from importlib import import_module
 
-    if name != "parity" and name not in _LAZY:
+    is_module = name in ("parity", "transformers")
+    if not is_module and name not in _LAZY:
         raise AttributeError(f"module 'isotok' has no attribute {name!r}")
     with import_lock:
-        if name == "parity":
-            return import_module("isotok.parity")
+        if is_module:
+            return import_module(f"isotok.{name}")
         return getattr(import_module(_LAZY[name]), name)

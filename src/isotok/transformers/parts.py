@@ -1,0 +1,91 @@
+"""What a backend is made of at one moment, as plain values."""
+
+from collections.abc import Container
+from dataclasses import dataclass
+from hashlib import sha256
+from typing import Any
+
+from isotok import limits
+from isotok.transformers.changes import STAGES
+
+_MODEL_OPTIONS = (
+    *("unk_token", "continuing_subword_prefix", "end_of_word_suffix", "max_input_chars_per_word"),
+    *("dropout", "fuse_unk", "byte_fallback", "ignore_merges", "alpha"),
+)
+
+
+class Refusal(Exception):
+    """isotok cannot run the backend as it is now. The message says why."""
+
+
+@dataclass(frozen=True)
+class Model:
+    """`source` can give the JSON again, which is too large to keep."""
+
+    source: Any
+    digest: bytes
+    size: int
+    options: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Parts:
+    """Each stage is its JSON."""
+
+    model: Model
+    added: list[dict[str, Any]]
+    normalizer: bytes
+    pre_tokenizer: bytes
+    decoder: bytes
+    post_processor: bytes
+
+    @property
+    def stages(self) -> dict[str, bytes]:
+        return {name: getattr(self, name) for name in STAGES}
+
+
+def read(
+    backend: Any, once_special: Container[str], earlier: Parts | None, touched: Container[str]
+) -> Parts:
+    """What has not been `touched` is taken over from `earlier`."""
+    stages = {
+        name: getattr(earlier, name) if earlier and name not in touched else _json(backend, name)
+        for name in STAGES
+    }
+    model = earlier.model if earlier and "model" not in touched else None
+    if model and "model_options" in touched and model.options != _options(model.source):
+        model = None
+    added = earlier.added if earlier and "added" not in touched else _added(backend, once_special)
+    return Parts(model or _model(backend), added, **stages)
+
+
+def _json(backend: Any, name: str) -> bytes:
+    part = getattr(backend, name)
+    try:
+        return b"null" if part is None else bytes(part.__getstate__())
+    except Exception:  # the library raises no narrower type
+        raise Refusal(f"its {name} has a step that is written in Python") from None
+
+
+def _options(model: Any) -> dict[str, Any]:
+    return {name: getattr(model, name, None) for name in _MODEL_OPTIONS}
+
+
+def _model(backend: Any) -> Model:
+    model = backend.model
+    options = _options(model)
+    if options["dropout"] or options["alpha"]:
+        raise Refusal("its model draws tokens at random")
+    size = backend.get_vocab_size(with_added_tokens=False)
+    return Model(model, sha256(model.__getstate__()).digest(), size, options)
+
+
+def _added(backend: Any, once_special: Container[str]) -> list[dict[str, Any]]:
+    tokens = []
+    for token_id, token in sorted(backend.get_added_tokens_decoder().items()):
+        fields = token.__getstate__()
+        if token_id > limits.LARGEST_ID or len(fields["content"]) > limits.TOKEN_CHARACTERS:
+            raise Refusal(f"the added token {token_id} is past the limits of ids or of length")
+        fields["special"] |= fields["content"] in once_special
+        tokens.append({"id": token_id, **fields})
+    return tokens

@@ -1,0 +1,102 @@
+"""From an `isotok.Tokenizer` to a tokenizer of `transformers`."""
+
+import warnings
+from functools import cache
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any, Self
+
+from isotok.errors import SpecError
+from isotok.loading.rules import Loaded, load
+from isotok.loading.save import files_for
+from isotok.saving import write_folder
+from isotok.source import files
+from isotok.tokenizer import Tokenizer, runtime_of
+from isotok.transformers import marks, releases
+from isotok.transformers.original import refusal
+
+if TYPE_CHECKING:
+    _Base = Any
+else:
+    _Base = releases.library().PreTrainedTokenizerBase
+
+
+class TransformersTokenizer(_Base):  # type: ignore[misc]
+    """What `isotok.AutoTokenizer` would load from the saved files of `tokenizer`.
+
+    It is also an instance of the class that `transformers` has for it. It can be changed, and
+    `tokenizer` stays as it is.
+    """
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        if not isinstance(tokenizer, Tokenizer):
+            raise TypeError(f"expected an isotok.Tokenizer; found {type(tokenizer).__name__}")
+        source = runtime_of(tokenizer).source
+        loaded = load(source)
+        obstacle = marks.prepare()
+        theirs = _reloaded(loaded)
+        halves: Any = type(self), type(theirs)
+        self.__class__ = _joined(*halves)
+        self.__dict__.update(vars(theirs), name_or_path=tokenizer.name_or_path)
+        # A file can only give a role to an added token.
+        for role, token in tokenizer.special_tokens_map.items():
+            if getattr(self, role, None) != token:
+                self._set_model_specific_special_tokens({role: token})
+        if theirs.extra_special_tokens != tokenizer.extra_special_tokens:
+            self.extra_special_tokens = tokenizer.extra_special_tokens
+        self._differences = loaded.opened.saved_differences
+        original = None
+        if self._differences:
+            if obstacle:
+                raise refusal(source, obstacle)
+            from isotok.transformers.twin import bound
+
+            original = bound(source, self._tokenizer)
+        marks.take_over(self, original)
+
+    @classmethod
+    def from_pretrained(cls, name_or_folder: Any, **options: Any) -> Self:
+        """`options` are those of `Tokenizer.from_pretrained`."""
+        own = vars(cls).get("_halves", (cls,))[0]
+        return own(Tokenizer.from_pretrained(name_or_folder, **options))  # type: ignore[no-any-return]
+
+    def apply_chat_template(self, *arguments: Any, literal: bool = False, **options: Any) -> Any:
+        """As in `transformers`, whose name for `literal` is `sanitize_control_tokens`."""
+        if literal:
+            options["sanitize_control_tokens"] = True
+        return super().apply_chat_template(*arguments, **options)
+
+    def save_pretrained(self, *arguments: Any, inexact: bool = False, **options: Any) -> Any:
+        """`inexact` also writes a tokenizer whose ids no tokenizer.json can give in every case."""
+        if (differences := vars(self).get("_differences")) and not inexact:
+            problem = f"a tokenizer.json would give other ids: {'; '.join(differences)}"
+            raise SpecError(self.name_or_path, "", f"{problem}. Pass inexact=True to accept that")
+        return super().save_pretrained(*arguments, **options)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _empty, self._halves, vars(self)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "_wrapped" in state:  # pickled by isotok 0.1, which held a Tokenizer
+            TransformersTokenizer.__init__(self, state["_wrapped"])
+            state = {key: value for key, value in state.items() if key not in _NOT_RESTORED}
+        self.__dict__.update(state)
+
+
+_NOT_RESTORED = ("_wrapped", "init_kwargs", "backend")
+
+
+def _reloaded(loaded: Loaded) -> Any:
+    with TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
+        write_folder(folder, files_for(loaded, folder, inexact=True), main=files.TOKENIZER)
+        return releases.library().AutoTokenizer.from_pretrained(folder)
+
+
+@cache
+def _joined(ours: type, theirs: Any) -> type:
+    """It has their name, which is saved, and their constructor, which their methods call."""
+    members = {"_halves": (ours, theirs), "__init__": theirs.__init__, "__module__": __name__}
+    return type(theirs.__name__, (ours, theirs), members)
+
+
+def _empty(ours: type, theirs: type) -> Any:
+    return object.__new__(_joined(ours, theirs))
