@@ -136,7 +136,7 @@ def test_rows_are_encodings():
         first.word_ids.clear()
         seen = [result.word_ids(), result.char_to_token(0, 5), result.word_to_chars(1, 0, 1)]
         seen += [whole(tokenizers.Encoding.merge([first, second])), repr(third)]
-        seen.append(whole(tok.backend_tokenizer.post_process(second, add_special_tokens=False)))
+        seen.append(whole(tok.backend_tokenizer.post_process(tok("a lamp")[0])))
         first.truncate(5, stride=1)
         second.pad(20, direction="left")
         rewrapped = transformers.BatchEncoding(result.data, third)
