@@ -182,7 +182,8 @@ def test_outlines(alike):
         model = outlines.from_transformers(gpt(tok), tok)
         return model("Lit?", outlines.types.Regex("(yes|no), [0-9]{3}"), max_new_tokens=12)
 
-    assert alike("chat-bpe", generate)[-3:].isdigit()
+    with need("torch").compiler.set_stance("force_eager"):  # compiling takes half a minute
+        assert alike("chat-bpe", generate)[-3:].isdigit()
 
 
 def test_data_collator(alike):

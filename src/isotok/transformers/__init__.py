@@ -9,6 +9,7 @@ Importing this package changes nothing, and does not import `transformers`.
 
 from typing import TYPE_CHECKING
 
+from isotok.importing import import_lock
 from isotok.transformers.loading import AutoTokenizer, patch, patch_if_asked, unpatch
 
 if TYPE_CHECKING:
@@ -20,6 +21,7 @@ __all__ = ["AutoTokenizer", "TransformersTokenizer", "patch", "patch_if_asked", 
 def __getattr__(name: str) -> object:
     if name != "TransformersTokenizer":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from isotok.transformers.wrapped import TransformersTokenizer
+    with import_lock:
+        from isotok.transformers.wrapped import TransformersTokenizer
 
     return TransformersTokenizer

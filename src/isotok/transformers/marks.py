@@ -3,6 +3,7 @@
 from typing import Any, Self
 
 from isotok.errors import warn
+from isotok.importing import import_lock
 from isotok.transformers import releases
 from isotok.transformers.original import Original, refusal
 
@@ -30,7 +31,8 @@ class Mark:
 def prepare() -> str | None:
     """Install the hooks, or give the obstacle. Tokens that are added earlier would go unseen."""
     if (obstacle := releases.obstacle()) is None:
-        from isotok.transformers import hooks
+        with import_lock:
+            from isotok.transformers import hooks
 
         hooks.install()
     return obstacle
@@ -45,7 +47,8 @@ def take_over(tok: Any, original: Original | None = None) -> Any:
     """Mark `tok` and start its engine, or else say why not."""
     obstacle = prepare()
     if obstacle is None and isinstance(tok, releases.library().TokenizersBackend):
-        from isotok.transformers.twin import view_of
+        with import_lock:
+            from isotok.transformers.twin import view_of
 
         mark(tok, original)
         view_of(tok)

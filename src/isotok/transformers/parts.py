@@ -12,6 +12,7 @@ _MODEL_OPTIONS = (
     *("unk_token", "continuing_subword_prefix", "end_of_word_suffix", "max_input_chars_per_word"),
     *("dropout", "fuse_unk", "byte_fallback", "ignore_merges", "alpha"),
 )
+_NO_MODEL = b'{"type":"WordLevel","vocab":{"":0},"unk_token":""}'
 
 
 class Refusal(Exception):
@@ -42,6 +43,12 @@ class Parts:
     @property
     def stages(self) -> dict[str, bytes]:
         return {name: getattr(self, name) for name in STAGES}
+
+
+def document(model: bytes = _NO_MODEL, **stages: bytes) -> bytes:
+    """A tokenizer.json of these parts."""
+    members = (b'"%s":%s' % (name.encode(), part) for name, part in stages.items())
+    return b'{%s,"model":%s}' % (b",".join(members), model)
 
 
 def read(

@@ -16,9 +16,9 @@ from isotok.request import SKIP_SPECIAL
 from isotok.source import Source
 from isotok.transformers import parts as backend_parts
 from isotok.transformers.changes import PARTS, Changes, changes_of
-from isotok.transformers.engines import document, outline, pipeline_of
+from isotok.transformers.engines import outline, pipeline_of
 from isotok.transformers.original import Original
-from isotok.transformers.parts import Parts, Refusal
+from isotok.transformers.parts import Parts, Refusal, document
 
 _MOST_VIEWS = 8
 

@@ -6,6 +6,7 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, Self
 
 from isotok.errors import SpecError
+from isotok.importing import import_lock
 from isotok.loading.rules import Loaded, load
 from isotok.loading.save import files_for
 from isotok.saving import write_folder
@@ -37,6 +38,7 @@ class TransformersTokenizer(_Base):  # type: ignore[misc]
         halves: Any = type(self), type(theirs)
         self.__class__ = _joined(*halves)
         self.__dict__.update(vars(theirs), name_or_path=tokenizer.name_or_path)
+        self.init_kwargs["name_or_path"] = tokenizer.name_or_path
         # A file can only give a role to an added token.
         for role, token in tokenizer.special_tokens_map.items():
             if getattr(self, role, None) != token:
@@ -48,7 +50,8 @@ class TransformersTokenizer(_Base):  # type: ignore[misc]
         if self._differences:
             if obstacle:
                 raise refusal(source, obstacle)
-            from isotok.transformers.twin import bound
+            with import_lock:
+                from isotok.transformers.twin import bound
 
             original = bound(source, self._tokenizer)
         marks.take_over(self, original)
