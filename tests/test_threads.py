@@ -11,6 +11,7 @@ import sys
 import sysconfig
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from threading import Barrier
 
 import pytest
@@ -158,6 +159,23 @@ def test_another_thread_changes_the_lists_of_a_call():
 
     texts.append("the ferry " * 40)
     together(work)
+
+
+def test_a_list_that_changes_during_a_call_does_not_mislead_later_calls():
+    tok, case = unused("chat-bpe"), vectors("chat-bpe")[3]
+    ids = list(case["ids"])
+
+    def change_once_it_has_been_looked_at(frame, event, _):
+        if event == "return" and frame.f_code.co_name == "for_decode":
+            ids[:] = [case["ids"]]
+
+    sys.setprofile(change_once_it_has_been_looked_at)
+    try:
+        with suppress(TypeError):
+            tok.decode(ids)
+    finally:
+        sys.setprofile(None)
+    assert tok.decode([case["ids"]]) == [case["decoded"]]
 
 
 def test_chats_keep_their_own_limits_and_marks():

@@ -182,12 +182,20 @@ struct RoutedMethod {
 
     std::vector<PyObject*> arguments(values, call.options.data() + call.options.size());
     arguments[0] = routes->runtime.ptr();
+    // Another thread may change a list, so the route is chosen and filed by a copy of its start.
+    nb::object start;
+    if (PyList_CheckExact(arguments[1])) {
+      start = nb::steal(checked(PyList_GetSlice(arguments[1], 0, 1)));
+      arguments[1] = start.ptr();
+    }
+    Call seen = call;
+    seen.inputs = {&arguments[1], call.inputs.size()};
     nb::object target = nb::steal(PyObject_Vectorcall(router, arguments.data(), count, call.names));
     if (!target && !PyErr_ExceptionMatches(PyExc_Exception)) throw nb::python_error();
     PyErr_Clear();  // what is wrong with the arguments is for the method itself to say
     if (!target || !PyTuple_CheckExact(target.ptr()) || nb::len(target) - 1 > kMostBound)
       return nb::none();
-    routes->keep(call, target);
+    routes->keep(seen, target);
     return target;
   }
 
