@@ -2,6 +2,8 @@ cmake_minimum_required(VERSION 3.18...3.31)
 project(isotok LANGUAGES NONE)
 
 install(DIRECTORY schemas DESTINATION isotok)
+# `isotok export` makes its runtimes of this.
+install(DIRECTORY src/kernel DESTINATION isotok REGEX "kernel/(build|bindings/python)$" EXCLUDE)
 
 # Without a compiler that can build the kernel, the package still installs and runs in Python.
 function(leave_out_kernel reason)

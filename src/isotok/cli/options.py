@@ -9,6 +9,11 @@ from isotok.tokenizer import Tokenizer, from_source
 
 
 def add_model(parser: ArgumentParser) -> None:
+    add_source(parser)
+    add_engine(parser)
+
+
+def add_source(parser: ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help="a hub name, a folder or a file")
     parser.add_argument("--revision", help="a branch, tag or commit of a hub model")
     parser.add_argument(
@@ -16,7 +21,6 @@ def add_model(parser: ArgumentParser) -> None:
         action="store_true",
         help="run the file's own pipeline, not the one that transformers rebuilds",
     )
-    add_engine(parser)
 
 
 def add_engine(parser: ArgumentParser) -> None:

@@ -18,6 +18,12 @@
 #include <sys/mman.h>
 #endif
 
+#ifdef __wasm__
+// It has no prefetch, but a load that nothing waits for does as well. So an address that is
+// prefetched must be one that may be read.
+#define __builtin_prefetch(address, ...) (void)*reinterpret_cast<const volatile char*>(address)
+#endif
+
 namespace isotok {
 
 using Id = uint32_t;

@@ -18,6 +18,9 @@ inline uint64_t fold(uint64_t a, uint64_t b) {
 #else
   uint64_t a_low = uint32_t(a), a_high = a >> 32, b_low = uint32_t(b), b_high = b >> 32;
   uint64_t middle = a_high * b_low + (a_low * b_low >> 32);
+#ifdef __wasm__
+  asm("" : "+r"(middle));  // or Clang sees the wide product in this, and calls a slow routine
+#endif
   uint64_t carry = a_low * b_high + uint32_t(middle);
   return a * b ^ (a_high * b_high + (middle >> 32) + (carry >> 32));
 #endif

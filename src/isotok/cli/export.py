@@ -1,0 +1,44 @@
+"""Write a tokenizer as a C library or a JavaScript package that gives the same ids.
+
+The target js builds WebAssembly, once, and needs the extra [wasm] for that.
+"""
+
+import os
+from argparse import ArgumentParser, Namespace
+
+from isotok import export, saving
+from isotok.cli import FINE, options, output, streams
+from isotok.embedding import EmbeddingInputs
+from isotok.errors import SpecError
+from isotok.tokenizer import from_source
+
+EXAMPLE = "isotok export sentence-transformers/all-MiniLM-L6-v2 --target js --out tokenizer"
+
+
+def configure(parser: ArgumentParser) -> None:
+    options.add_source(parser)
+    parser.add_argument("--target", choices=export.TARGETS, required=True)
+    output.add_arguments(parser)
+
+
+def run(given: Namespace) -> int:
+    contents = export.files(
+        from_source(options.source(given), "auto"), _embedding(given), given.target
+    )
+    if not given.force:
+        saving.refuse_replacing(given.out, contents)
+    for path in saving.write_folder(given.out, contents, main=export.MODEL):
+        print(streams.harmless(path))
+    return FINE
+
+
+def _embedding(given: Namespace) -> EmbeddingInputs | str:
+    """Most models are not for embedding, so a refusal waits for the call that asks for that."""
+    if os.path.isfile(given.model):
+        return "this was exported from a single file, which has no settings for embedding"
+    try:
+        return EmbeddingInputs.from_pretrained(
+            given.model, revision=given.revision, as_written=given.as_written
+        )
+    except SpecError as error:
+        return f"the model's settings for embedding are unclear, so go without: {error.problem}"

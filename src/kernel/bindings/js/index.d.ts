@@ -1,0 +1,121 @@
+/** A URL, a path in Node, or the bytes themselves. */
+export type Source = string | URL | ArrayBuffer | ArrayBufferView | Response | Blob;
+
+export interface LoadOptions {
+  /** By default this package's `model.isotok`. It may be any that the same isotok has exported. */
+  model?: Source | Promise<Source>;
+  /** By default this package's `isotok.wasm`. */
+  wasm?: Source | WebAssembly.Module | Promise<Source | WebAssembly.Module>;
+  /** The cache of words grows up to this size, and that of offsets to half of it. Default: 6 MiB. */
+  cacheBytes?: number;
+}
+
+/** Opens a model. The tokenizer needs no closing. */
+export function load(options?: LoadOptions): Promise<Tokenizer>;
+
+export interface CountOptions {
+  /** False leaves out what the template adds, such as `[CLS]`. */
+  addSpecialTokens?: boolean;
+  /** No text gives a special id: for text that you do not trust. */
+  literal?: boolean;
+  /** Cut the text so that there are at most this many ids in all. */
+  maxLength?: number;
+  /**
+   * As sentence-transformers prepares a text: with the model's casing and default prompt, and cut
+   * to its limit, or to `maxLength` in place of that. A row is also cut to `padLength`.
+   */
+  embedding?: boolean;
+  /** Put this one of `prompts` first. It implies `embedding`. */
+  promptName?: string;
+}
+
+export interface EncodeOptions extends CountOptions {
+  /** A second text. As in transformers, an empty one counts as none, unless with `embedding`. */
+  pair?: string;
+  /** Which text of a pair is cut for `maxLength`. */
+  truncation?: "longest_first" | "only_first" | "only_second";
+  /** By default as the model says. */
+  truncationSide?: "left" | "right";
+  /** Pad up to this many ids. */
+  padLength?: number;
+  /** By default as the model says. */
+  paddingSide?: "left" | "right";
+  /** In place of the model's padding token. */
+  padId?: number;
+}
+
+export interface Encoding {
+  ids: Uint32Array;
+  /** 0 for padding, else 1. */
+  attentionMask: Uint32Array;
+  typeIds: Uint32Array;
+  /**
+   * Token `i` stands for `text.slice(offsets[2 * i], offsets[2 * i + 1])` of its own text.
+   * Both are 0 for the template, the prompt and padding.
+   */
+  offsets: Uint32Array;
+  /** 0 for `text`, 1 for `pair`, and -1 for the template and padding. */
+  sequenceIds: Int32Array;
+  /** The number of the token's word; -1 for the template and padding. */
+  wordIds: Int32Array;
+  /** Whether tokens were cut off. */
+  truncated: boolean;
+}
+
+export type Ids = number | bigint | Iterable<number | bigint>;
+
+export interface DecodeOptions {
+  skipSpecialTokens?: boolean;
+  /** `clean_up_tokenization_spaces`; by default as the model says. */
+  cleanUp?: boolean;
+}
+
+export interface StreamOptions extends DecodeOptions {
+  /** The ids that came before. Their text is not given again. */
+  prompt?: Ids;
+  /** The text ends before the first of these. */
+  stop?: string | Iterable<string>;
+}
+
+export interface DecodeStream {
+  /** The text that these ids settle. That may be none, and is never part of a character. */
+  step(ids: Ids): string;
+  /** The text that was held back. The next id starts a new text, without a prompt. */
+  flush(): string;
+  /** The stop string at which the text has ended. */
+  readonly stopped: string | undefined;
+  /** Frees it now. Otherwise the garbage collector does. */
+  close(): void;
+}
+
+export interface Tokenizer {
+  /** The ids of `tokenizer.encode(text)` in transformers. */
+  encode(text: string, options?: EncodeOptions): Uint32Array;
+  encodeDetailed(text: string, options?: EncodeOptions): Encoding;
+  /** The number of ids. It stops at `maxLength`. */
+  count(text: string, options?: CountOptions): number;
+  decode(ids: Ids, options?: DecodeOptions): string;
+  /** Decodes ids as a model makes them. */
+  decodeStream(options?: StreamOptions): DecodeStream;
+
+  /** A token as the vocabulary spells it, such as `"##ing"`. */
+  token(id: number | bigint): string | undefined;
+  tokenId(token: string): number | undefined;
+  /** The bytes that a token stands for in the middle of a text. They need not be UTF-8. */
+  tokenBytes(id: number | bigint): Uint8Array | undefined;
+  /**
+   * `length` counts the tokens, added ones too. No call applies `model_max_length` by itself;
+   * `embedding` applies `embedding_max_length`. A role's id has a name such as `eos_token_id`.
+   */
+  setting(
+    name: "length" | "model_max_length" | "embedding_max_length" | `${string}_token_id`,
+  ): number | undefined;
+  /** An embedding model's prompts, by name. */
+  readonly prompts: Readonly<Record<string, string>>;
+}
+
+/** An argument of the wrong type or range gives a TypeError or RangeError instead. */
+export class IsotokError extends Error {
+  readonly status:
+    "no_file" | "damaged" | "other_layout" | "bad_argument" | "bad_text" | "no_memory";
+}

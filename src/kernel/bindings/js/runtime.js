@@ -1,0 +1,136 @@
+// One instance of isotok.wasm, and how values get into and out of its memory.
+
+// By their numbers in isotok.h.
+const STATUSES = [
+  "ok",
+  "no_file",
+  "damaged",
+  "other_layout",
+  "bad_argument",
+  "bad_text",
+  "no_memory",
+  "too_small",
+  "not_found",
+];
+export const TOO_SMALL = STATUSES.indexOf("too_small");
+export const NOT_FOUND = STATUSES.indexOf("not_found");
+
+const LONE_SURROGATE = /\p{Surrogate}/u;
+const encoder = new TextEncoder();
+const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+
+export class IsotokError extends Error {
+  name = "IsotokError";
+
+  constructor(status, message) {
+    super(message);
+    this.status = status;
+  }
+}
+
+export function textOf(bytes) {
+  return decoder.decode(bytes);
+}
+
+// TextEncoder would put U+FFFD in place of a lone surrogate, and so give ids for another text.
+export function checkedText(name, text) {
+  if (typeof text !== "string")
+    throw new TypeError(`${name} must be a string; found ${typeof text}`);
+  const at = text.isWellFormed?.() ? -1 : text.search(LONE_SURROGATE);
+  if (at < 0) return text;
+  const problem = `${name} has a lone surrogate at index ${at}; mend it with toWellFormed()`;
+  throw new IsotokError("bad_text", problem);
+}
+
+export function checkedNumber(name, value, least = 0) {
+  const number = typeof value === "bigint" ? Number(value) : value;
+  if (typeof number !== "number")
+    throw new TypeError(`${name} must be a number; found ${typeof value}`);
+  if (number >>> 0 === number && number >= least) return number;
+  throw new RangeError(`${name} is ${value}; it must be a whole number from ${least} to 2**32 - 1`);
+}
+
+export class Runtime {
+  #bytes = new Uint8Array();
+  #words = new Uint32Array();
+
+  static async start(module) {
+    const random = () =>
+      globalThis.crypto?.getRandomValues(new Uint32Array(1))[0] ?? Math.random() * 2 ** 32;
+    const { exports } = await WebAssembly.instantiate(module, { host: { random } });
+    exports._initialize();
+    return new Runtime(exports);
+  }
+
+  constructor(exports) {
+    this.calls = exports;
+  }
+
+  // Views of the memory. Any call may grow it, which empties the views from before.
+  get bytes() {
+    if (!this.#bytes.length) this.#bytes = new Uint8Array(this.calls.memory.buffer);
+    return this.#bytes;
+  }
+  get words() {
+    if (!this.#words.length) this.#words = new Uint32Array(this.calls.memory.buffer);
+    return this.#words;
+  }
+
+  allocate(size) {
+    const at = size < 2 ** 31 ? this.calls.allocate(size || 1) >>> 0 : 0;
+    if (!at) throw new IsotokError("no_memory", "out of memory");
+    return at;
+  }
+
+  check(status) {
+    if (status) throw new IsotokError(STATUSES[status], this.stringAt(this.calls.isotok_message()));
+  }
+
+  stringAt(pointer) {
+    const rest = this.bytes.subarray(pointer >>> 0);
+    return textOf(rest.subarray(0, rest.indexOf(0)));
+  }
+}
+
+// Memory for one argument or result, which is kept from call to call.
+export class Area {
+  #runtime;
+  at = 0;
+  capacity = 0;
+
+  constructor(runtime, size = 256) {
+    this.#runtime = runtime;
+    this.reserve(size);
+  }
+
+  // What it held is lost if it has to grow.
+  reserve(size) {
+    if (size > this.capacity) {
+      const at = this.#runtime.allocate(size);
+      this.#runtime.calls.release(this.at);
+      this.at = at;
+      this.capacity = size;
+    }
+    return this.at;
+  }
+
+  // Returns the size of its UTF-8, after which comes a NUL.
+  putText(text) {
+    const at = this.reserve(3 * text.length + 1);
+    const { bytes } = this.#runtime;
+    const { written } = encoder.encodeInto(text, bytes.subarray(at, at + 3 * text.length));
+    bytes[at + written] = 0;
+    return written;
+  }
+
+  // Returns their number.
+  putIds(name, given) {
+    let ids = typeof given === "number" || typeof given === "bigint" ? [given] : given;
+    if (typeof ids !== "object" || !ids?.[Symbol.iterator])
+      throw new TypeError(`${name} must be an id or a list of ids; found ${typeof given}`);
+    if (!(ids instanceof Uint32Array)) ids = [...ids].map((id) => checkedNumber("an id", id));
+    const at = this.reserve(4 * ids.length);
+    this.#runtime.words.set(ids, at / 4);
+    return ids.length;
+  }
+}

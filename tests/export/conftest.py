@@ -1,0 +1,73 @@
+"""Each runtime is built once, even where several processes share the tests."""
+
+import os
+import shutil
+import subprocess
+from importlib.util import find_spec
+
+import pytest
+from filelock import FileLock
+from support.data import FIXTURES
+from support.exports import InC, InNode, export, needs
+
+
+@pytest.fixture(scope="session")
+def built(tmp_path_factory):
+    """Gives the export of a fixture for a target, once `build(folder)` has run on it."""
+    pytest.importorskip("isotok._kernel")
+    root = tmp_path_factory.getbasetemp()
+    root = root.parent if "PYTEST_XDIST_WORKER" in os.environ else root
+
+    def once(target, build=lambda folder: None):
+        folder = root / f"export-{target}"
+        with FileLock(f"{folder}.lock"):
+            if not (folder / "done").exists():
+                build(export(FIXTURES / "wordpiece", folder, target))
+                (folder / "done").touch()
+        return folder
+
+    return once
+
+
+@pytest.fixture(scope="session")
+def c_package(built):
+    """With the shared library and `port` in build/."""
+    needs("cmake", "c++")
+
+    def build(folder):
+        flags = ["-DBUILD_SHARED_LIBS=ON", "-DCMAKE_BUILD_TYPE=Plain"]  # no optimizing, for time
+        flags += [f"-DCMAKE_{language}_FLAGS=-Wall -Wextra" for language in ("C", "CXX")]
+        subprocess.run(["cmake", "-B", "build", *flags], cwd=folder, check=True)
+        subprocess.run(["cmake", "--build", "build"], cwd=folder, check=True)
+
+    return built("c", build)
+
+
+@pytest.fixture(scope="session")
+def js_package(built):
+    if not find_spec("ziglang") or not shutil.which("node"):
+        pytest.skip("needs Node and the extra [wasm]")
+    return built("js")
+
+
+@pytest.fixture(scope="session")
+def model_of(tmp_path_factory):
+    """The file of a model, which is the same for both targets."""
+    pytest.importorskip("isotok._kernel")
+    files = {}
+
+    def file_of(model, *flags):
+        if (model, flags) not in files:
+            folder = export(model, tmp_path_factory.mktemp("export"), "c", *flags)
+            files[model, flags] = folder / "model.isotok"
+        return files[model, flags]
+
+    return file_of
+
+
+@pytest.fixture(scope="session", params=["c", "js"])
+def runtime(request):
+    """`runtime.open(file)` gives a tokenizer with the calls of index.d.ts, for either target."""
+    package = request.getfixturevalue(f"{request.param}_package")
+    with (InC if request.param == "c" else InNode)(package) as started:
+        yield started

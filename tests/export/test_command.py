@@ -1,0 +1,106 @@
+import json
+import shutil
+import subprocess
+from importlib import metadata
+
+import pytest
+from support.data import FIXTURES
+from support.exports import export
+from support.fixtures import theirs
+
+from isotok.cli import main
+
+pytest.importorskip("isotok._kernel")
+
+
+def run(model, out, *flags, target="c"):
+    return main(["export", str(model), "--target", target, "--out", str(out), *flags])
+
+
+def changed(folder, name, file, **fields):
+    path = shutil.copytree(FIXTURES / name, folder) / file
+    path.write_text(json.dumps(json.loads(path.read_bytes()) | fields))
+    return folder
+
+
+def test_only_force_replaces_another_tokenizer(tmp_path, capsys):
+    model = export(FIXTURES / "wordpiece", tmp_path, "c") / "model.isotok"
+    first = model.read_bytes()
+    assert run(FIXTURES / "wordpiece", tmp_path) == 0
+    assert run(FIXTURES / "unigram", tmp_path) == 2
+    assert "pass --force" in capsys.readouterr().err
+    assert model.read_bytes() == first
+    assert run(FIXTURES / "unigram", tmp_path, "--force") == 0
+    assert model.read_bytes() != first
+
+
+@pytest.mark.parametrize(
+    ("fields", "reason"),
+    [
+        (
+            {"normalizer": {"type": "Replace", "pattern": {"Regex": r"(a)\1"}, "content": ""}},
+            "backreference",
+        ),
+        (
+            {"decoder": {"type": "Replace", "pattern": {"Regex": "a+"}, "content": ""}},
+            "the decoder",
+        ),
+        ({"normalizer": {"type": "Prepend", "prepend": ""}}, "everything"),
+    ],
+)
+def test_what_needs_python_is_refused_with_the_reason(tmp_path, capsys, fields, reason):
+    model = changed(tmp_path / "model", "wordpiece", "tokenizer.json", **fields)
+    assert run(model, tmp_path / "out", "--as-written") == 1
+    complaint = capsys.readouterr().err
+    assert "needs Python" in complaint
+    assert reason in complaint
+    assert not (tmp_path / "out").exists()
+
+
+def test_infilling_is_refused_unless_as_written(tmp_path, capsys):
+    fields = {"tokenizer_class": "CodeLlamaTokenizer"}
+    model = changed(tmp_path / "model", "byte-fallback", "tokenizer_config.json", **fields)
+    assert run(model, tmp_path / "out") == 1
+    assert "<FILL_ME>" in capsys.readouterr().err
+    assert run(model, tmp_path / "out", "--as-written") == 0
+
+
+def test_as_written_runs_the_files_own_pipeline(runtime, model_of, tmp_path):
+    from tokenizers import Tokenizer
+    from transformers import AutoTokenizer
+
+    model = changed(tmp_path / "model", "wordpiece", "tokenizer.json", normalizer=None)
+    config = {"tokenizer_class": "BertTokenizer", "do_lower_case": True}
+    (model / "tokenizer_config.json").write_text(json.dumps(config))
+    written = Tokenizer.from_file(str(model / "tokenizer.json")).encode("The Ferry").ids
+    assert runtime.open(model_of(model, "--as-written")).encode("The Ferry") == written
+    rebuilt = AutoTokenizer.from_pretrained(model).encode("The Ferry")
+    assert runtime.open(model_of(model)).encode("The Ferry") == rebuilt != written
+
+
+def test_js_without_its_compiler_names_the_extra(tmp_path, capsys, monkeypatch):
+    def version(name):
+        raise metadata.PackageNotFoundError(name)
+
+    monkeypatch.setattr(metadata, "version", version)
+    assert run(FIXTURES / "wordpiece", tmp_path / "out", target="js") == 2
+    assert "[wasm]" in capsys.readouterr().err
+
+
+def test_the_module_is_built_once_and_a_damaged_one_again(tmp_path, monkeypatch):
+    from isotok.export import wasm
+
+    builds = []
+    monkeypatch.setenv("ISOTOK_CACHE", str(tmp_path))
+    monkeypatch.setattr(metadata, "version", lambda name: "1")
+    monkeypatch.setattr(wasm, "_built", lambda files: builds.append(files) or b"module")
+    assert (wasm.module(), wasm.module(), len(builds)) == (b"module", b"module", 1)
+    (kept,) = tmp_path.iterdir()
+    kept.write_bytes(kept.read_bytes()[:-1])
+    assert (wasm.module(), len(builds)) == (b"module", 2)
+
+
+def test_the_package_in_node(js_package):
+    script = FIXTURES.parent / "tests" / "export" / "package.mjs"
+    expected = json.dumps(theirs("wordpiece").encode("The ferry"))
+    subprocess.run(["node", script, js_package, expected], check=True)
