@@ -10,8 +10,8 @@ from isotok.compile import LeftToPython, compile_layer, has_native_decoder
 from isotok.compile.key import base_key
 from isotok.errors import SpecError
 from isotok.loading.rules import load
+from isotok.memory import frugally
 from isotok.native import bases
-from isotok.native.compiling import frugally
 from isotok.reference import ReferenceEngine
 from isotok.source import Source
 from isotok.spec import Spec
