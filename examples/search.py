@@ -15,6 +15,7 @@ from isotok import EmbeddingInputs
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 WEIGHTS = "Xenova/all-MiniLM-L6-v2"  # its ONNX export, which lacks the file with the limit of 256
+STRUCTURES = {".md": "markdown", ".py": "code", ".txt": "text"}
 
 
 def embed(session, inputs, texts, prompt_name):
@@ -29,18 +30,24 @@ def embed(session, inputs, texts, prompt_name):
 def passages(inputs, folder):
     """Each chunk of each file, after its place."""
     for path in sorted(folder.rglob("*")):
-        if path.suffix in (".txt", ".md") and path.is_file():
+        if path.suffix in STRUCTURES and path.is_file():
             try:
                 text = path.read_text(encoding="utf-8-sig")
             except UnicodeDecodeError:
                 raise SystemExit(f"{path} is not UTF-8") from None
-            for chunk in inputs.chunk(text, overlap=32, prompt_name="document", literal=True):
-                line = text.count("\n", 0, chunk.start) + 1
-                yield f"{path}:{line}", chunk.text
+            for chunk in inputs.chunk(
+                text,
+                overlap=32,
+                prompt_name="document",
+                literal=True,
+                structure=STRUCTURES[path.suffix],
+                prefix_headings=True,
+            ):
+                yield f"{path}:{chunk.lines[0]}", chunk
 
 
 def main():
-    parser = argparse.ArgumentParser(description="Search the .txt and .md files in a folder.")
+    parser = argparse.ArgumentParser(description="Search the .md, .py and .txt files in a folder.")
     parser.add_argument("folder", type=Path)
     parser.add_argument("query")
     parser.add_argument("--top", type=int, default=3, help="how many passages to show")
@@ -49,13 +56,16 @@ def main():
     inputs = EmbeddingInputs.from_pretrained(MODEL)
     found = list(passages(inputs, given.folder))
     if not found:
-        parser.error(f"{given.folder} has no .txt or .md file with text in it")
+        parser.error(f"{given.folder} has no .md, .py or .txt file with text in it")
     session = onnxruntime.InferenceSession(hf_hub_download(WEIGHTS, "onnx/model.onnx"))
-    vectors = embed(session, inputs, [text for _, text in found], "document")
+    vectors = embed(session, inputs, [chunk.prefix + chunk.text for _, chunk in found], "document")
     scores = vectors @ embed(session, inputs, [given.query], "query")[0]
     for index in np.argsort(-scores)[: given.top]:
-        place, text = found[index]
-        print(f"{scores[index]:.3f}  {place}\n       {' '.join(text.split())[:100]!r}")
+        place, chunk = found[index]
+        print(f"{scores[index]:.3f}  {place}")
+        if chunk.headings:
+            print(f"       {' > '.join(chunk.headings)!r}")
+        print(f"       {' '.join(chunk.text.split())[:100]!r}")
 
 
 if __name__ == "__main__":

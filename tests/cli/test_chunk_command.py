@@ -92,3 +92,24 @@ def test_many_documents(isotok, tmp_path, monkeypatch):
     assert list(map(json.loads, printed("in/b.csv", "--json"))) == [rows[2:]]
     shown = "--- in/b.csv, document 1, lines 1 to 1, characters 0 to 1, 3 tokens"
     assert printed("in")[-2:] == [shown, "d"]
+
+
+def test_a_file_s_name_chooses_its_structure(isotok, tmp_path):
+    def rows(name, *flags, mark=""):
+        (tmp_path / name).write_bytes(f"{mark}# a\r\n\r\n- b\r\n\r\n  b b b".encode())
+        arguments = FIXTURES / "wordpiece", tmp_path / name, "--max-tokens=7", "--jsonl", *flags
+        found = map(json.loads, isotok("chunk", *arguments)[1].splitlines())
+        return [(row["text"], row["lines"], row["headings"]) for row in found]
+
+    markdown = [("# a", [1, 1], ["a"]), ("- b\r\n\r\n  b b b", [3, 5], ["a"])]
+    assert rows("a.MD") == rows("a.md", mark="\ufeff") == markdown
+    assert rows("a.txt", "--structure=markdown") == markdown
+    assert rows("a.py") == [(text, lines, []) for text, lines, _ in markdown]
+    assert rows("a.txt") == [("# a\r\n\r\n- b", [1, 3], []), ("b b b", [5, 5], [])]
+
+
+def test_headings_before_the_text(isotok):
+    arguments = "chunk", FIXTURES / "wordpiece", "--max-tokens=9", "--prefix-headings", "--json"
+    (row,) = json.loads(isotok(*arguments, "--structure=markdown", stdin=b"# a\nb")[1])
+    assert (row["prefix"], row["input_ids"]) == ("a\n\n", theirs("wordpiece").encode("a # a b"))
+    assert "add --structure markdown" in isotok(*arguments, stdin=b"# a\nb")[2]

@@ -204,6 +204,32 @@ def test_so_has_each_of_its_chunks_and_a_row_may_bring_its_own(mixed, tmp_path):
     ]
 
 
+def test_a_folder_of_documentation_becomes_rows_to_index(tmp_path):
+    save(tmp_path / "in/a.md", "\ufeffOne\r\n===\r\n\r\nThe lamp".encode())
+    save(tmp_path / "in/b.py", b"# Two\nlight = 1\n")
+    assert corpus(tmp_path / "out", tmp_path / "in", "--chunk", 99, "--prefix-headings").status == 0
+    assert rows_in(tmp_path / "out") == [
+        {"file": f"{tmp_path}/in/{name}", "headings": headings, "lines": lines, "text": text}
+        | {"prefix": prefix, "input_ids": ids_of(prefix + text)}
+        | {"document": document, "start": 0, "end": len(text)}
+        for document, name, headings, lines, prefix, text in [
+            (0, "a.md", ["One"], [1, 4], "One\n\n", "One\r\n===\r\n\r\nThe lamp"),
+            (1, "b.py", [], [1, 2], "", "# Two\nlight = 1"),
+        ]
+    ]
+
+
+def test_rows_have_a_structure_only_if_one_is_named(tmp_path):
+    file = save(tmp_path / "a.jsonl", json_lines([{"text": "# One", "file": "a.md"}]))
+    corpus(tmp_path / "plain", file, "--chunk", 9, "--keep", "file")
+    assert list(rows_in(tmp_path / "plain")[0]) == ["input_ids", "document", "start", "end", "file"]
+    corpus(tmp_path / "out", file, "--chunk", 9, "--structure", "markdown")
+    assert rows_in(tmp_path / "out")[0]["headings"] == ["One"]
+    assert (
+        'structure was "markdown", not null' in corpus(tmp_path / "out", file, "--chunk", 9).errors
+    )
+
+
 def test_a_file_read_in_another_way_is_another_run(mixed, tmp_path):
     corpus(tmp_path / "out", mixed)
     assert (

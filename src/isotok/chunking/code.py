@@ -26,8 +26,9 @@ class _Tie(IntEnum):
 _AFTER_BLANK, _AFTER_END, _AFTER_COMMENT, _UNKNOWN, _AFTER_DECORATOR, _CONTINUES = map(int, _Tie)
 _TIES = len(_Tie)
 
+# `#include` and `#[test]` count as comments, but not a macro or a private method.
 _ROLE = r"""
-    (?= (?: \#(?!\s*define) | // | /\* | -- | ; | % | \(\* | <!-- ) (?P<comment>)
+    (?= (?: \#(?![ ]*define|\w+\(.*\{[ ]?$) | // | /\* | -- | ; | % | \(\* | <!-- ) (?P<comment>)
       | @ (?P<decorator>)
       | (?: [)\]}] | \{[ \t]*$ | </ | (?:end|fi|done|esac)\b ) (?P<closer>)
       | (?: else|elif|elsif|except|finally|catch|rescue|ensure|where ) \b (?P<clause>)
@@ -47,12 +48,13 @@ _QUOTED = r"""
     | ` [^`\n]* `?
     | /\* (?<![\w*.})]/\*) [\s\S]*? (?: \*/ | \Z )
     | \# (?<=r\#) " [\s\S]*? (?: "\# | \Z )
-    | \# (?<![$.{]\#) (?!\s*define) .*
+    | \# (?<![$.{]\#) (?![ ]*define) .*
     | //.*
     | <<[-~]?["']? (?P<word>[A-Z_]{2,20}) \b .{0,200} (?:\n.*){0,200}? \n[ \t]*(?P=word)\b
     | \\[ ]?\n
     | .
 """
+_ENDINGS = ";", "}", "*/", "; ", "} ", "*/ "  # the space is what remains of a CR
 _START = rf"^ (?P<indent>[^\S\n]*) {_ROLE}"
 _FLAGS = re.MULTILINE | re.VERBOSE
 _statements = re.compile(f"{_START} {_ORDINARY} (?: (?:{_QUOTED}) {_ORDINARY} )*", _FLAGS).finditer
@@ -122,7 +124,8 @@ class _Levels:
             levels.append(level)
             ranks.append(rank)
             above_end, above_indent, above_role = end, indent, role
-            above_ends = text.endswith((";", "}", "; ", "} "), start, end)
+            if role != "comment":
+                above_ends = text.endswith(_ENDINGS, start, end)
 
     def _indent_last(self, count: int, indent: int) -> None:
         """A comment, label or `#if` is as deep as the code below it, wherever it stands."""

@@ -131,13 +131,13 @@ class _Document:
         return self.parts_of(_blocks(True).finditer(text, _first_line(text, 0)), start)
 
     def _rows(self, start: int, end: int) -> list[Part]:
-        """Those of a table, whose head is one part. Other paragraphs have no parts."""
+        """Those of a table, whose head stays with the first. Other paragraphs have no parts."""
         rule = _BELOW_TABLE_HEAD.search(self._text, start, end)
         if not rule:
             return []
-        rows = [row.start() for row in _ROW.finditer(self._text, rule.end(), end)]
-        head = [(start, BLOCK, LINE), *((row, GLUED, LINE) for row in rows[:1])]
-        return head + [(row, SIBLING, LINE) for row in rows[1:]]
+        rows = [row.start() for row in _ROW.finditer(self._text, rule.start(), end)]
+        head = [(start, BLOCK, LINE), *((row, GLUED, LINE) for row in rows[:2])]
+        return head + [(row, SIBLING, LINE) for row in rows[2:]]
 
 
 def _first_line(text: str, start: int) -> int:
@@ -156,18 +156,17 @@ def _level(heading: re.Match[str]) -> int:
 
 def _sections(blocks: Iterable[re.Match[str]]) -> list[Section]:
     sections = [Section(0, ())]
-    path: dict[int, str] = {}  # by level
+    path = [""] * 6  # a title for each level
     for block in blocks:
-        if block.lastgroup == "heading":
+        if (name := block.lastgroup) == "heading":
             source = block["heading"]
-        elif block.lastgroup == "underline":
+        elif name == "underline":
             source = block.string[block.start() : block.start("underline")]
         else:
             continue
         level = _level(block)
-        path = {outer: title for outer, title in path.items() if outer < level}
-        path[level] = _title(source)
-        sections.append(Section(block.start(), tuple(filter(None, path.values()))))
+        path[level - 1 :] = _title(source), *[""] * (6 - level)
+        sections.append(Section(block.start(), tuple(filter(None, path))))
     return sections
 
 

@@ -12,7 +12,7 @@ from isotok.chunking.boundaries import content_end, content_start
 from isotok.chunking.budget import Budget
 from isotok.chunking.outline import BLOCK, GLUED, LINE, NESTED, Outline, Part
 from isotok.chunking.plain import PlainChunker
-from isotok.chunking.result import Chunk
+from isotok.chunking.result import Chunk, new_chunk
 
 _WELL_FILLED = 0.5  # of the room
 _DOUBT = 4  # tokens by which a part may shrink when it follows the prompt
@@ -81,9 +81,9 @@ class Packer:
         while fresh < len(text):
             section = sections[bisect_right(self._section_starts, fresh) - 1]
             chunker, chunk = self._chunker_for(section.headings), None
-            if not chunks and chunker.budget.holds(whole := self._piece(fresh, len(text))):
-                chunk = Chunk(whole, fresh, fresh + len(whole), chunker.budget.ids(whole))
-            elif overlap and chunks and section.start < fresh:
+            if not chunks:
+                chunk = self._whole(chunker.budget)
+            elif overlap and section.start < fresh:
                 start = self._overlap_start(chunker, chunks[-1], section.start, overlap)
                 chunk = self._next(chunker, start, fresh, part) if start else None
             while chunk is None:
@@ -95,6 +95,16 @@ class Packer:
             if starts[part] >= chunk.end:  # with its indent
                 fresh = starts[part]
         return chunks
+
+    def _whole(self, budget: Budget) -> Chunk | None:
+        """The sum of the parts may be too large for a text that fits, but not by half."""
+        start = self._starts[0]
+        if sum(self._sizes) > 2 * budget.room + _DOUBT:
+            return None
+        text = self._piece(start, len(self._text))
+        return (
+            Chunk(text, start, start + len(text), budget.ids(text)) if budget.holds(text) else None
+        )
 
     def _next(self, chunker: PlainChunker, start: int, fresh: int, part: int) -> Chunk | None:
         """The chunk from `start`, or None for another try: without the overlap, if it has one."""
@@ -121,7 +131,7 @@ class Packer:
             piece = self._piece(start, starts[cut])
             ids = budget.ids(piece)
             if (excess := len(ids) - budget.max_tokens) <= 0:
-                return Chunk(piece, start, start + len(piece), ids)
+                return new_chunk((piece, start, start + len(piece), ids))
             last = max(bisect_right(totals, totals[cut] - excess) - 1, min(part + 1, cut - 1))
         if start == fresh:
             self._loose.add(part)

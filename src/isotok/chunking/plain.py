@@ -8,7 +8,7 @@ from isotok.chunking import boundaries, graphemes
 from isotok.chunking.boundaries import best_cut, content_start
 from isotok.chunking.budget import Budget
 from isotok.chunking.graphemes import ATTACHED, PREPENDED
-from isotok.chunking.result import Chunk
+from isotok.chunking.result import Chunk, new_chunk
 
 _FIRST_GUESS = 4  # letters per token
 _EXTRA_BYTE = 1.5  # letters that each further byte of a character counts for: an ideograph is 4
@@ -20,7 +20,6 @@ _SHIFT = 5  # characters by which the search for an end starts earlier, for the 
 _GROWTH = 4  # of one try over the last that fitted; this keeps the time linear
 _PATIENCE = 6  # tries, after which the search halves its range or takes what fits
 _LONG_WORD = 32  # characters
-_new = tuple.__new__  # a named tuple's own constructor is a call in Python
 
 
 class PlainChunker:
@@ -84,7 +83,7 @@ class PlainChunker:
                     if tries > _PATIENCE:
                         reach = min(reach, (max(fitting, default=fresh) + end) // 2)
                     continue
-                chunk = _new(Chunk, (piece, start, end, ids))
+                chunk = new_chunk((piece, start, end, ids))
                 if end == stop:
                     break
                 size, used = end - start, used if used > 0 else 1

@@ -1,5 +1,6 @@
 """What `chunk` gives."""
 
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 
@@ -24,3 +25,6 @@ class Chunk(_Values):
         changed = super()._replace(**values)
         vars(changed).update(vars(self))
         return changed
+
+
+new_chunk = partial(tuple.__new__, Chunk)  # a named tuple's own constructor is a call in Python
