@@ -113,3 +113,12 @@ def test_headings_before_the_text(isotok):
     (row,) = json.loads(isotok(*arguments, "--structure=markdown", stdin=b"# a\nb")[1])
     assert (row["prefix"], row["input_ids"]) == ("a\n\n", theirs("wordpiece").encode("a # a b"))
     assert "add --structure markdown" in isotok(*arguments, stdin=b"# a\nb")[2]
+
+
+def test_a_drawing_in_a_folder_is_no_document(isotok, tmp_path):
+    (tmp_path / "a.md").write_text("a")
+    (tmp_path / "b.svg").write_text("<svg/>")
+    arguments = "chunk", FIXTURES / "wordpiece", "--max-tokens=99", "--jsonl"
+    _, out, error = isotok(*arguments, tmp_path)
+    assert json.loads(out)["text"] == "a" and "left out 1 file" in error
+    assert json.loads(isotok(*arguments, tmp_path / "b.svg")[1])["text"] == "<svg/>"

@@ -22,6 +22,7 @@ _ROWS = {
     ".parquet": Kind.PARQUET,
 }
 _PROSE = ".txt", ".md", ".markdown", ".mdx", ".rst"  # text for sure, so never left out
+_DRAWING = ".svg"  # an image, though it is UTF-8
 _OBJECT_ON_ONE_LINE = re.compile(rb'\s*\{[ \t]*"')
 _NONE_OR_MANY_OBJECTS = re.compile(rb"\A\s*(?:\[\s*[{\]]|\Z)|\}[ \t]*[\r\n]\s*\{")
 
@@ -54,7 +55,7 @@ def find(argument: str, rules: Rules, out: str | None = None) -> Found:
 
 
 def _kind(file: File, rules: Rules, is_named: bool) -> Kind | None:
-    if file.is_stream and not is_named:
+    if not is_named and (file.is_stream or file.suffix == _DRAWING):
         return None
     if not rules.whole and (rows := _ROWS.get(file.suffix)):
         if (
