@@ -27,9 +27,9 @@ struct StringList {
 };
 
 // Finds a string's number. Its work is bounded, so keys that are built to collide are irregular.
-class StringIndex {
+class TokenIndex {
  public:
-  explicit StringIndex(const StringList& strings)
+  explicit TokenIndex(const StringList& strings)
       : strings_(strings), slots_(std::bit_ceil(2 * strings.size() + 1)) {
     for (uint32_t number = 0; number < strings.size(); ++number) {
       uint32_t hash = hash_of(strings[number]);
@@ -92,7 +92,7 @@ class VocabularyReader {
     });
     expect_regular(has_vocabulary_);
     rest.append(copied_, file.data() + file.size());
-    StringIndex index(tokens);
+    TokenIndex index(tokens);
     size_t count = halves_.size() / 2;
     merges = {index.find_all(count, [&](size_t i) { return halves_[2 * i]; }),
               index.find_all(count, [&](size_t i) { return halves_[2 * i + 1]; }),
