@@ -16,7 +16,7 @@ namespace isotok {
 // Strings end to end, by number.
 struct StringList {
   std::string bytes;
-  std::vector<size_t> bounds = {0};
+  std::vector<uint32_t> bounds = {0};
 
   size_t size() const { return bounds.size() - 1; }
   void finish_string() { bounds.push_back(bytes.size()); }
@@ -82,6 +82,7 @@ class TokenIndex {
 class VocabularyReader {
  public:
   explicit VocabularyReader(std::string_view file) : cursor_(file), copied_(file.data()) {
+    expect_regular(file.size() <= UINT32_MAX);
     cursor_.each_member([&](const std::string& key) {
       if (key != "model") return cursor_.skip_value();
       cursor_.each_member([&](const std::string& key) {
