@@ -114,8 +114,8 @@ def share_of_tokenizing(name: str, corpus: str) -> None:
     from isotok import EmbeddingInputs
 
     model, inputs = SentenceTransformer(name, device="cpu"), EmbeddingInputs.from_pretrained(name)
-    documents = texts_of(corpus, "documents")[:256]
-    texts = [chunk.text for text in documents for chunk in inputs.chunk(text)][:256]
+    documents = texts_of(corpus, "documents")[:64]
+    texts = [chunk.text for text in documents for chunk in inputs.chunk(text)][:64]
     model.encode(["The first call sets the library up."])
     library, seconds = model[0].preprocess, []
 

@@ -1,71 +1,80 @@
 """Time and memory of a first load, with nothing on disk, as ratios to `tokenizers`.
 
-Each figure comes from a fresh process. Memory is what is resident after encoding the corpus in
-batches of 100 documents.
+The time is that of a whole process, which imports, loads and encodes one sentence. Memory is what
+is resident after encoding the corpus in batches of 100 documents.
 """
 
 import argparse
-import json
 import os
 import subprocess
 import sys
 import time
-from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+LOAD = {
+    "tokenizers": """
+import sys, tokenizers
+tok = tokenizers.Tokenizer.from_file(sys.argv[1] + "/tokenizer.json")
+tok.no_padding()
+encode = tok.encode_batch_fast
+tok.encode("The keeper lit the lamp.")
+""",
+    "isotok": """
+import sys, isotok
+tok = isotok.Tokenizer.from_pretrained(sys.argv[1])
+encode = tok.encode_flat
+tok.encode("The keeper lit the lamp.")
+""",
+}
+MEMORY = """
+import itertools, json, os
+with open(sys.argv[2], "rb") as lines:
+    while batch := [json.loads(line)["text"] for line in itertools.islice(lines, 100)]:
+        encode(batch)
+print(int(open("/proc/self/statm").read().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6)
+"""
 
-def measure(library: str, folder: str, corpus: str) -> None:
-    start = time.perf_counter()
-    if library == "isotok":
-        from isotok import Tokenizer
 
-        encode = Tokenizer.from_pretrained(folder, as_written=True).encode_flat
-    else:
-        import tokenizers
-
-        tok = tokenizers.Tokenizer.from_file(f"{folder}/tokenizer.json")
-        tok.no_padding()
-        encode = tok.encode_batch_fast
-    seconds = time.perf_counter() - start
-    with open(corpus, "rb") as lines:
-        while batch := [json.loads(line)["text"] for line in islice(lines, 100)]:
-            encode(batch)
-    pages = int(Path("/proc/self/statm").read_text().split()[1])
-    print(json.dumps([seconds, pages * os.sysconf("SC_PAGE_SIZE") / 1e6]))
-
-
-def in_new_process(library: str, folder: str, corpus: str, cache: str) -> list[float]:
-    code = f"import loading; loading.measure({library!r}, {folder!r}, {corpus!r})"
+def run(code: str, cache: str, *arguments: str) -> bytes:
     environment = os.environ | {"ISOTOK_CACHE": cache}
-    output = subprocess.check_output(
-        [sys.executable, "-c", code], env=environment, cwd=Path(__file__).parent
-    )
-    return list(json.loads(output))
+    return subprocess.check_output([sys.executable, "-c", code, *arguments], env=environment)
 
 
-def one_round(folder: str, corpus: str) -> list[list[float]]:
+def seconds(library: str, folder: str) -> float:
+    with TemporaryDirectory() as cache:
+        start = time.perf_counter()
+        run(LOAD[library], cache, folder)
+        return time.perf_counter() - start
+
+
+def time_cells(folder: str, rounds: int) -> list[str]:
+    times = [[seconds(library, folder) for library in LOAD] for _ in range(rounds)]
+    theirs, ours = map(min, zip(*times, strict=True))
+    size = os.path.getsize(f"{folder}/tokenizer.json") / 1e6
+    return [f"{size:.1f} MB", f"{ours / theirs:.1f}× ({ours:.2f} s)"]
+
+
+def memory_cells(folder: str, corpus: str) -> list[str]:
     with TemporaryDirectory() as cache:
         libraries = ("tokenizers", "isotok", "isotok")
-        return [in_new_process(library, folder, corpus, cache) for library in libraries]
+        theirs, *ours = (float(run(LOAD[it] + MEMORY, cache, folder, corpus)) for it in libraries)
+    return [f"{size / theirs:.2f}× ({size:.0f} MB)" for size in ours]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", type=os.path.abspath, help='JSON Lines with a field "text"')
-    parser.add_argument("folders", nargs="+", type=os.path.abspath)
-    parser.add_argument("--rounds", type=int, default=3, help="the fastest of each library counts")
+    parser.add_argument("folders", nargs="+")
+    parser.add_argument("--corpus", help='to measure memory too: JSON Lines with a field "text"')
+    parser.add_argument("--rounds", type=int, default=5, help="the fastest of each library counts")
     options = parser.parse_args()
-    print("| model | first load | memory then | memory, tables on disk |\n|---|---|---|---|")
+    header = ["model", "file", "first load"]
+    header += ["memory then", "memory, tables on disk"] if options.corpus else []
+    print("|", " | ".join(header), "|\n" + "|---" * len(header) + "|")
     for folder in options.folders:
-        rounds = [one_round(folder, options.corpus) for _ in range(options.rounds)]
-        theirs, first, later = map(min, zip(*rounds, strict=True))
-        print(
-            f"| {Path(folder).name} | {first[0] / theirs[0]:.1f}× ({first[0]:.2f} s) "
-            f"| {first[1] / theirs[1]:.2f}× ({first[1]:.0f} MB) "
-            f"| {later[1] / theirs[1]:.2f}× ({later[1]:.0f} MB) |",
-            flush=True,
-        )
+        cells = [Path(folder).name, *time_cells(folder, options.rounds)]
+        cells += memory_cells(folder, options.corpus) if options.corpus else []
+        print("|", " | ".join(cells), "|", flush=True)
 
 
 if __name__ == "__main__":

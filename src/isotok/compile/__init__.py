@@ -15,10 +15,10 @@ from isotok.compile.lowering import Lowering
 from isotok.compile.steps import SpellBytes, Step
 from isotok.compile.tables import LeftToPython, Table, u32
 from isotok.compile.vocabulary import Vocabulary
-from isotok.reference.rows import blanks
 from isotok.spec import Spec
 from isotok.spec.finishing import NOTHING, Finishing
 from isotok.spec.models import BPE, Unigram, WordLevel, WordPiece
+from isotok.unicode import blanks
 
 __all__ = ["LeftToPython", "compile_base", "compile_layer", "compile_words", "has_native_decoder"]
 

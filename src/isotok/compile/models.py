@@ -4,8 +4,7 @@ import numpy as np
 
 from isotok.compile.tables import NO_ID, Strings, Table, u32
 from isotok.compile.vocabulary import Vocabulary
-from isotok.reference.models.unigram import UNK_PENALTY
-from isotok.spec.models import Unigram, WordLevel, WordPiece
+from isotok.spec.models import UNK_PENALTY, Unigram, WordLevel, WordPiece
 from isotok.spec.sentencepiece import Unigram32
 
 

@@ -6,9 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from isotok.compile.tables import NO_ID, Array, LeftToPython, Strings, Table, u32
-from isotok.reference.models import unk_id
 from isotok.spec import Spec
-from isotok.spec.models import Unigram
+from isotok.spec.models import Unigram, unk_id
 
 _PRESENT, _GIVEN, _BUILT_ON, _VERBATIM = 1, 2, 4, 8  # the kernel's `Entries::Flag`
 

@@ -3,13 +3,13 @@
 import marshal
 from typing import Any
 
+from isotok import reference
 from isotok._kernel import Machine, Tables
 from isotok.compile import compile_layer, has_native_decoder
 from isotok.compile.key import STABLE_MARSHAL, base_key
 from isotok.loading.rules import Loaded
 from isotok.loading.summary import finishing
 from isotok.native import NativeEngine, bases, disk_cache
-from isotok.reference import ReferenceEngine
 from isotok.source import Source
 
 
@@ -33,6 +33,8 @@ def start(
         layer = disk_cache.keep(source.cache_key(), tree | more)
     machine = Machine(base, layer, bases.LiteralBase(source), threads)
     decoder = (
-        None if has_native_decoder(spec) else ReferenceEngine(spec, finishing(loaded.settings))
+        None
+        if has_native_decoder(spec)
+        else reference.ReferenceEngine(spec, finishing(loaded.settings))
     )
     return NativeEngine(machine, base, key, decoder), python_stages

@@ -7,11 +7,11 @@ from isotok.parity.ports import Answer, Refusal
 from isotok.parity.spelling import common_start
 from isotok.parity.steps import steps
 from isotok.parity.subject import Place, Subject
-from isotok.reference.models import unk_id
 from isotok.reference.normalizers import normalize
 from isotok.reference.pieces import Piece
 from isotok.reference.template import SpecialSlot
 from isotok.source import files
+from isotok.spec.models import unk_id
 
 
 def of_the_row(subject: Subject, expected: list[int], got: Answer, longest: int) -> Cause | None:

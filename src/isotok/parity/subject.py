@@ -8,12 +8,11 @@ from typing import NamedTuple
 from isotok.loading.rules import load
 from isotok.parity.steps import steps
 from isotok.reference import template
-from isotok.reference.models import unk_id
 from isotok.reference.pipeline import Pipeline
 from isotok.request import MATCH, SPLIT
 from isotok.source import files
 from isotok.spec import Spec, normalizers, pre_tokenizers
-from isotok.spec.models import BPE
+from isotok.spec.models import BPE, unk_id
 from isotok.spec.patterns import Pattern
 from isotok.spec.problems import below
 from isotok.tokenizer import Tokenizer, runtime_of

@@ -15,6 +15,7 @@ from isotok.reference.pieces import Piece, Span
 from isotok.reference.pre_tokenizers import pre_tokenize
 from isotok.request import LITERAL, MATCH
 from isotok.spec import Spec
+from isotok.spec.models import unk_id
 
 _LONGEST_REMEMBERED = 32  # characters; longer pieces seldom come again
 
@@ -118,7 +119,7 @@ class Pipeline:
         """The model without the entries that have special ids, other than its own unk."""
         model = self.spec.model
         special = {token.id for token in self.spec.added_tokens if token.special}
-        hidden = special.intersection(model.vocab.values()) - {models.unk_id(model)}
+        hidden = special.intersection(model.vocab.values()) - {unk_id(model)}
         return models.build(model, hidden) if hidden else self.model
 
 

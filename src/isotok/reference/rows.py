@@ -1,16 +1,13 @@
 """Fill a layout with tokens, pad the rows, and turn them into columns."""
 
 from collections.abc import Sequence
-from functools import cache
 from typing import Any, NamedTuple
 
 from isotok.reference.pieces import Span, run_length
 from isotok.reference.pipeline import Token
 from isotok.reference.template import Layout, SpecialSlot, Trim
 from isotok.request import Request
-from isotok.unicode import charset_named
-from isotok.unicode.byte_symbols import to_symbols
-from isotok.unicode.charset import CharSet
+from isotok.unicode import blanks
 
 _ALWAYS_LISTS = ("word_ids", "sequence_ids", "tokens")  # these hold more than integers
 
@@ -94,8 +91,3 @@ def _trimmed(span: Span, token: str, trim: Trim, is_first: bool) -> Span:
     if trailing <= stop:
         stop = max(stop - trailing, start)
     return start, stop
-
-
-@cache
-def blanks() -> CharSet:
-    return charset_named("whitespace") | CharSet.of(to_symbols(b" "))

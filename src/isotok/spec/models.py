@@ -11,6 +11,7 @@ from typing import TypeAlias
 
 from isotok.frozen import frozen
 
+UNK_PENALTY = 10.0  # Unigram scores unk this much below its worst piece
 MergeIds: TypeAlias = "tuple[array[int], array[int], array[int]]"
 
 
@@ -92,3 +93,9 @@ class Unigram:
 
 
 Model: TypeAlias = BPE | WordPiece | WordLevel | Unigram
+
+
+def unk_id(model: Model) -> int | None:
+    if isinstance(model, Unigram):
+        return model.unk_id
+    return None if model.unk_token is None else model.vocab.get(model.unk_token)

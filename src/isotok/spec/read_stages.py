@@ -14,7 +14,7 @@ from isotok import limits
 from isotok.spec import decoders, normalizers, pre_tokenizers, processors, schema
 from isotok.spec.charsmap import charsmap_fault
 from isotok.spec.patterns import Pattern
-from isotok.spec.patterns.parser import PatternError
+from isotok.spec.patterns.scanner import PatternError
 from isotok.spec.problems import Report, below, past_limit, shown
 
 ROLES = {

@@ -6,6 +6,7 @@ of `str`, whose Unicode versions match no stage. The results are shared: do not 
 
 from functools import cache
 
+from isotok.unicode.byte_symbols import to_symbols
 from isotok.unicode.charset import CharSet
 from isotok.unicode.storage import mapping, parse_charset, parse_text, rows
 
@@ -14,6 +15,12 @@ from isotok.unicode.storage import mapping, parse_charset, parse_text, rows
 def charset_named(name: str) -> CharSet:
     """A set that a normalizer or pre-tokenizer uses: one of the keys in tables/stages.txt."""
     return parse_charset(rows("stages")[name])
+
+
+@cache
+def blanks() -> CharSet:
+    """What `trim_offsets` takes off the ends of a token."""
+    return charset_named("whitespace") | CharSet.of(to_symbols(b" "))
 
 
 @cache

@@ -26,9 +26,3 @@ def build(model: spec.Model, hidden: Set[int] = frozenset()) -> Model:
             return WordLevel(model, vocab)
         case _:
             assert_never(model)
-
-
-def unk_id(model: spec.Model) -> int | None:
-    if isinstance(model, spec.Unigram):
-        return model.unk_id
-    return None if model.unk_token is None else model.vocab.get(model.unk_token)

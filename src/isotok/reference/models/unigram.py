@@ -10,8 +10,6 @@ from isotok.reference.models.base import Entry, byte_length, byte_tokens
 from isotok.spec import models as spec
 from isotok.spec.sentencepiece import LARGEST_SUM, Unigram32
 
-UNK_PENALTY = 10.0
-
 
 def single(number: float) -> float:
     """Rounded to 32 bits."""
@@ -34,7 +32,7 @@ class Unigram:
         if isinstance(model, Unigram32):
             self._vocab = {token: id for token, id in vocab.items() if id not in model.reserved}
         self._longest = max(map(len, vocab), default=0)
-        self._unk_score = self._rounded(min(model.scores, default=0.0) - UNK_PENALTY)
+        self._unk_score = self._rounded(min(model.scores, default=0.0) - spec.UNK_PENALTY)
 
     def tokenize(self, text: str, random: Random | None = None) -> list[Entry]:
         entries: list[Entry] = []

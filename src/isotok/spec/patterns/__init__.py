@@ -3,7 +3,7 @@
 from functools import cached_property
 
 from isotok.frozen import frozen
-from isotok.spec.patterns.parser import parse
+from isotok.importing import import_lock
 from isotok.spec.patterns.tree import Node, literal
 
 
@@ -17,4 +17,9 @@ class Pattern:
     @cached_property
     def tree(self) -> Node:
         """Raises `PatternError` for a regular expression that cannot be run exactly."""
-        return parse(self.source) if self.is_regex else literal(self.source)
+        if not self.is_regex:
+            return literal(self.source)
+        with import_lock:
+            from isotok.spec.patterns.parser import parse
+
+        return parse(self.source)
