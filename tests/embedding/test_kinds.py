@@ -89,6 +89,11 @@ def test_a_static_model_has_no_template_limit_pairs_or_widths(tmp_path):
         inputs(TEXTS, sequence_length=8)
 
 
+def test_model2vec_needs_no_list_of_modules(tmp_path):
+    (write_static_model(tmp_path, truncation=truncation(4)) / "modules.json").unlink()
+    assert EmbeddingInputs.from_pretrained(tmp_path)(TEXTS[:3])["offsets"].tolist() == [0, 4, 8]
+
+
 def test_a_task_has_its_limit_and_prompt(tmp_path):
     inputs = EmbeddingInputs.from_pretrained(write_model(tmp_path, prompts=PYLATE))
     queries, documents = inputs.for_task("query"), inputs.for_task("document")

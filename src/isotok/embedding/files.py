@@ -105,7 +105,9 @@ class _Reader:
             config = self._want_transformer(folder)
             first = ModuleFiles("Transformer", folder, {}, self._path(folder, files.MODEL_CONFIG))
             settings = {}
-            if "HF_ColBERT" in (config.get("architectures") or ()):
+            if config.get("model_type") == "model2vec":  # as `StaticEmbedding.from_model2vec`
+                first, settings = replace(first, kind="StaticEmbedding"), {"prompts": {}}
+            elif "HF_ColBERT" in (config.get("architectures") or ()):
                 metadata = self._document(folder, "artifact.metadata", "stanford")
                 settings = colbert.from_stanford(metadata)
         prompts = {name: prompt or "" for name, prompt in settings.get("prompts", {}).items()}
