@@ -93,9 +93,8 @@ def test_the_webassembly_routines_equal_their_twins(js_package, tmp_path):
         kernel / "vector" / "scalar.cpp",
         kernel / "vector" / "wasm.cpp",
     ]
-    # Nothing here throws, and the C++ library for these flags has been built for `js_package`.
     subprocess.run(
-        [*ZIG, *TARGET, "-fwasm-exceptions", f"-I{kernel}", *sources, "-o", module], check=True
+        [*ZIG, *TARGET, "-fno-exceptions", f"-I{kernel}", *sources, "-o", module], check=True
     )
     script = """const wasi = new (require("wasi").WASI)({ version: "preview1" });
         const module = new WebAssembly.Module(fs.readFileSync(process.argv[1]));

@@ -6,6 +6,8 @@
 // that come before it in its `holder`.
 #pragma once
 
+#include <forward_list>
+
 #include "api/table_file.hpp"
 #include "base/lexicon.hpp"
 #include "base/system.hpp"
@@ -100,7 +102,7 @@ class Unpacked final : public Tables {
   template <class T>
   std::span<T> zeros(size_t count) {
     if (count > SIZE_MAX / 2 / sizeof(T)) out_of_memory();
-    return {static_cast<T*>(arrays_.emplace_back(count * sizeof(T)).data()), count};
+    return {static_cast<T*>(arrays_.emplace_front(count * sizeof(T)).data()), count};
   }
 
   template <class Slot>
@@ -184,7 +186,7 @@ class Unpacked final : public Tables {
   }
 
   std::shared_ptr<const Tables> file_;
-  std::vector<Pages> arrays_;
+  std::forward_list<Pages> arrays_;
 };
 
 }  // namespace isotok

@@ -26,6 +26,12 @@
 
 namespace isotok {
 
+#ifdef __wasm__
+constexpr bool kHasPrefetch = false;
+#else
+constexpr bool kHasPrefetch = true;
+#endif
+
 using Id = uint32_t;
 constexpr Id kNoId = 0xFFFFFF;  // ids take 24 bits
 constexpr size_t kSlack = 128;

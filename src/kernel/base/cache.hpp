@@ -159,7 +159,7 @@ class Cache {
     const size_t slot_count = slot_count_;
     auto aim = [&](size_t i, Block key) {
       probes[i] = {key, home(slots, slot_count, key.hash(seed))};
-      __builtin_prefetch(probes[i].home);
+      if (kHasPrefetch) __builtin_prefetch(probes[i].home);
     };
     uint16_t long_ones[kBatch];
     size_t long_count = 0;
@@ -179,6 +179,8 @@ class Cache {
     for (size_t i = 0; tags.all && i < count; ++i) add_tag(i, tags.all);
     add_tag(0, tags.first);
     add_tag(count - 1, tags.last);
+    // The loads that stand in for it overlap only in a loop as short as this.
+    for (size_t i = 0; !kHasPrefetch && i < count; ++i) __builtin_prefetch(probes[i].home);
     for (size_t i : std::span(long_ones, long_count))
       if (const Slot& slot = *probes[i].home; slot.ids[3] == kOverflows)
         for (size_t line : {0, 16}) __builtin_prefetch(&overflow_[slot.ids[0] + line]);

@@ -44,15 +44,23 @@ struct Block {
             load<uint64_t>(text + 8) & load<uint64_t>(mask + 8)};
   }
 
-  uint64_t hash(Block seed) const { return fold(low ^ seed.low, high ^ seed.high); }
+  // The same on every machine, as a table that is stored needs it.
+  uint64_t portable_hash(Block seed) const { return fold(low ^ seed.low, high ^ seed.high); }
+
+  // It has only 32 bits where a wide product is slow.
+  uint64_t hash(Block seed) const {
+    if (sizeof(size_t) == 8) return portable_hash(seed);
+    auto halves = [](uint64_t word) { return (word >> 32) * uint32_t(word); };
+    return (halves(low ^ seed.low) + halves(high ^ seed.high)) * kOdd >> 32;
+  }
 };
 
 inline uint64_t hash_bytes(std::string_view text, Block seed) {
   const char* at = text.data();
   size_t left = text.size();
   for (seed.high += left * kOdd; left > 16; at += 16, left -= 16)
-    seed.low += load<Block>(at).hash(seed);
-  return Block::of(at, left).hash(seed);
+    seed.low += load<Block>(at).portable_hash(seed);
+  return Block::of(at, left).portable_hash(seed);
 }
 
 // A set of numbers as one bit for each hash. It errs only towards "yes".
