@@ -7,24 +7,17 @@ and then the comment above it, have been taken off and it is still too large.
 
 import re
 from bisect import bisect_left, bisect_right
-from enum import IntEnum
 
 from isotok.chunking.outline import BLOCK, GLUED, LINE, Kind, Outline, Part, Section
 
-
-class _Tie(IntEnum):
-    """Of a line to the line above it, the loosest first."""
-
-    AFTER_BLANK = 0
-    AFTER_END = 1  # of a statement or block; also the first line of a block or comment
-    AFTER_COMMENT = 2
-    UNKNOWN = 3  # a new statement, or a function's name below its type
-    AFTER_DECORATOR = 4
-    CONTINUES = 5
-
-
-_AFTER_BLANK, _AFTER_END, _AFTER_COMMENT, _UNKNOWN, _AFTER_DECORATOR, _CONTINUES = map(int, _Tie)
-_TIES = len(_Tie)
+# How closely a line is tied to the one above it, the loosest first.
+_AFTER_BLANK = 0
+_AFTER_END = 1  # of a statement or block; also the first line of a block or comment
+_AFTER_COMMENT = 2
+_UNKNOWN = 3  # a new statement, or a function's name below its type
+_AFTER_DECORATOR = 4
+_CONTINUES = 5
+_TIES = 6
 
 # `#include` and `#[test]` count as comments, but not a macro or a private method.
 _ROLE = r"""

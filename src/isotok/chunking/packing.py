@@ -47,7 +47,7 @@ class Packer:
         bounds = [*(part[0] for part in parts), end]
         pieces = [text[start:end].rstrip() for start, end in pairwise(bounds)]
         sizes = self._budget.sizes(pieces, room + _DOUBT)
-        small = room // 4 if self._prefix_headings else room // 2
+        small = room // 4 if self._prefix_headings else room // 2  # fits below any heading
         for (start, rank, kind), end, size in zip(parts, bounds[1:], sizes, strict=True):
             rank += depth * NESTED
             if size > small and not self._fits(start, end, size, kind.gives_way and rank >= GLUED):
@@ -102,9 +102,9 @@ class Packer:
         if sum(self._sizes) > 2 * budget.room + _DOUBT:
             return None
         text = self._piece(start, len(self._text))
-        return (
-            Chunk(text, start, start + len(text), budget.ids(text)) if budget.holds(text) else None
-        )
+        if not budget.holds(text):
+            return None
+        return Chunk(text, start, start + len(text), budget.ids(text))
 
     def _next(self, chunker: PlainChunker, start: int, fresh: int, part: int) -> Chunk | None:
         """The chunk from `start`, or None for another try: without the overlap, if it has one."""
@@ -133,7 +133,7 @@ class Packer:
             if (excess := len(ids) - budget.max_tokens) <= 0:
                 return new_chunk((piece, start, start + len(piece), ids))
             last = max(bisect_right(totals, totals[cut] - excess) - 1, min(part + 1, cut - 1))
-        if start == fresh:
+        if start == fresh:  # the part does not fit after all
             self._loose.add(part)
         return None
 
