@@ -92,10 +92,10 @@ def _configured(backend: Any, *_: Any) -> None:
 
 
 def _assigned(backend: Any, name: str, _: Any) -> None:
-    if name in PARTS:
-        changes_of(backend).note(name)
-    elif name == "encode_special_tokens":
+    if name == "encode_special_tokens":
         _configured(backend)
+    else:  # a part, or a method in place of the backend's own
+        changes_of(backend).note(name)
 
 
 def _trained(backend: Any, *_: Any) -> None:

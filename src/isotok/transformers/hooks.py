@@ -24,9 +24,9 @@ _UNTEMPLATED = {"add_special_tokens": False}
 
 
 def _call(self: Any, text: Any = None, text_pair: Any = None, *more: Any, **options: Any) -> Any:
-    if self._isotok is not None and not more and (view := view_of(self)):
+    if self._isotok is not None and not more:
         try:
-            if plan := plan_for(self, view, options, _shortcut):
+            if plan := plan_for(self, options, _shortcut):
                 return plan.call(self, text, text_pair)
         except DECLINED:
             pass
@@ -34,9 +34,9 @@ def _call(self: Any, text: Any = None, text_pair: Any = None, *more: Any, **opti
 
 
 def _encode(self: Any, text: Any, text_pair: Any = None, *more: Any, **options: Any) -> Any:
-    if self._isotok is not None and not more and (view := view_of(self)):
+    if self._isotok is not None and not more:
         try:
-            if plan := plan_for(self, view, options, _shortcut):
+            if plan := plan_for(self, options, _shortcut):
                 return plan.column(self, "input_ids", text, text_pair)
         except DECLINED:
             pass
@@ -44,9 +44,9 @@ def _encode(self: Any, text: Any, text_pair: Any = None, *more: Any, **options: 
 
 
 def _tokenize(self: Any, text: Any, *more: Any, **options: Any) -> Any:
-    if self._isotok is not None and not (more or options) and (view := view_of(self)):
+    if self._isotok is not None and not (more or options):
         try:
-            if plan := plan_for(self, view, _UNTEMPLATED, _shortcut):
+            if plan := plan_for(self, _UNTEMPLATED, _shortcut):
                 return plan.column(self, "tokens", text, None)
         except DECLINED:
             pass
@@ -56,10 +56,10 @@ def _tokenize(self: Any, text: Any, *more: Any, **options: Any) -> Any:
 def _encode_plus(self: Any, text: Any, text_pair: Any = None, *more: Any, **options: Any) -> Any:
     if self._isotok is not None:
         fault = None
-        if not (more or options.get("sanitize_control_tokens")) and (view := view_of(self)):
+        if not (more or options.get("sanitize_control_tokens")):
             known = {name: value for name, value in options.items() if name in _RESOLVED}
             try:
-                if plan := plan_for(self, view, known, _as_given):
+                if plan := plan_for(self, known, _as_given):
                     return plan.call(self, text, text_pair)
             except DECLINED as error:
                 fault = error

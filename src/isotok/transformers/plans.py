@@ -19,7 +19,7 @@ from isotok.calls.encode import shaped
 from isotok.calls.plan import DEFAULTS
 from isotok.request import LITERAL, MATCH, SPLIT, Request
 from isotok.transformers.rows import Framer, Row, Rows
-from isotok.transformers.twin import View
+from isotok.transformers.twin import View, view_of
 
 DECLINED = (TypeError, ValueError, OverflowError)
 
@@ -44,15 +44,15 @@ class Plan:
 
     def __init__(self, tok: Any, view: View, options: Mapping[str, Any]) -> None:
         given = DEFAULTS | dict(options)
-        self._view, self._changes = view, view.changes
-        self._lengths = {name: given[name] for name in _LENGTHS}
-        self._lengths["padding_strategy"] = given.get("padding_strategy", "do_not_pad")
-        self._lengths["truncation_strategy"] = given.get("truncation_strategy", "do_not_truncate")
+        self._view, self.settings = view, tuple(map(copy, _settings(tok)))
+        self.lengths = {name: given[name] for name in _LENGTHS}
+        self.lengths["padding_strategy"] = given.get("padding_strategy", "do_not_pad")
+        self.lengths["truncation_strategy"] = given.get("truncation_strategy", "do_not_truncate")
         split = given["split_special_tokens"]
-        self._splits = _flag(tok.split_special_tokens if split is None else split)
-        self._configure(tok)
+        self.splits = _flag(tok.split_special_tokens if split is None else split)
+        _configure(tok, view, self.lengths, self.splits)
 
-        self.request = request = _request(tok, given, self._lengths, self._splits)
+        self.request = request = _request(tok, given, self.lengths, self.splits)
         self.n_sequences = [view.n_sequences[request.add_special_tokens, p] for p in (False, True)]
         self._encoders: dict[object, Any] = {}
         self._tensor_type, self._with_length = given["return_tensors"], given["return_length"]
@@ -60,6 +60,7 @@ class Plan:
         self._warns_above = warns or float("inf")
         self._is_plain = not (request.overflow or request.split_into_words or self._with_length)
         self._gives_arrays = self._tensor_type in ("np", "pt")
+        self._one = self.encoder(*request.columns, arrays=self._gives_arrays)
 
     @cached_property
     def framer(self) -> Framer:
@@ -72,8 +73,6 @@ class Plan:
         return encoder
 
     def call(self, tok: Any, text: Any, pair: Any) -> Any:
-        if self._changes.configured_by is not self._lengths:
-            self._configure(tok)
         rows, result = Rows(), _new(BatchEncoding)
         rows.plan = self
         if type(text) is str and pair is None and self._is_plain:
@@ -92,25 +91,14 @@ class Plan:
         if type(text) is not str or pair is not None or not self._is_plain or self._tensor_type:
             result = self.call(tok, text, pair)
             return result.tokens() if name == "tokens" else result[name]
-        if self._changes.configured_by is not self._lengths:
-            self._configure(tok)
-        found = self.encoder(name).first(text)
+        found = (self._one if name == "input_ids" else self.encoder(name)).first(text)
         if len(found) > self._warns_above:
             _warn_of_length(tok, found)
         return found
 
-    def _configure(self, tok: Any) -> None:
-        """A call leaves these settings in the backend, where they are seen, and saved."""
-        try:
-            tok.set_truncation_and_padding(**self._lengths)
-        except AttributeError as error:
-            raise TypeError from error
-        tok._tokenizer.encode_special_tokens = self._splits
-        self._changes.configured_by = self._lengths
-
     def _single(self, tok: Any, text: str) -> dict[str, Any]:
         arrays = self._gives_arrays
-        data: dict[str, Any] = self.encoder(*self.request.columns, arrays=arrays).single(text)
+        data: dict[str, Any] = self._one.single(text)
         ids = data["input_ids"]
         length = ids.size if arrays else len(ids)
         if length > self._warns_above:
@@ -153,27 +141,43 @@ class Plan:
 
 def plan_for(
     tok: Any,
-    view: View,
     options: Mapping[str, Any],
     resolve: Callable[[Any, Mapping[str, Any]], Mapping[str, Any] | None],
 ) -> Plan | None:
     """`resolve` gives the options of `_encode_plus`, or None if there can be no plan for these."""
     # With their types, since 1.0 equals 1 and is no length.
     key = (resolve, *options.items(), *map(type, options.values())) if options else resolve
-    try:
-        settings, plan = view.plans[key]
-        if settings == _settings(tok):
-            return plan  # type: ignore[no-any-return]
-    except KeyError:
+    try:  # `view_of` in short, for the call that is like the last one
+        twin = tok._tokenizer._isotok_twin
+        plan: Plan = twin.view.plans[key]
+        changes = twin.changes
+        is_current = twin.latest is changes.latest and changes.configured_by is plan.lengths
+        if is_current and plan.settings == _settings(tok):
+            return plan
+    except (AttributeError, KeyError):
         pass
-    settings = tuple(map(copy, _settings(tok)))
+    if (view := view_of(tok)) is None:
+        return None
+    if (known := view.plans.get(key)) and known.settings == _settings(tok):
+        plan = known
+        _configure(tok, view, plan.lengths, plan.splits)
+        return plan
     if (resolved := resolve(tok, options)) is None:
         return None
-    plan = Plan(tok, view, resolved)
     if len(view.plans) >= _MOST_PLANS:
         view.plans.clear()
-    view.plans[key] = settings, plan
+    plan = view.plans[key] = Plan(tok, view, resolved)
     return plan
+
+
+def _configure(tok: Any, view: View, lengths: dict[str, Any], splits: bool) -> None:
+    """A call leaves these settings in the backend, where they are seen, and saved."""
+    try:
+        tok.set_truncation_and_padding(**lengths)
+    except AttributeError as error:  # a string in place of a strategy
+        raise TypeError from error
+    tok._tokenizer.encode_special_tokens = splits
+    view.changes.configured_by = lengths
 
 
 def _request(

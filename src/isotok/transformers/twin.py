@@ -55,7 +55,7 @@ def _sequence_counts(post_processor: bytes) -> dict[tuple[bool, bool], int]:
     }
 
 
-class _State:
+class Twin:
     """What the stamps were when `parts` were read, and the view or the refusal that came of it."""
 
     def __init__(self, changes: Changes) -> None:
@@ -73,12 +73,12 @@ def view_of(tok: Any) -> View | None:
     if type(backend) is not Tokenizer or "encode_batch" in (own := backend.__dict__):
         refusal = "its backend does not encode as a `tokenizers.Tokenizer`"
     elif not (refusal := _class_refusal(kind)):
-        state: _State | None = own.get("_isotok_twin")
-        if state is None or state.latest is not state.changes.latest:
-            state = own["_isotok_twin"] = _caught_up(backend, state, tok._isotok.original)
-        if state.view:
-            return state.view
-        refusal = state.refusal
+        twin: Twin | None = own.get("_isotok_twin")
+        if twin is None or twin.latest is not twin.changes.latest:
+            twin = own["_isotok_twin"] = _caught_up(backend, twin, tok._isotok.original)
+        if twin.view:
+            return twin.view
+        refusal = twin.refusal
     tok._isotok.tell(tok, refusal)
     return None
 
@@ -88,25 +88,23 @@ def bound(source: Source, backend: Any) -> Original:
     return Original(source, outline(backend_parts.read(backend, (), None, PARTS)))
 
 
-def _caught_up(backend: Any, earlier: _State | None, original: Original | None) -> _State:
-    state = _State(changes_of(backend))
+def _caught_up(backend: Any, earlier: Twin | None, original: Original | None) -> Twin:
+    twin = Twin(changes_of(backend))
     before = earlier.parts if earlier else None
-    touched = {p for p in PARTS if not earlier or state.stamps[p] is not earlier.stamps[p]}
+    touched = {p for p in PARTS if not earlier or twin.stamps[p] is not earlier.stamps[p]}
     try:
-        state.parts = parts = backend_parts.read(
-            backend, state.changes.once_special, before, touched
-        )
+        twin.parts = parts = backend_parts.read(backend, twin.changes.once_special, before, touched)
         if earlier and before and _has_same_tokens(before, parts):
-            state.views = dict(list(earlier.views.items())[-_MOST_VIEWS:])
+            twin.views = dict(list(earlier.views.items())[-_MOST_VIEWS:])
         key = tuple(parts.stages.values())
-        view = state.views.pop(key, None) or View(parts, original, state.changes)
-        state.views[key] = view
+        view = twin.views.pop(key, None) or View(parts, original, twin.changes)
+        twin.views[key] = view
         if touched - {"post_processor"} or not (earlier and earlier.view):
             _check_added_tokens(backend, view)
-        state.view = view
+        twin.view = view
     except Refusal as refusal:
-        state.refusal = str(refusal)
-    return state
+        twin.refusal = str(refusal)
+    return twin
 
 
 def _has_same_tokens(one: Parts, other: Parts) -> bool:
