@@ -79,7 +79,12 @@ void compare(const Routines& fast, size_t offset, size_t size) {
 }  // namespace
 
 int main() {
-  for (size_t offset = 0; offset < 64; ++offset)
-    for (size_t size = 0; size <= 100; ++size) compare(best(), offset, size);
+  std::vector<const Routines*> all = {&best()};
+#ifdef __x86_64__
+  if (&best() == &avx512::kRoutines) all.push_back(&avx2::kRoutines);
+#endif
+  for (const Routines* routines : all)
+    for (size_t offset = 0; offset < 64; ++offset)
+      for (size_t size = 0; size <= 140; ++size) compare(*routines, offset, size);
   std::puts(best().name);
 }

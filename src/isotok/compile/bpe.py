@@ -10,6 +10,8 @@ symbols, the merges among them come in the same order as they would alone. So:
 - Where no merge has two characters side by side, the piece can be cut between them: see `joints`.
 - A character can start out as its token if no neighbour can take a byte of it, and every merge that
   makes it comes before every merge that uses it.
+- So can two symbols, if their merge comes before any that could take one of them to the other side.
+  Only the symbol on that side is known, so any token that ends, or starts, with it counts.
 """
 
 from __future__ import annotations
@@ -30,6 +32,7 @@ from isotok.unicode.charset import CODE_SPACE
 
 _BITS, _GRID = 21, 257  # as in the kernel's `Merges`
 _NONE = (1 << _BITS) - 1
+_NEVER = 0xFFFF  # as in `SurePairs`
 _NEVER_IN_UTF8 = [0xC0, 0xC1, *range(0xF5, 0x100)]
 
 
@@ -117,6 +120,7 @@ class Bpe:
         }
         if self.joints:
             table["joints"] = self.joints.table()
+            table["merges"]["sure_pairs"] = self._sure_pairs(numbering)
         if self.joints and self._of_bytes:
             table["wholes"] = self._whole_characters(numbering).table(np.uint32)
         return table
@@ -200,15 +204,41 @@ class Bpe:
         }
         return {"alphabet": alphabet, "merges": numbering.table()}
 
+    def _sure_pairs(self, numbering: _Numbering) -> Array:
+        """The kernel's `SurePairs`. Place 0 is for a neighbour that may be any symbol but ASCII."""
+        left, right, made = numbering.left, numbering.right, numbering.made
+        first, last = numbering.outermost(left), numbering.outermost(right)
+        joints = np.full((3, _GRID, _GRID), _NEVER)
+        merged, takes_left, takes_right = joints
+
+        first_use = numbering.first_use()
+        pairs = (np.maximum(left, right) < min(_GRID, numbering.first_rank)) & (
+            made < first_use[made]
+        )
+        merged[left[pairs], right[pairs]] = made[pairs]
+
+        def note(ranks: Array, taken: Array, neighbour: Array, byte_places: Array) -> None:
+            chosen = taken < min(_GRID, numbering.first_rank)
+            taken, neighbour, rank = taken[chosen], neighbour[chosen], made[chosen]
+            known, wide = neighbour < _GRID, self._words.data[byte_places[chosen]] >= 0x80
+            np.minimum.at(ranks, (taken[known], neighbour[known]), rank[known])
+            np.minimum.at(ranks, (taken[wide | ~known], 0), rank[wide | ~known])
+
+        bounds = self._words.bounds.astype(np.int64)
+        note(takes_left, left, first[right], bounds[numbering.ids[right]])
+        note(takes_right.T, right, last[left], bounds[numbering.ids[left] + 1] - 1)
+        # With a small alphabet, a character that starts out whole may have a place of its own.
+        takes_left[:, numbering.first_rank :] = takes_left[:, :1]
+        takes_right[numbering.first_rank :] = takes_right[:1]
+        return np.ascontiguousarray(np.minimum(joints, _NEVER).transpose(1, 2, 0), np.uint16)
+
     def _whole_characters(self, numbering: _Numbering) -> CharMap:
         """The symbol of each character whose bytes may be merged in advance, or 0."""
         left, right, made = numbering.left, numbering.right, numbering.made
         finished = np.arange(len(numbering.ids))
         for _ in range(2):  # a character's merges are three deep at most
             finished[made] = np.maximum(made, np.maximum(finished[left], finished[right]))
-        first_use = np.full(len(numbering.ids), _NONE)
-        np.minimum.at(first_use, left, made)
-        np.minimum.at(first_use, right, made)
+        first_use = numbering.first_use()
 
         ids = self._reachable[self._words.sizes[self._reachable] <= 4]
         starts, symbols = self._words.bounds[ids].astype(int), numbering.symbol_of[ids]
@@ -239,6 +269,21 @@ class _Numbering:
             right[possible],
             self.first_rank + possible,
         )
+
+    def first_use(self) -> Array:
+        """For each symbol, the lowest rank of a merge that takes it."""
+        ranks = np.full(len(self.ids), _NONE)
+        np.minimum.at(ranks, self.left, self.made)
+        np.minimum.at(ranks, self.right, self.made)
+        return ranks
+
+    def outermost(self, halves: Array) -> Array:
+        """For each symbol, the start symbol at the end to which `left` or `right` leads."""
+        symbols = np.arange(len(self.ids))
+        symbols[self.made] = halves
+        while not np.array_equal(further := symbols[symbols], symbols):
+            symbols = further
+        return symbols
 
     def table(self) -> Table:
         grid = np.full((_GRID, _GRID), _NONE, np.uint32)

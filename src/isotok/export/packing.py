@@ -17,6 +17,7 @@ _NO_SYMBOL = (1 << _SYMBOL_BITS) - 1
 
 def packed(base: Table) -> Table:
     result = _packed(base, "base")
+    result["model"].get("merges", {}).pop("sure_pairs", None)  # it only saves a little time
     # A model's trie spells nearly all of its entries.
     for name in {"pieces", "first"} & base["model"].keys():
         strings = result["entries"]["strings"]

@@ -91,10 +91,10 @@ class Cache {
   }
 
   [[gnu::noinline]] void make_room() {
-    if (!slots_) return move_to(kFirstSlots);
-    size_t count = std::max(2 * slot_count_, kHugePage / sizeof(Slot));
+    if (!slots_) return grow_to(kFirstSlots);
+    size_t count = slot_count_ * (slot_count_ * sizeof(Slot) < kHugePage ? 4 : 2);
     while (count > slot_count_ && bytes(count) > most_bytes_) count /= 2;
-    count > slot_count_ ? move_to(count) : forget();
+    count > slot_count_ ? grow_to(count) : forget();
   }
 
   // Also the way out after an error that left holes.
@@ -245,22 +245,26 @@ class Cache {
   Slot* after(Slot* slot) const { return &slots_[(slot - slots_ + 1) & (slot_count_ - 1)]; }
   size_t bytes(size_t slots) const { return slots * sizeof(Slot) + overflow_.size() * sizeof(Id); }
 
-  void move_to(size_t count) {
+  void grow_to(size_t count) {
     if (!slots_) {
       seed_ = {random_number(), random_number()};
       probes_.reset(new Probe[kBatch]);
     }
-    Pages memory(count * sizeof(Slot));
-    std::span old(slots_, slot_count_);
-    slots_ = static_cast<Slot*>(memory.data());
-    slot_count_ = count;
-    for (const Slot& entry : old) {
-      if (entry.vacant()) continue;
+    memory_.grow(count * sizeof(Slot));
+    slots_ = static_cast<Slot*>(memory_.data());
+    std::span old(slots_, std::exchange(slot_count_, count));
+    auto insert = [&](Slot entry) {
       Slot* slot = home(slots_, slot_count_, entry.key.hash(seed_));
       while (!slot->vacant()) slot = after(slot);
       *slot = entry;
-    }
-    memory_ = std::move(memory);
+    };
+    // Taken in order, an entry lands among those already moved, or in a new part. That leaves out
+    // the first run, which may have wrapped around from the end.
+    std::vector<Slot> first_run(old.begin(), std::ranges::find_if(old, &Slot::vacant));
+    std::fill_n(slots_, first_run.size(), Slot{});
+    for (Slot& entry : old)
+      if (!entry.vacant()) insert(std::exchange(entry, {}));
+    std::ranges::for_each(first_run, insert);
   }
 
   size_t most_bytes_, slot_count_ = 0, used_ = 0;

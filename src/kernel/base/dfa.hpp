@@ -8,6 +8,7 @@
 #include <unordered_set>
 
 #include "base/table.hpp"
+#include "vector/routines.hpp"
 
 namespace isotok {
 
@@ -18,19 +19,30 @@ class Dfa {
       : classes_(table.child("classes")),
         next_(table.array<uint32_t>("next")),
         starts_(table.array<uint32_t>("starts")),
-        first_bytes_(table.array<uint8_t>("first_bytes", 256)),
         looks_behind_(table.flag("looks_behind")) {
     require(!starts_.empty() && next_.size() >= starts_.size(), "next");
     size_t rows = next_.size() - edge();
     require(all_below(classes_.values(), edge()), "classes");
     require(all_below(next_, uint64_t{rows} << 1) && all_below(starts_, rows), "next");
-    require(all_below(first_bytes_.subspan(0x80, 0x40), 1), "first_bytes");
+    auto first_bytes = table.array<uint8_t>("first_bytes", 256);
+    require(all_below(first_bytes.subspan(0x80, 0x40), 1), "first_bytes");
+    for (size_t byte = 0; byte < 256; ++byte)
+      if (first_bytes[byte]) first_bytes_.add(byte);
   }
 
   // The end of the match that starts at `at` in `text`, or null. `at` moves on to where reading
   // stopped.
   [[gnu::always_inline]] const char* match(std::string_view text, const char*& at) const {
     return run(text, at, [](auto...) { return false; });
+  }
+
+  // Is the first match the whole of `text`? That takes much less to find out than where it ends.
+  [[gnu::always_inline]] bool matches_whole(std::string_view text) const {
+    const uint32_t* next = next_.data();
+    uint32_t row = starts_[edge()];
+    for (const char *at = text.data(), *end = at + text.size(); at < end;)
+      if (!(row = next[row + classes_.next(at)] >> 1)) return false;
+    return next[row + edge()] & 1;
   }
 
   // The rows in which the attempts of one search have passed each milestone of the text.
@@ -49,9 +61,7 @@ class Dfa {
 
   // The next character after the one at `at` with which a match might start, or `end`.
   const char* next_start(const char* at, const char* end) const {
-    do ++at;
-    while (at < end && !first_bytes_[uint8_t(*at)]);
-    return at;
+    return routines_->find(first_bytes_, at + 1, end);
   }
 
  private:
@@ -73,7 +83,8 @@ class Dfa {
 
   CharTable<uint16_t> classes_;
   std::span<const uint32_t> next_, starts_;  // a start row for each class of the previous character
-  std::span<const uint8_t> first_bytes_;
+  vector::ByteSet first_bytes_ = {};
+  const vector::Routines* routines_ = &vector::chosen();
   bool looks_behind_ = false;
 };
 

@@ -9,9 +9,11 @@
 
 #include <bit>
 #include <map>
+#include <optional>
 #include <queue>
 
 #include "base/hash.hpp"
+#include "models/sure_pairs.hpp"
 #include "steps/work.hpp"
 
 namespace isotok {
@@ -36,6 +38,8 @@ class Merges {
     for (uint32_t made : grid_) check(made);
     require(sound && all_below(same_as_, ids_.size()), "merges");
     require(same_as_.empty() || same_as_.size() == ids_.size(), "same_as");
+    if (table.has("sure_pairs"))
+      sure_pairs_.emplace(table.array<SurePairs::Joint>("sure_pairs"), ids_.size());
   }
 
   static uint64_t hash(uint64_t pair, uint64_t seed) { return (pair ^ seed << 42) * kOdd; }
@@ -78,18 +82,20 @@ class Merges {
   uint32_t made_by(uint32_t rank) const { return same_as_.empty() ? rank : same_as_[rank]; }
 
   void enlist(Runs::Run& run, Runs& runs) const {
-    const uint32_t* symbols = &runs.symbols[run.start];
-    uint32_t* keys = &runs.ranks[run.start];
+    uint32_t *symbols = &runs.symbols[run.start], *keys = &runs.ranks[run.start];
     for (size_t i = 0; i < run.size; i += kLanes) std::fill_n(keys + i, kLanes, kNoPair);
+    uint64_t alive = (uint64_t{1} << run.size) - 1;
+    if (sure_pairs_ && symbols[run.size / 2] < kGrid)
+      alive ^= sure_pairs_->merge(symbols, run.size);
+    run.alive = alive | uint64_t{1} << run.size;
     Runs::Lookup* lookup = runs.lookups.room(run.size);
-    for (uint32_t i = 0; i + 1 < run.size; ++i) {
-      uint32_t left = symbols[i], right = symbols[i + 1];
+    for (uint32_t i = 0, next; (alive &= alive - 1); i = next) {
+      uint32_t left = symbols[i], right = symbols[next = std::countr_zero(alive)];
       bool in_grid = std::max(left, right) < kGrid;
       keys[i] = kBias | grid_[(left * kGrid + right) & -in_grid] << 8 | i;
       *lookup = {pair_of(left, right), keys + i, i}, lookup += !in_grid;
     }
     runs.lookups.end_at(lookup);
-    run.alive = (uint64_t{2} << run.size) - 1;
     runs.active.push(&run);
   }
 
@@ -194,6 +200,7 @@ class Merges {
   PerfectHash index_;
   uint64_t seed_;
   Filter filter_;
+  std::optional<SurePairs> sure_pairs_;
 };
 
 }  // namespace isotok

@@ -19,10 +19,14 @@ class Clusters final : public Step {
   }
 
   void run(const Piece& piece, Work& work) const override {
-    if (is_unchanged(piece)) return pass(piece, work);
+    if (skip_unchanged(piece.begin(), piece.end()) == piece.end()) return pass(piece, work);
     Draft& draft = draft_for(piece, work);
     draft.uses.clear();
     for (const char* at = piece.begin(); at < piece.end();) {
+      const char* kept = std::exchange(at, skip_unchanged(at, piece.end()));
+      draft.bytes.append_padded({kept, at});
+      if (piece.origin) draft.uses.repeat(1, utf8::count({kept, at}));
+      if (at == piece.end()) break;
       const char* end = cluster_end(piece, at);
       if (uint32_t image = end - at < kShort ? shortest_key(at, end) : kNoId; image != kNoId) {
         put(images_[image], {at, end}, piece, draft, work);
@@ -43,10 +47,14 @@ class Clusters final : public Step {
   // Two characters that are both `kAlone` never share a cluster.
   enum Flag : uint8_t { kAlone = 1, kIsKey = 2 };
 
-  bool is_unchanged(const Piece& piece) const {
-    for (const char* at = piece.begin(); at < piece.end();)
-      if (flags_.next(at) != kAlone) return false;
-    return true;
+  // The first cluster from `at` on that may change.
+  const char* skip_unchanged(const char* at, const char* end) const {
+    for (const char *previous = at, *start = at; at < end; previous = start) {
+      start = at;
+      if (uint8_t flags = flags_.next(at); flags != kAlone)
+        return flags & kAlone ? start : previous;
+    }
+    return end;
   }
 
   const char* cluster_end(const Piece& piece, const char* start) const {

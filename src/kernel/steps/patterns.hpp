@@ -16,6 +16,11 @@ class Matcher {
       dfa_ = Dfa(table);
   }
 
+  // May be false even so.
+  bool is_one_short_match(std::string_view text) const {
+    return !matches_ && text.size() <= kFar && dfa_.matches_whole(text);
+  }
+
   // Calls `found(start, end)` for each match.
   [[gnu::always_inline]] void each(const Piece& piece, Work& work, auto found) const {
     if (matches_) [[unlikely]] {
@@ -82,6 +87,15 @@ class Split final : public Step {
         drops_(table.number("drops")) {}
 
   void run(const Piece& piece, Work& work) const override {
+    // Safe cuts mostly lie where the pattern would split, so a snippet is seldom more than a match.
+    if (!matcher_.is_one_short_match(piece.text)) return split(piece, work);
+    if (!(drops_ >> kMatch & 1)) pass({piece.text, piece.origin, kStart | kEnd}, work);
+  }
+
+ private:
+  enum { kGap, kMatch, kNothing };
+
+  [[gnu::noinline]] void split(const Piece& piece, Work& work) const {
     const char *from = piece.begin(), *done = from;
     int previous = kNothing;
     auto flush = [&] {
@@ -100,9 +114,6 @@ class Split final : public Step {
     if (done < piece.end()) take(kGap, piece.end());
     flush();
   }
-
- private:
-  enum { kGap, kMatch, kNothing };
 
   Matcher matcher_;
   uint32_t joins_, drops_;

@@ -64,7 +64,7 @@ class Draft {
     if (aligned_) origin.repeat(span, text.size());
   }
   void copy(const Piece& input, const char* from, const char* to) {
-    bytes.append({from, to});
+    bytes.append_padded({from, to});
     if (aligned_) origin.append(input.origin + (from - input.begin()), to - from);
   }
 

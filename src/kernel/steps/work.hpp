@@ -23,7 +23,7 @@ struct Queue {
 
   void add(const Piece& piece, bool with_origin, Id known = kNoId) {
     words.push({text.size(), uint32_t(piece.text.size()), known});
-    text.append(piece.text);
+    text.append_padded(piece.text);
     if (with_origin) origin.append(piece.origin, piece.text.size());
   }
 

@@ -58,6 +58,9 @@ extern const Routines kScalar;
 namespace avx2 {
 extern const Routines kRoutines;
 }
+namespace avx512 {
+extern const Routines kRoutines;
+}
 namespace neon {
 extern const Routines kRoutines;
 }

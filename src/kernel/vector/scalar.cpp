@@ -47,7 +47,9 @@ const Routines kScalar = {"scalar", find, classify, list_cuts, to_utf8};
 const Routines& best() {
 #if defined(__x86_64__)
   bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi");
-  return has_avx2 ? avx2::kRoutines : kScalar;
+  bool has_avx512 = __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vbmi") &&
+                    __builtin_cpu_supports("avx512vbmi2") && __builtin_cpu_supports("bmi2");
+  return !has_avx2 ? kScalar : has_avx512 ? avx512::kRoutines : avx2::kRoutines;
 #elif defined(__aarch64__)
   return neon::kRoutines;
 #elif defined(__wasm_simd128__)

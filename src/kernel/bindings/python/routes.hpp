@@ -8,7 +8,7 @@
 namespace isotok {
 
 // The arguments of a call to a method, without `self`.
-struct Call {
+struct MethodCall {
   PyObject* method;
   std::span<PyObject*const> inputs, options;
   PyObject* names;  // of the last options, or null
@@ -33,14 +33,14 @@ class Routes {
  public:
   explicit Routes(nb::object runtime) : runtime(std::move(runtime)) {}
 
-  static bool may_keep(const Call& call) {
+  static bool may_keep(const MethodCall& call) {
     return std::ranges::all_of(call.options, [](PyObject* value) {
       return value == Py_None || PyBool_Check(value) || is_int_or_str(value);
     });
   }
 
   // Null if there is none.
-  nb::object find(const Call& call) {
+  nb::object find(const MethodCall& call) {
     auto types = call.types();
     nb::ft_lock_guard alone(mutex_);
     for (const Route& route : routes_)
@@ -51,7 +51,7 @@ class Routes {
     return {};
   }
 
-  void keep(const Call& call, nb::object target) {
+  void keep(const MethodCall& call, nb::object target) {
     auto types = call.types();
     Route route = {
         call.method,         call.inputs.size(),     {nb::borrow(types[0]), nb::borrow(types[1])},
@@ -159,7 +159,7 @@ struct RoutedMethod {
     if (count < 2 && !is_named)
       return PyObject_Vectorcall(self.function, values, flagged_count, names);
     size_t inputs = is_named ? 1 : std::min(count - 1, self.most_inputs);
-    Call call = {
+    MethodCall call = {
         object, {values + 1, inputs}, {values + 1 + inputs, values + count + named}, names};
 
     nb::object target = nb::steal(or_error([&] { return self.target_of(values, count, call); }));
@@ -173,7 +173,7 @@ struct RoutedMethod {
                                (end - arguments - 1) | PY_VECTORCALL_ARGUMENTS_OFFSET, nullptr);
   }
 
-  nb::object target_of(PyObject* const* values, size_t count, const Call& call) const {
+  nb::object target_of(PyObject* const* values, size_t count, const MethodCall& call) const {
     nb::object holder = nb::steal(checked(PyObject_GetAttr(values[0], routes_name)));
     Routes* routes;
     if (!nb::try_cast(holder, routes, false) || !routes) return nb::none();
