@@ -222,7 +222,7 @@ class Bpe:
             taken, neighbour, rank = taken[chosen], neighbour[chosen], made[chosen]
             known, wide = neighbour < _GRID, self._words.data[byte_places[chosen]] >= 0x80
             np.minimum.at(ranks, (taken[known], neighbour[known]), rank[known])
-            np.minimum.at(ranks, (taken[wide | ~known], 0), rank[wide | ~known])
+            np.minimum.at(ranks[:, 0], taken[wide | ~known], rank[wide | ~known])
 
         bounds = self._words.bounds.astype(np.int64)
         note(takes_left, left, first[right], bounds[numbering.ids[right]])

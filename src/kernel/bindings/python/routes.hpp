@@ -188,7 +188,7 @@ struct RoutedMethod {
       start = nb::steal(checked(PyList_GetSlice(arguments[1], 0, 1)));
       arguments[1] = start.ptr();
     }
-    Call seen = call;
+    MethodCall seen = call;
     seen.inputs = {&arguments[1], call.inputs.size()};
     nb::object target = nb::steal(PyObject_Vectorcall(router, arguments.data(), count, call.names));
     if (!target && !PyErr_ExceptionMatches(PyExc_Exception)) throw nb::python_error();
