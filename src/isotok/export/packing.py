@@ -1,7 +1,8 @@
 """Make a base small to download: its large arrays become recipes.
 
 src/kernel/api/unpacked.hpp follows them when the file is opened. Each takes one pass and no search.
-To pack another array, name it in `_RECIPES` and add its other half there.
+To pack another array, name it in `_RECIPES` and add its other half there. One that the kernel can
+do without is simply deleted in `packed`.
 """
 
 from collections.abc import Callable

@@ -20,18 +20,18 @@ class Lexicon {
         seed_(table.number("seed")),
         longest_(table.number("longest")) {}
 
-  Id find(std::string_view word) const {
-    if (word.size() > longest_) return kNoId;
-    const Slot& slot = slots_[index_.slot(hash(word, seed_))];
+  // The only slot that can hold the word.
+  const Slot& home(std::string_view word) const {
+    return slots_[word.size() > longest_ ? 0 : index_.slot(hash(word, seed_))];
+  }
+
+  Id find(std::string_view word) const { return find(word, home(word)); }
+
+  Id find(std::string_view word, const Slot& slot) const {
     Slot wanted = slot_of(word, slot.id);
     if (load<Block>(&slot) != load<Block>(&wanted)) return kNoId;
     if (word.size() <= sizeof slot.head) return slot.id;
     return slot.id < words_.size() && words_[slot.id] == word ? slot.id : kNoId;
-  }
-
-  // Inlined by force, or GCC drops the call as having no effect.
-  [[gnu::always_inline]] void prefetch(std::string_view word) const {
-    if (word.size() <= longest_) __builtin_prefetch(&slots_[index_.slot(hash(word, seed_))]);
   }
 
   static uint64_t hash(std::string_view word, uint64_t seed) {

@@ -52,8 +52,13 @@ class Bpe final : public Model {
     work.runs.clear();
     for (size_t from = 0; from < queue.words.size(); from += kRunsAtOnce) {
       std::span words(&queue.words[from], std::min(kRunsAtOnce, queue.words.size() - from));
-      for (Queue::Word word : words) lexicon_.prefetch(queue.text_of(word));
-      work.details ? encode_with_details(words, work) : encode(words, work);
+      const Lexicon::Slot* homes[kRunsAtOnce];
+      for (size_t i = 0; i < words.size(); ++i) {
+        homes[i] = &lexicon_.home(queue.text_of(words[i]));
+        if (kHasPrefetch) __builtin_prefetch(homes[i]);
+      }
+      for (size_t i = 0; !kHasPrefetch && i < words.size(); ++i) __builtin_prefetch(homes[i]);
+      work.details ? encode_with_details(words, homes, work) : encode(words, homes, work);
     }
   }
 
@@ -62,14 +67,17 @@ class Bpe final : public Model {
   static constexpr size_t kRunsAtOnce = 256;
   static constexpr size_t kShortUnit = 32;  // in bytes; shorter units cost more than they save
 
-  Id listed(std::string_view word, const Work& work) const {
-    Id id = lexicon_.find(word);
+  using Homes = const Lexicon::Slot* const*;  // one for each word
+
+  Id listed(std::string_view word, const Lexicon::Slot* home, const Work& work) const {
+    Id id = lexicon_.find(word, *home);
     return work.hides(id) ? kNoId : id;
   }
 
-  void encode(std::span<Queue::Word> words, Work& work) const {
-    for (Queue::Word& word : words)
-      if (word.known == kNoId) word.known = listed(work.queue.text_of(word), work);
+  void encode(std::span<Queue::Word> words, Homes homes, Work& work) const {
+    for (size_t i = 0; i < words.size(); ++i)
+      if (words[i].known == kNoId)
+        words[i].known = listed(work.queue.text_of(words[i]), homes[i], work);
     for (Queue::Word word : words) {
       if (word.known != kNoId) {
         work.runs.all.push({0, 0, word.known});
@@ -146,13 +154,14 @@ class Bpe final : public Model {
     runs.clear();
   }
 
-  void encode_with_details(std::span<const Queue::Word> words, Work& work) const {
+  void encode_with_details(std::span<const Queue::Word> words, Homes homes, Work& work) const {
     Runs& runs = work.runs;
     for (const Queue::Word& word : words) {
       std::string_view text = work.queue.text_of(word);
       uint32_t number = &word - work.queue.words.data();
       bool is_added = word.known != kNoId;
-      if (Id id = is_added ? word.known : listed(text, work); id != kNoId) {
+      if (Id id = is_added ? word.known : listed(text, homes[&word - words.data()], work);
+          id != kNoId) {
         runs.all.push({0, 0, id});
         runs.sources.push({number, 0, word.size, is_added});
         continue;

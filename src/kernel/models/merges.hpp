@@ -106,8 +106,10 @@ class Merges {
       for (Runs::Lookup each : runs.lookups) *kept = each, kept += filter_.may_hold(each.pair);
       runs.lookups.end_at(kept);
     }
-    for (Runs::Lookup& lookup : runs.lookups)
-      __builtin_prefetch(lookup.slot = slot_of(lookup.pair));
+    for (Runs::Lookup& lookup : runs.lookups) {
+      lookup.slot = slot_of(lookup.pair);
+      if (kHasPrefetch) __builtin_prefetch(lookup.slot);
+    }
     for (const Runs::Lookup& lookup : runs.lookups)
       *lookup.key = kBias | rank_in(*lookup.slot, lookup.pair) << 8 | lookup.place;
     runs.lookups.clear();
@@ -142,7 +144,7 @@ class Merges {
                earlier = run->alive & ~(~uint64_t{0} << at);
       uint32_t gone = std::countr_zero(later), after = std::countr_zero(later & (later - 1));
       uint32_t before = std::bit_width(earlier | 1) - 1;
-      __builtin_prefetch(&ids_[made]);
+      if (kHasPrefetch) __builtin_prefetch(&ids_[made]);
       run->alive ^= uint64_t{1} << gone;
       symbols[at] = made, symbols[gone] = 0, keys[before] = keys[at] = keys[gone] = kNoPair;
       *lookup = {pair_of(symbols[before], made), keys + before, before}, lookup += at > 0;

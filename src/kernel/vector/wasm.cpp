@@ -16,6 +16,9 @@ constexpr Bytes kBits = {1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 12
 
 Bytes load(const void* from) { return wasm_v128_load(from); }
 
+// Processors have no shift of single bytes.
+Bytes high_nibbles(Bytes bytes) { return Bytes(Halves(bytes) >> 4) & 15; }
+
 // An index above 15 gives 0.
 Bytes look_up(Bytes table, Bytes index) { return wasm_i8x16_swizzle(table, index); }
 
@@ -27,9 +30,10 @@ uint32_t bits_of(Bytes flags, size_t count) {
 
 // All ones where `rows[column >> 3][row]` has the bit `column & 7`.
 Bytes test(const uint8_t (&rows)[2][16], Bytes row, Bytes column) {
-  Bytes found =
-      wasm_v128_bitselect(look_up(load(rows[1]), row), look_up(load(rows[0]), row), column > 7);
-  return (found & look_up(kBits, column)) != 0;
+  Bytes found = wasm_v128_bitselect(look_up(load(rows[1]), row), look_up(load(rows[0]), row),
+                                    wasm_i8x16_gt(column, wasm_i8x16_splat(7)));
+  Bytes bit = look_up(kBits, column);
+  return (found & bit) == bit;
 }
 
 // Stores eight numbers for each byte of `bits`, so that no branch depends on them.
@@ -47,7 +51,7 @@ const char* find(const ByteSet& set, const char* at, const char* end) {
   const ByteSet own = set;
   for (; at < end; at += 16) {
     Bytes bytes = load(at);
-    if (uint32_t found = bits_of(test(own.rows, bytes & 15, bytes >> 4), end - at))
+    if (uint32_t found = bits_of(test(own.rows, bytes & 15, high_nibbles(bytes)), end - at))
       return at + __builtin_ctz(found);
   }
   return end;
@@ -72,8 +76,8 @@ size_t list_cuts(const CutRules& rules, const char* text, const uint8_t* classes
   uint32_t* out = cuts;
   for (size_t i = 0; i < size; i += 16) {
     Bytes left = load(classes + i - 1) & 15, spaces = load(text + i) == ' ';
-    Bytes between = test(pairs.rows, left, load(classes + i) >> 4);
-    Bytes around = test(around_space.rows, left, load(classes + i + 1) >> 4);
+    Bytes between = test(pairs.rows, left, high_nibbles(load(classes + i)));
+    Bytes around = test(around_space.rows, left, high_nibbles(load(classes + i + 1)));
     out = list_bits(bits_of(between | (around & spaces), size - i), base + i, out);
   }
   return out - cuts;
