@@ -84,18 +84,17 @@ def test_it_compiles(models, target, tmp_path):
     assert b"isotok_encode_pair" in out.read_bytes()
 
 
-def test_the_webassembly_routines_equal_their_twins(js_package, tmp_path):
+def test_the_webassembly_routines_equal_their_twins(tmp_path):
+    pytest.importorskip("ziglang")
+    needs("node")
     from isotok.export.wasm import TARGET
 
     kernel, module = ROOT / "src" / "kernel", tmp_path / "twins.wasm"
-    sources = [
-        ROOT / "tests" / "kernel" / "twins.cpp",
-        kernel / "vector" / "scalar.cpp",
-        kernel / "vector" / "wasm.cpp",
-    ]
-    subprocess.run(
-        [*ZIG, *TARGET, "-fno-exceptions", f"-I{kernel}", *sources, "-o", module], check=True
-    )
+    build, vector = [*ZIG, *TARGET, f"-I{kernel}"], kernel / "vector"
+    # It never throws, but has a header that does.
+    subprocess.run([*build, "-c", vector / "scalar.cpp", "-o", tmp_path / "scalar.o"], check=True)
+    sources = [ROOT / "tests" / "kernel" / "twins.cpp", vector / "wasm.cpp", tmp_path / "scalar.o"]
+    subprocess.run([*build, "-fno-exceptions", *sources, "-o", module], check=True)
     script = """const wasi = new (require("wasi").WASI)({ version: "preview1" });
         const module = new WebAssembly.Module(fs.readFileSync(process.argv[1]));
         process.exitCode = wasi.start(new WebAssembly.Instance(module, wasi.getImportObject()));"""
