@@ -53,9 +53,9 @@ class Edits {
       } else {
         spare.append(edit.to);
       }
-      spare.append(rest);
+      spare.append_padded(rest);
       text.resize(start);
-      text.append(spare.view());
+      text.append_padded(spare.view());
     }
   }
 

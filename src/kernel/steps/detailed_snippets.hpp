@@ -39,6 +39,8 @@ class DetailedSnippets final : public CachingStep {
  private:
   using Entry = DetailCache::Entry;
 
+  using Fields = uint32_t __attribute__((vector_size(sizeof(Token))));
+
   static constexpr size_t kAtOnce = 4;
   static_assert(kAtOnce * sizeof(Token) <= kSlack);
 
@@ -122,7 +124,7 @@ class DetailedSnippets final : public CachingStep {
       for (Token& token : std::span(&queue.output.tokens[from], to - from)) {
         token.span = {token.span.start - first_character, token.span.end - first_character};
         token.word -= first_word;
-        entry.has_surfaces |= token.surface.start < token.surface.end;
+        entry.has_surfaces |= token.surface != 0;
       }
     }
     cache.tokens.take(queue.output);
@@ -136,19 +138,22 @@ class DetailedSnippets final : public CachingStep {
     Token* tokens = out.tokens.room(count);
     Place place = end;
     for (uint32_t number : numbers) {
-      const Entry entry = cache.entries[number];
+      const Entry& entry = cache.entries[number];
       const Id* known_ids = &cache.tokens.ids[entry.first_token];
       const Token* known = &cache.tokens.tokens[entry.first_token];
       place.word -= place.in_word & entry.opens;
       // Most snippets have no more tokens than that, so the branch is no coin toss.
+      const Fields shift = {place.character, place.character, place.word, 0};
       size_t done = 0;
       do {
         std::memcpy(ids + done, known_ids + done, kAtOnce * sizeof(Id));
-        for (size_t i = done; i < done + kAtOnce; ++i) tokens[i] = moved(known[i], place);
+        for (size_t i = 0; i < kAtOnce; ++i)
+          tokens[done + i] = std::bit_cast<Token>(load<Fields>(known + done + i) + shift);
       } while ((done += kAtOnce) < entry.tokens);
       if (entry.has_surfaces) [[unlikely]]
         for (size_t i = 0; i < entry.tokens; ++i)
-          tokens[i].surface = out.add_surface(cache.tokens.surface_of(known[i]));
+          if (known[i].surface)
+            tokens[i].surface = out.add_surface(cache.tokens.surface_of(known[i]));
       ids += entry.tokens;
       tokens += entry.tokens;
       place.character += entry.characters;
@@ -158,12 +163,6 @@ class DetailedSnippets final : public CachingStep {
     out.ids.end_at(ids);
     out.tokens.end_at(tokens);
     end = place;
-  }
-
-  static Token moved(const Token& token, Place place) {
-    return {{token.span.start + place.character, token.span.end + place.character},
-            token.word + place.word,
-            {}};
   }
 
   bool asks_for_trust_;

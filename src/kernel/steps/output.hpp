@@ -9,13 +9,13 @@ namespace isotok {
 struct Token {
   Span span;
   uint32_t word;
-  Span surface;  // if not empty, the bytes of `Output::surfaces` that spell it
+  uint32_t surface;  // if not 0, where in `Output::surfaces` its spelling starts
 };
 
 struct Output {
   Buffer<Id> ids;
-  Buffer<Token> tokens;  // one for each id, if details were asked for
-  Buffer<char> surfaces;
+  Buffer<Token> tokens;              // one for each id, if details were asked for
+  Buffer<char> surfaces;             // each behind its size
   bool passed_over_special = false;  // the text spells a special token outside the trusted ranges
 
   void clear() {
@@ -26,21 +26,23 @@ struct Output {
   }
 
   std::string_view surface_of(const Token& token) const {
-    return {&surfaces[token.surface.start], token.surface.end - token.surface.start};
+    if (!token.surface) return {};
+    const char* text = &surfaces[token.surface];
+    return {text, load<uint32_t>(text - sizeof(uint32_t))};
   }
 
-  Span add_surface(std::string_view text) {
-    uint32_t start = surfaces.size();
+  uint32_t add_surface(std::string_view text) {
+    uint32_t size = text.size();
+    surfaces.append(reinterpret_cast<const char*>(&size), sizeof size);
     surfaces.append(text);
-    return {start, uint32_t(surfaces.size())};
+    return surfaces.size() - size;
   }
 
   // Moves all of `other` to the end.
   void take(Output& other) {
-    for (Token& token : other.tokens) {
-      token.surface.start += surfaces.size();
-      token.surface.end += surfaces.size();
-    }
+    if (!other.surfaces.empty())
+      for (Token& token : other.tokens)
+        if (token.surface) token.surface += surfaces.size();
     ids.append(other.ids.data(), other.ids.size());
     tokens.append(other.tokens.data(), other.tokens.size());
     surfaces.append(other.surfaces.view());

@@ -110,7 +110,15 @@ class Inputs {
   throw nb::type_error("an argument has changed during the call");
 }
 
-inline std::optional<Id> id_of(PyObject* object) {
+[[gnu::always_inline]] inline std::optional<Id> id_of(PyObject* object) {
+  if (auto* number = reinterpret_cast<PyLongObject*>(object); PyLong_CheckExact(object)) {
+#if PY_VERSION_HEX < 0x030C0000
+    if (Py_SIZE(object) == 1) return number->ob_digit[0];
+#else
+    if (PyUnstable_Long_IsCompact(number) && PyUnstable_Long_CompactValue(number) >= 0)
+      return PyUnstable_Long_CompactValue(number);
+#endif
+  }
   int overflow;
   long long id = PyLong_AsLongLongAndOverflow(object, &overflow);
   return id < 0 || id > UINT32_MAX ? std::nullopt : std::optional<Id>(id);

@@ -100,7 +100,7 @@ class Routes {
 struct RoutedMethod {
   PyObject ob_base;
   vectorcallfunc vectorcall;
-  PyObject *attributes, *function, *router, *routes_name, *first_name;
+  PyObject *attributes, *function, *router, *routes_name, *routes_type, *first_name;
   size_t most_inputs;
 
   static nb::object make(nb::object function, nb::object router, size_t most_inputs) {
@@ -111,6 +111,7 @@ struct RoutedMethod {
     self.function = function.release().ptr();
     self.router = router.release().ptr();
     self.routes_name = checked(PyUnicode_InternFromString("_routes"));
+    self.routes_type = nb::type<Routes>().ptr();
     nb::object parameters = nb::handle(self.function).attr("__code__").attr("co_varnames");
     self.first_name = nb::object(parameters[1]).release().ptr();
     self.most_inputs = most_inputs;
@@ -175,8 +176,8 @@ struct RoutedMethod {
 
   nb::object target_of(PyObject* const* values, size_t count, const MethodCall& call) const {
     nb::object holder = nb::steal(checked(PyObject_GetAttr(values[0], routes_name)));
-    Routes* routes;
-    if (!nb::try_cast(holder, routes, false) || !routes) return nb::none();
+    if (!holder.type().is(routes_type) || !nb::inst_ready(holder)) return nb::none();
+    Routes* routes = nb::inst_ptr<Routes>(holder);
     if (nb::object known = routes->find(call)) return known;
     if (!Routes::may_keep(call)) return nb::none();
 
