@@ -126,15 +126,6 @@ def tokenizers_1(file: Path, threads: int) -> Entrant:
     return _hugging_face(tok, tok.encode_batch, padder)
 
 
-def transformers(file: Path, threads: int) -> Entrant:
-    import transformers
-
-    tok = transformers.AutoTokenizer.from_pretrained(file.parent)
-    return Entrant(
-        lambda text: tok.encode(text, add_special_tokens=False), padder=lambda _: padded_call(tok)
-    )
-
-
 def gigatoken(file: Path, threads: int) -> Entrant:
     import gigatoken
 
@@ -223,7 +214,7 @@ def kitoken(file: Path, threads: int) -> Entrant:
 ENTRANTS = {
     load.__name__: load
     for load in (
-        isotok, tokenizers, transformers, tokenizers_1, gigatoken, nanotoken, fastokens, snaptokens,
-        tokie, splintr, kitoken,
+        isotok, tokenizers, tokenizers_1, gigatoken, nanotoken, fastokens, snaptokens, tokie,
+        splintr, kitoken,
     )
 }  # fmt: skip

@@ -1,15 +1,15 @@
 """The results as tables and as the README's chart."""
 
 from pathlib import Path
-from typing import NamedTuple
+from statistics import median
+from typing import Any, NamedTuple
 
 
 class Cell(NamedTuple):
     job: str
     model: str
     corpus: str
-    megabytes: float
-    seconds: dict[str, float]  # the best time of isotok and of each exact peer that was timed
+    seconds: dict[str, float]  # of isotok, and of each exact peer that was timed
 
     @property
     def peer(self) -> str:
@@ -20,59 +20,56 @@ class Cell(NamedTuple):
         return self.seconds[self.peer] / self.seconds["isotok"]
 
 
+def _by_job(cells: list[Cell]) -> dict[str, list[Cell]]:
+    jobs = dict.fromkeys(cell.job for cell in cells)
+    return {job: [cell for cell in cells if cell.job == job] for job in jobs}
+
+
 def tables(cells: list[Cell]) -> str:
-    """Markdown: isotok's speed as a ratio to the fastest exact peer, which is named."""
-    lines = []
-    for job in dict.fromkeys(cell.job for cell in cells):
-        chosen = [cell for cell in cells if cell.job == job]
-        present = {cell.corpus for cell in chosen}
-        corpora = list(dict.fromkeys(cell.corpus for cell in cells if cell.corpus in present))
+    """Markdown: every cell with its peer, and then the range of each job."""
+    lines, ranges = [], ["", "| job | lowest | median | highest |", "|---|---|---|---|"]
+    for job, chosen in _by_job(cells).items():
+        corpora = list(dict.fromkeys(cell.corpus for cell in chosen))
         lines += ["", f"| {job} | {' | '.join(corpora)} |", "|---" * (len(corpora) + 1) + "|"]
         for model in dict.fromkeys(cell.model for cell in chosen):
-            row = {cell.corpus: _entry(cell) for cell in chosen if cell.model == model}
+            row = {c.corpus: f"{c.ratio:.2f}× {c.peer}" for c in chosen if c.model == model}
             lines.append(f"| {model} | {' | '.join(row.get(corpus, '') for corpus in corpora)} |")
-    return "\n".join(lines)
-
-
-def _entry(cell: Cell) -> str:
-    entry = f"{cell.ratio:.1f}× {cell.peer}"
-    for reference in sorted({"tokenizers", "transformers"} & cell.seconds.keys() - {cell.peer}):
-        entry += f", {cell.seconds[reference] / cell.seconds['isotok']:.0f}× {reference}"
-    return entry
+        ratios = [cell.ratio for cell in chosen]
+        ranges.append(f"| {job} | {min(ratios):.1f} | {median(ratios):.1f} | {max(ratios):.1f} |")
+    return "\n".join(lines + ranges)
 
 
 def chart(cells: list[Cell], path: Path) -> None:
     from matplotlib import pyplot, rcParams
 
     rcParams["svg.fonttype"] = "none"
-    bulk = [cell for cell in cells if cell.job == "bulk"]
-    corpora = list(dict.fromkeys(cell.corpus for cell in bulk))
+    contests = {
+        "Everyday calls, beside transformers": [c for c in cells if c.peer == "transformers"],
+        "Beside the fastest exact peer": [c for c in cells if c.peer != "transformers"],
+    }
+    contests = {title: chosen for title, chosen in contests.items() if chosen}
     figure, panels = pyplot.subplots(
-        1,
-        len(corpora),
-        figsize=(12, 4.2),
-        sharex=True,
-        sharey=True,
-        squeeze=False,
-        layout="constrained",
+        1, len(contests), figsize=(11, 4.4), squeeze=False, layout="constrained"
     )
-    for panel, corpus in zip(panels[0], corpora, strict=True):
-        column = [cell for cell in bulk if cell.corpus == corpus]
-        places = range(len(column))
-        ours = [cell.megabytes / cell.seconds["isotok"] for cell in column]
-        theirs = [cell.megabytes / cell.seconds[cell.peer] for cell in column]
-        bars = panel.barh([i - 0.2 for i in places], ours, 0.4, color="#1f6fb5", label="isotok")
-        panel.bar_label(bars, [f" {cell.ratio:.1f}×" for cell in column], fontsize=8)
-        bars = panel.barh(
-            [i + 0.2 for i in places], theirs, 0.4, color="#b8b8b8", label="fastest exact peer"
-        )
-        panel.bar_label(bars, [f" {cell.peer}" for cell in column], fontsize=7, color="#555555")
-        panel.set(title=corpus, xlabel="MB/s", yticks=places, ylim=(len(column) - 0.4, -0.6))
-        panel.set_yticklabels(cell.model for cell in column)
-        panel.margins(x=0.2)
-        panel.spines[["top", "right"]].set_visible(False)
-    figure.suptitle("Encoding text that was never seen before, on one core")
-    figure.legend(
-        *panels[0][0].get_legend_handles_labels(), loc="outside upper right", ncols=2, frameon=False
-    )
+    for panel, (title, chosen) in zip(panels[0], contests.items(), strict=True):
+        _draw(panel, _by_job(chosen))
+        panel.set_title(title)
+    figure.supxlabel("times as fast: a dot for each model and corpus, and the median", fontsize=10)
     figure.savefig(path, metadata={"Date": None} if path.suffix == ".svg" else None)
+
+
+def _draw(panel: Any, jobs: dict[str, list[Cell]]) -> None:
+    for place, chosen in enumerate(jobs.values()):
+        ratios = [cell.ratio for cell in chosen]
+        middle = median(ratios)
+        panel.plot(ratios, [place] * len(ratios), "o", color="#1f6fb5", alpha=0.35, markersize=5)
+        panel.plot(middle, place, "|", color="black", markersize=13, markeredgewidth=2)
+        label = f"{middle:.0f}×" if middle >= 10 else f"{middle:.1f}×"
+        panel.text(1.01, place, label, va="center", transform=panel.get_yaxis_transform())
+    panel.axvline(1, color="#888888", linewidth=1)
+    panel.set(xscale="log", ylim=(len(jobs) - 0.4, -0.6))
+    panel.set_yticks(range(len(jobs)), jobs)
+    ticks = [tick for tick in (1, 2, 5, 10, 20, 50, 100) if tick < panel.get_xlim()[1]]
+    panel.set_xticks(ticks, map(str, ticks))
+    panel.minorticks_off()
+    panel.spines[["top", "right"]].set_visible(False)
