@@ -253,7 +253,7 @@ class Cache {
     memory_.grow(count * sizeof(Slot));
     slots_ = static_cast<Slot*>(memory_.data());
     std::span old(slots_, std::exchange(slot_count_, count));
-    auto insert = [&](Slot entry) {
+    auto insert = [&](const Slot& entry) {
       Slot* slot = home(slots_, slot_count_, entry.key.hash(seed_));
       while (!slot->vacant()) slot = after(slot);
       *slot = entry;
@@ -262,8 +262,12 @@ class Cache {
     // the first run, which may have wrapped around from the end.
     std::vector<Slot> first_run(old.begin(), std::ranges::find_if(old, &Slot::vacant));
     std::fill_n(slots_, first_run.size(), Slot{});
-    for (Slot& entry : old)
-      if (!entry.vacant()) insert(std::exchange(entry, {}));
+    for (Slot& slot : old) {
+      if (slot.vacant()) continue;
+      const Slot entry = slot;
+      slot = {};
+      insert(entry);
+    }
     std::ranges::for_each(first_run, insert);
   }
 

@@ -22,13 +22,8 @@ nb::dict table_of(const HashedSlots<Slot>& built) {
   return table;
 }
 
-nb::object checked(PyObject* made) {
-  if (!made) throw nb::python_error();
-  return nb::steal(made);
-}
-
 nb::object list_of(const std::vector<uint32_t>& numbers, const std::vector<nb::object>& objects) {
-  nb::object list = checked(PyList_New(numbers.size()));
+  nb::object list = nb::steal(checked(PyList_New(numbers.size())));
   for (size_t i = 0; i < numbers.size(); ++i)
     PyList_SET_ITEM(list.ptr(), i, objects[numbers[i]].inc_ref().ptr());
   return list;

@@ -7,11 +7,6 @@
 
 namespace isotok {
 
-inline PyObject* checked(PyObject* object) {
-  if (!object) throw nb::python_error();
-  return object;
-}
-
 inline PyObject* new_string(std::string_view text, const char* errors = nullptr) {
   return checked(PyUnicode_DecodeUTF8(text.data(), text.size(), errors));
 }

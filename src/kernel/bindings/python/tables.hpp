@@ -12,6 +12,11 @@
 
 namespace isotok {
 
+inline PyObject* checked(PyObject* object) {
+  if (!object) throw nb::python_error();
+  return object;
+}
+
 // The memory of any object with the buffer protocol.
 class Borrowed {
  public:
