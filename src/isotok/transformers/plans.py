@@ -158,10 +158,10 @@ def plan_for(
         pass
     if (view := view_of(tok)) is None:
         return None
-    if (known := view.plans.get(key)) and known.settings == _settings(tok):
-        plan = known
-        _configure(tok, view, plan.lengths, plan.splits)
-        return plan
+    known: Plan | None = view.plans.get(key)
+    if known and known.settings == _settings(tok):
+        _configure(tok, view, known.lengths, known.splits)
+        return known
     if (resolved := resolve(tok, options)) is None:
         return None
     if len(view.plans) >= _MOST_PLANS:
