@@ -171,6 +171,13 @@ def test_chats():
     alike(toks, lambda tok: tok.apply_chat_template([chat, chat[:1]], **masked))
 
 
+def test_the_immutable_tokenizer_points_here():
+    tok = isotok.Tokenizer.from_pretrained(FIXTURES / "wordpiece")
+    for change in (lambda: setattr(tok, "pad_token", "a"), lambda: tok.add_tokens(["a"])):
+        with pytest.raises(AttributeError, match=r"isotok\.AutoTokenizer"):
+            change()
+
+
 def test_literal():
     tok = both("unigram")[0]
     expected = isotok.Tokenizer.from_pretrained(FIXTURES / "unigram").encode("a </s>", literal=True)

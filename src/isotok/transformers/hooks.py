@@ -138,7 +138,7 @@ _UNCHANGED = (_decode, _decode_one)
 
 def _decoded(tok: Any, ids: Any, skips: Any, options: Mapping[str, Any]) -> Any:
     """For a list of ids or of such lists, or an array of either shape. Otherwise None."""
-    if type(ids) is not list and type(ids).__module__ in ("numpy", "torch"):
+    if type(ids) is not list and type(ids).__name__ in ("ndarray", "Tensor"):
         ids = ids.tolist()
     if type(ids) is list and ids and (view := view_of(tok)):
         cleans = options.get("clean_up_tokenization_spaces")
