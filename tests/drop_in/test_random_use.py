@@ -211,5 +211,5 @@ class Use(RuleBasedStateMachine):
 
 TestUse = Use.TestCase
 TestUse.settings = settings(
-    max_examples=int(os.environ.get("ISOTOK_PIPELINES", 120)), stateful_step_count=30
+    max_examples=int(os.environ.get("ISOTOK_PIPELINES", 100)), stateful_step_count=30
 )

@@ -111,8 +111,12 @@ class Plan:
         request = self.request
         has_one_length = request.pad and (request.pad_length is None or request.max_length)
         arrays = self._gives_arrays and bool(has_one_length)
-        answer = self.encoder(*request.columns, arrays=arrays).batch(rows.texts, rows.pairs)
-        rows["samples"], ids = answer["samples"], answer["input_ids"]
+        # Whoever gives words nearly always asks for their ids next.
+        foreseen = ("word_ids",) if request.split_into_words else ()
+        encoder = self.encoder(*request.columns, *foreseen, arrays=arrays)
+        answer = encoder.batch(rows.texts, rows.pairs)
+        rows.update({name: answer[name] for name in ("samples", *foreseen)})
+        ids = answer["input_ids"]
         data = {column: answer[column] for column in request.columns}
         for row in ids[:1] if arrays else ids:
             if len(row) > self._warns_above:

@@ -78,15 +78,6 @@ class TransformersTokenizer(_Base):  # type: ignore[misc]
     def __reduce__(self) -> tuple[Any, ...]:
         return _empty, self._halves, vars(self)
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        if "_wrapped" in state:  # pickled by isotok 0.1, which held a Tokenizer
-            TransformersTokenizer.__init__(self, state["_wrapped"])
-            state = {key: value for key, value in state.items() if key not in _NOT_RESTORED}
-        self.__dict__.update(state)
-
-
-_NOT_RESTORED = ("_wrapped", "init_kwargs", "backend")
-
 
 def _reloaded(loaded: Loaded) -> Any:
     with TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
