@@ -96,12 +96,13 @@ def tables(seed):
         (base, python_stages), layer = compile_base(spec), compile_layer(spec, _finishing(case.rng))
     except LeftToPython:
         return
+    literal_base = partial(Base, Tables.of(base))
     for _ in range(0 if python_stages else 60):
         try:
             if case.rng.random() < 0.8:
-                machine = machine_of(damaged_tables(base, case.rng), layer)
+                machine = machine_of(damaged_tables(base, case.rng), layer, literal_base)
             else:
-                machine = machine_of(base, damaged_tables(layer, case.rng))
+                machine = machine_of(base, damaged_tables(layer, case.rng), literal_base)
         except BadTable:
             continue
         for call in _calls(case):
