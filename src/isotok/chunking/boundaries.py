@@ -90,7 +90,7 @@ def content_start(text: str, position: int) -> int:
 def content_end(text: str) -> int:
     """The place before the whitespace that ends `text`."""
     end = len(text.rstrip())
-    return end + (0 < end < len(text) and _is_joined(text, end))
+    return end + (0 < end < len(text) and text[end - 1] in PREPENDED and _is_joined(text, end))
 
 
 def content_end_before(text: str, stop: int) -> int:

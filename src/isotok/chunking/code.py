@@ -8,7 +8,7 @@ and then the comment above it, have been taken off and it is still too large.
 import re
 from bisect import bisect_left, bisect_right
 
-from isotok.chunking.outline import BLOCK, GLUED, LINE, Kind, Outline, Part, Section
+from isotok.chunking.outline import BLOCK, GLUED, LINE, Kind, Outline, Part
 
 # How closely a line is tied to the one above it, the loosest first.
 _AFTER_BLANK = 0
@@ -55,7 +55,7 @@ _lines = re.compile(f"{_START} .*", _FLAGS).finditer
 
 
 def outline(text: str) -> Outline:
-    return Outline(parts(text, 0, len(text)), [Section(0, ())], is_prose=False)
+    return Outline(parts(text, 0, len(text)), {0: ()}, is_prose=False)
 
 
 def parts(text: str, start: int, end: int) -> list[Part]:

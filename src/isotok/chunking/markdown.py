@@ -4,21 +4,11 @@ One pattern matches block after block. What is inside a block is looked at only 
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterator
 from functools import cache, partial
 
 from isotok.chunking import code
-from isotok.chunking.outline import (
-    BLOCK,
-    GLUED,
-    INTRODUCED,
-    LINE,
-    SIBLING,
-    Kind,
-    Outline,
-    Part,
-    Section,
-)
+from isotok.chunking.outline import BLOCK, GLUED, INTRODUCED, LINE, SIBLING, Kind, Outline, Part
 
 _END = r"[ \t]*$"
 _HASHES = r"\#{1,6}(?![^ \t\n])"
@@ -82,15 +72,17 @@ _UNSEEN = re.compile(
 _LINK = re.compile(rf"(`+.*?`+)|(?<!\w)\[([^\[\]]*)\]{_TARGET}")
 _LONGEST_SOURCE, _LONGEST_TITLE = 2000, 200  # characters of a heading
 
+_Headings = list[tuple[int, int, str]]  # the start, level and source of each
+
 
 def outline(text: str) -> Outline:
     document, start = _Document(text), _first_line(text, 0)
     front = _FRONT_MATTER.match(text, start)
-    blocks = list(_blocks(False).finditer(text, front.end() if front else start))
-    parts = document.parts_of(blocks, 0)
+    blocks = _blocks(False).finditer(text, front.end() if front else start)
+    parts, headings = document.read(blocks, 0)
     if front:
         parts.insert(0, (start, BLOCK, document.kinds["fence"]))
-    return Outline(parts, _sections(blocks), is_prose=True)
+    return Outline(parts, _sections(headings), is_prose=True)
 
 
 class _Document:
@@ -99,28 +91,31 @@ class _Document:
         verbatim, prose = Kind(partial(code.parts, text)), Kind(self._rows, gives_way=True)
         self.kinds: dict[str | None, Kind] = {
             **dict.fromkeys(("fence", "indented"), verbatim),
-            **dict.fromkeys(("heading", "underline", "rule"), LINE),
+            **dict.fromkeys(("heading", "rule"), LINE),
             **dict.fromkeys(("prose", "introduction"), prose),
             "html": verbatim._replace(gives_way=True),
             "item": Kind(partial(self._inside, is_item=True)),
             "quote": Kind(partial(self._inside, is_item=False), gives_way=True),
         }
 
-    def parts_of(self, blocks: Iterable[re.Match[str]], offset: int) -> list[Part]:
-        parts, kinds, above = [], self.kinds, None
+    def read(self, blocks: Iterator[re.Match[str]], offset: int) -> tuple[list[Part], _Headings]:
+        parts, headings, kinds, above = [], [], self.kinds, None
         for block in blocks:
-            name = block.lastgroup
+            name, start = block.lastgroup, block.start()
+            if name == "heading" or name == "underline":
+                name, (level, source) = "heading", _level_and_source(block)
+                headings.append((start, level, source))
             if above == "heading":
                 rank = GLUED
-            elif name in ("heading", "underline"):
-                name, rank = "heading", _level(block)
+            elif name == "heading":
+                rank = level
             elif above == "introduction" or name == "rule":
                 rank = INTRODUCED
             else:
                 rank = SIBLING if name == above == "item" else BLOCK
-            parts.append((block.start() + offset, rank, kinds[name]))
-            above = "heading" if name == "underline" else name
-        return parts
+            parts.append((start + offset, rank, kinds[name]))
+            above = name
+        return parts, headings
 
     def _inside(self, start: int, end: int, is_item: bool) -> list[Part]:
         """The blocks in a list item or a quote, found in a copy that has spaces for its marks."""
@@ -128,7 +123,7 @@ class _Document:
         if is_item:
             text = _ITEM_MARKS.sub(_spaces, text)
         text = _QUOTE_MARKS.sub(_spaces, text)
-        return self.parts_of(_blocks(True).finditer(text, _first_line(text, 0)), start)
+        return self.read(_blocks(True).finditer(text, _first_line(text, 0)), start)[0]
 
     def _rows(self, start: int, end: int) -> list[Part]:
         """Those of a table, whose head stays with the first. Other paragraphs have no parts."""
@@ -148,25 +143,24 @@ def _spaces(found: re.Match[str]) -> str:
     return " " * len(found[0])
 
 
-def _level(heading: re.Match[str]) -> int:
+def _level_and_source(heading: re.Match[str]) -> tuple[int, str]:
     if underline := heading["underline"]:
-        return 1 if underline[0] == "=" else 2
-    return 1 + len(heading["more"])
+        source = heading.string[heading.start() : heading.start("underline")]
+        return 1 if underline[0] == "=" else 2, source
+    return 1 + len(heading["more"]), heading["heading"]
 
 
-def _sections(blocks: Iterable[re.Match[str]]) -> list[Section]:
-    sections = [Section(0, ())]
-    path = [""] * 6  # a title for each level
-    for block in blocks:
-        if (name := block.lastgroup) == "heading":
-            source = block["heading"]
-        elif name == "underline":
-            source = block.string[block.start() : block.start("underline")]
-        else:
-            continue
-        level = _level(block)
-        path[level - 1 :] = _title(source), *[""] * (6 - level)
-        sections.append(Section(block.start(), tuple(filter(None, path))))
+def _sections(headings: _Headings) -> dict[int, tuple[str, ...]]:
+    sections: dict[int, tuple[str, ...]] = {0: ()}
+    enclosing = [(0, sections[0])]  # the level and path of each section that has not ended
+    for start, level, source in headings:
+        while enclosing[-1][0] >= level:
+            enclosing.pop()
+        path = enclosing[-1][1]
+        if title := _title(source):
+            path += (title,)
+        sections[start] = path
+        enclosing.append((level, path))
     return sections
 
 
@@ -176,5 +170,9 @@ def _title(source: str) -> str:
     if title.endswith("#"):
         title = _CLOSING_HASHES.sub("", title)
     if "[" in title or "<" in title or "{" in title:
-        title = " ".join(_LINK.sub(r"\1\2", _UNSEEN.sub(r"\1", title)).split())
+        title = " ".join(_LINK.sub(_kept, _UNSEEN.sub(_kept, title)).split())
     return title[:_LONGEST_TITLE]
+
+
+def _kept(found: re.Match[str]) -> str:
+    return found[found.lastindex] if found.lastindex else ""

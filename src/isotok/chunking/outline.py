@@ -25,12 +25,7 @@ Part = tuple[int, int, Kind]  # its start, and the rank of a cut there
 LINE = Kind(None)
 
 
-class Section(NamedTuple):
-    start: int
-    headings: tuple[str, ...]
-
-
 class Outline(NamedTuple):
     parts: list[Part]
-    sections: list[Section]  # the first starts at 0
+    sections: dict[int, tuple[str, ...]]  # the headings by where they start to hold, from 0 on
     is_prose: bool  # an overlap may start inside a line

@@ -6,6 +6,7 @@ splits nothing that fits, so the choice among them is only one of rank and fill.
 
 import re
 from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
 from isotok.chunking.boundaries import content_end, content_start
@@ -25,7 +26,7 @@ class Packer:
 
     def __init__(self, text: str, outline: Outline, budget: Budget, prefix_headings: bool) -> None:
         self._text, self._outline, self._budget = text, outline, budget
-        self._section_starts = [section.start for section in outline.sections]
+        self._section_starts = list(outline.sections)
         self._prefix_headings = prefix_headings
         self._chunkers: dict[tuple[str, ...], PlainChunker] = {}
         self._starts: list[int] = []
@@ -38,27 +39,36 @@ class Packer:
         self._starts.append(len(text))
         self._ranks.append(0)
         self._gap = budget.sizes(["\n"])[0]  # about what the space between two parts takes
-        self._totals = [0, *accumulate(size + self._gap for size in self._sizes)]
+        self._totals = [0, *accumulate([size + self._gap for size in self._sizes])]
 
     def _add(self, parts: list[Part], start: int, end: int, rank: int, depth: int) -> None:
         """Add `parts`, which make up the range. The first has its start and its rank."""
         text, room = self._text, self._budget.room
         parts[:1] = [(start, rank - depth * NESTED, parts[0][2] if parts else LINE)]
-        bounds = [*(part[0] for part in parts), end]
+        starts, ranks, kinds = zip(*parts, strict=True)
+        if depth:
+            ranks = tuple(rank + depth * NESTED for rank in ranks)
+        bounds = *starts, end
         pieces = [text[start:end].rstrip() for start, end in pairwise(bounds)]
         sizes = self._budget.sizes(pieces, room + _DOUBT)
         small = room // 4 if self._prefix_headings else room // 2  # fits below any heading
-        for (start, rank, kind), end, size in zip(parts, bounds[1:], sizes, strict=True):
-            rank += depth * NESTED
-            if size > small and not self._fits(start, end, size, kind.gives_way and rank >= GLUED):
-                inner = kind.divide(start, end) if kind.divide and depth < _DEEPEST else []
-                if inner:
-                    self._add(inner, start, end, rank, depth + 1)
-                    continue
+        added = 0
+        for n in [n for n, size in enumerate(sizes) if size > small]:
+            self._extend(starts[added:n], ranks[added:n], sizes[added:n])
+            added, start, end, (divide, gives_way) = n, bounds[n], bounds[n + 1], kinds[n]
+            if self._fits(start, end, sizes[n], gives_way and ranks[n] >= GLUED):
+                continue
+            if divide and depth < _DEEPEST and (inner := divide(start, end)):
+                self._add(inner, start, end, ranks[n], depth + 1)
+                added += 1
+            else:
                 self._loose.add(len(self._starts))
-            self._starts.append(start)
-            self._ranks.append(rank)
-            self._sizes.append(size)
+        self._extend(starts[added:], ranks[added:], sizes[added:])
+
+    def _extend(self, starts: Sequence[int], ranks: Sequence[int], sizes: Sequence[int]) -> None:
+        self._starts += starts
+        self._ranks += ranks
+        self._sizes += sizes
 
     def _fits(self, start: int, end: int, size: int, with_lead: bool) -> bool:
         """Whether a part fits: alone, or with the few small parts that it is glued to."""
@@ -70,7 +80,7 @@ class Packer:
             cut -= 1
             lead += self._sizes[cut] + _DOUBT
             start, with_lead = self._starts[cut], self._ranks[cut] >= GLUED
-        budget = self._chunker_at(start).budget
+        budget = self._chunker_for(self._outline.sections[self._section_at(start)]).budget
         return lead + size < budget.room - _DOUBT or budget.holds(self._piece(start, end))
 
     def chunks(self, overlap: int) -> list[Chunk]:
@@ -79,16 +89,16 @@ class Packer:
         chunks: list[Chunk] = []
         fresh, part = starts[0], 0
         while fresh < len(text):
-            section = sections[bisect_right(self._section_starts, fresh) - 1]
-            chunker, chunk = self._chunker_for(section.headings), None
+            section = self._section_at(fresh)
+            chunker, chunk = self._chunker_for(sections[section]), None
             if not chunks:
                 chunk = self._whole(chunker.budget)
-            elif overlap and section.start < fresh:
-                start = self._overlap_start(chunker, chunks[-1], section.start, overlap)
+            elif overlap and section < fresh:
+                start = self._overlap_start(chunker, chunks[-1], section, overlap)
                 chunk = self._next(chunker, start, fresh, part) if start else None
             while chunk is None:
                 chunk = self._next(chunker, fresh, fresh, part)
-            chunk.headings, chunk.prefix = section.headings, chunker.budget.prefix
+            chunk.headings, chunk.prefix = sections[section], chunker.budget.prefix
             chunks.append(chunk)
             fresh = content_start(text, chunk.end)
             part = bisect_right(starts, fresh) - 1
@@ -175,9 +185,8 @@ class Packer:
         piece = self._text[start:end]
         return piece[: content_end(piece)]
 
-    def _chunker_at(self, position: int) -> PlainChunker:
-        section = self._outline.sections[bisect_right(self._section_starts, position) - 1]
-        return self._chunker_for(section.headings)
+    def _section_at(self, position: int) -> int:
+        return self._section_starts[bisect_right(self._section_starts, position) - 1]
 
     def _chunker_for(self, headings: tuple[str, ...]) -> PlainChunker:
         if not self._prefix_headings:
