@@ -90,6 +90,7 @@ DEFINITIONS = {
     "java": "// Lights it.\n@Override\nvoid light() {\n  if (a) {\n    b();\n  }\n\n  c();\n}",
     "javascript": "// Lights it.\nconst light = () => {\n  const a = `\n\nlamp\n`;\n\n  b();\n};",
     "private method": "#light(a) {\n  if (a) {\n    b()\n  }\n\n  c()\n}",
+    "css": "#light a {\n  color: #fff;\n\n  margin: 0;\n}",
     "rust": "/// Lights it.\n#[inline]\nfn light<'a>(a: &'a A)\nwhere\n  A: B,\n{\n  a;\n\n  b\n}",
     "ruby": "# Lights it.\ndef light\n  a = <<~END\n\nthe lamp\nEND\n\n  a\nrescue\n  b\n\nend",
     "lisp": ";; Lights it.\n(defmacro light (a)\n  `(the ,a)\n\n  'lamp)",
@@ -144,6 +145,26 @@ def test_a_heading_stays_with_what_follows(heading, below):
     for max_tokens in range(45, 160, 3):
         for chunk in ours("chat-bpe").chunk(text, max_tokens, structure="markdown"):
             assert not chunk.text.endswith(("# The", "The light", "===", "Light"))
+
+
+@pytest.mark.parametrize("saved", SAVED)
+@pytest.mark.parametrize(
+    ("above", "headings"),
+    [
+        ("# a\n\n| a | b |\n|---|---|\n| a | b |\n---", ("a",)),  # a rule below a table
+        ('# a\n\n[a]: https://b.c\n[b]: c.md "d"\n---', ("a",)),
+        ("[a]: https://b.c\nb\n===", ("b",)),
+        ("# a\n\n$$\nb\n=\nc\n$$", ("a",)),
+        ("---\nThe keeper slept.\n\n# a\n\n---", ("a",)),  # two rules
+        ("---\n# a\n\nb: c\n---", ()),  # front matter
+        ("---\n# a\n{}\n---", ()),
+        ("<style-guide>\n\n# a", ("a",)),
+        ("# a <!-- omit in toc -->\n## <kbd>b</kbd>[¶](#b) `<!-- c -->`", ("a", "b `<!-- c -->`")),
+    ],
+)
+def test_only_what_a_reader_sees_as_a_heading_is_one(above, headings, saved):
+    text = SAVED[saved](f"{above}\n\n" + "The keeper lit the lamp. " * 20)
+    assert ours("wordpiece").chunk(text, 60, structure="markdown")[-1].headings == headings
 
 
 def test_the_highest_heading_that_fills_the_chunk_is_taken():

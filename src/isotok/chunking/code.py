@@ -19,9 +19,10 @@ _AFTER_DECORATOR = 4
 _CONTINUES = 5
 _TIES = 6
 
-# `#include` and `#[test]` count as comments, but not a macro or a private method.
+# `#include` and `#[test]` count as comments, but not a macro, a private method or a CSS selector.
 _ROLE = r"""
-    (?= (?: \#(?![ ]*define|\w+\(.*\{[ ]?$) | // | /\* | -- | ; | % | \(\* | <!-- ) (?P<comment>)
+    (?= (?: \#(?![ ]*define | \w(?:\w*\(.*|[^=\n]*)\{[ ]?$)
+          | // | /\* | -- | ; | % | \(\* | <!-- ) (?P<comment>)
       | @ (?P<decorator>)
       | (?: [)\]}] | \{[ \t]*$ | </ | (?:end|fi|done|esac)\b ) (?P<closer>)
       | (?: else|elif|elsif|except|finally|catch|rescue|ensure|where ) \b (?P<clause>)

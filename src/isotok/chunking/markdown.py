@@ -14,7 +14,7 @@ _END = r"[ \t]*$"
 _HASHES = r"\#{1,6}(?![^ \t\n])"
 _FENCE = r"`{3,}(?=[^`\n]*$) | ~{3,}"
 _RULE = r"(?: -[ \t]*-[ \t]*-[- \t]* | \*[ \t]*\*[ \t]*\*[* \t]* | _[ \t]*_[ \t]*_[_ \t]* )$"
-_VERBATIM = r"(?i:pre|script|style|textarea)\b"
+_VERBATIM = r"(?i:pre|script|style|textarea)(?![^\s>])"
 _TAG = r"""/?(?i:blockquote|center|details|div|dl|figure|h[1-6]|hr|li|ol|p|section|summary
     |table|tbody|td|th|thead|tr|ul)(?![^\s/>])"""
 _INTERRUPTION = rf"""{_HASHES} | {_FENCE} | > | (?:[-+*]|1[.)])[ \t]+\S | {_RULE}
@@ -22,6 +22,7 @@ _INTERRUPTION = rf"""{_HASHES} | {_FENCE} | > | (?:[-+*]|1[.)])[ \t]+\S | {_RULE
 _FILLED = r"[^\S\n]*\S.*"  # the rest of a line that is not blank
 _LAZY_LINE = rf"\n(?![ \t]*(?: {_INTERRUPTION} | (?:[-+*]|\d+[.)])(?!\S) )) {_FILLED}"
 _INDENTED = rf"(?:[ ]{{4}}|[ ]{{0,3}}\t) {_FILLED}"
+_DEFINITION = r"""\[ (?!\^) [^\[\]\n]+ \]: [ \t]* \S+ (?: [ \t]+ ["'(].* | [ \t]* )$"""  # of a link
 
 
 @cache
@@ -45,6 +46,8 @@ def _blocks(is_nested: bool) -> re.Pattern[str]:
                | {_VERBATIM}[\s\S]*?(?:</{_VERBATIM}|\Z).*
                | (?: {_TAG} | /?[A-Za-z][\w-]*(?:[ \t/][^<>\n]*)?>{_END} ) .* (?:\n{_FILLED})*
              ) (?P<html>)
+          | {_DEFINITION} (?: \n{margin}{_DEFINITION} )* (?P<definitions>)
+          | \$\${_END} (?: \n(?![ \t]*\$\$){_FILLED} )* \n[ \t]*\$\$.* (?P<formula>)
           | .+ (?: \n[A-Za-z].* | \n(?!{margin}(?:{_INTERRUPTION}|{underline})) {_FILLED} )*
                 (?: \n{margin}(?P<underline>{underline})
                   | (?:(?<=:)|(?<=:[ ])) (?P<introduction>)
@@ -55,10 +58,14 @@ def _blocks(is_nested: bool) -> re.Pattern[str]:
 
 
 _BLANK_LINES = re.compile(r"(?:\s*\n|\s*\Z)?")
+_FIRST_KEY = r"(?: \#.*\n (?:[ \t]*\n)* )* [ \t]*[^\s\#][^:\n]*:(?!\S)"  # of YAML, after comments
+# `---` may also be a rule. Front matter starts with a key, or else has no blank line.
 _FRONT_MATTER = re.compile(
-    r"(?:---[ \t]*\n(?=[ \t]*\S)(?:.*\n)*?(?:---|\.\.\.)|\+\+\+[ \t]*\n(?:.*\n)*?\+\+\+)"
-    r"[ \t]*$(?:\s*\n|\s*\Z)",
-    re.MULTILINE,
+    rf"""(?: ---[ \t]*\n (?= {_FIRST_KEY} | (?:{_FILLED}\n)*?--- )
+               (?:.*\n)*? (?:---|\.\.\.)
+           | \+\+\+[ \t]*\n (?:.*\n)*? \+\+\+
+         ) {_END} (?:\s*\n|\s*\Z)""",
+    re.MULTILINE | re.VERBOSE,
 )
 _BELOW_TABLE_HEAD = re.compile(r"\n(?=.*\|)(?=.*-)[-:|> \t]+$", re.MULTILINE)
 _ROW = re.compile(r"^[^\S\n]*\S", re.MULTILINE)
@@ -67,7 +74,9 @@ _ITEM_MARKS = re.compile(r"\A(?:[ \t>]*(?:[-+*]|\d{1,9}[.)])(?!\S))+")
 _CLOSING_HASHES = re.compile(r"(?:^| )#+$")
 _TARGET = r"(?:\((?:[^()]|\([^()]*\))*\)|\[[^\[\]]*\])"
 _UNSEEN = re.compile(
-    rf"(`+.*?`+)|!\[[^\[\]]*\]{_TARGET}|</?(?:a|b|br|code|em|i|img|span|su[bp])\b[^<>]*>|\{{#.*\}}$"
+    rf"""(`+.*?`+) | !\[[^\[\]]*\]{_TARGET} | \[[¶\#]?\]\(\#[^()]*\) | \{{\#.*\}}$ | <!--.*?-->
+    | </?(?:a|b|br|code|div|em|i|img|kbd|small|span|strong|su[bp])(?![^\s/>])[^<>]*>""",
+    re.VERBOSE,
 )
 _LINK = re.compile(rf"(`+.*?`+)|(?<!\w)\[([^\[\]]*)\]{_TARGET}")
 _LONGEST_SOURCE, _LONGEST_TITLE = 2000, 200  # characters of a heading
@@ -92,7 +101,7 @@ class _Document:
         self.kinds: dict[str | None, Kind] = {
             **dict.fromkeys(("fence", "indented"), verbatim),
             **dict.fromkeys(("heading", "rule"), LINE),
-            **dict.fromkeys(("prose", "introduction"), prose),
+            **dict.fromkeys(("prose", "introduction", "definitions", "formula"), prose),
             "html": verbatim._replace(gives_way=True),
             "item": Kind(partial(self._inside, is_item=True)),
             "quote": Kind(partial(self._inside, is_item=False), gives_way=True),
@@ -102,7 +111,9 @@ class _Document:
         parts, headings, kinds, above = [], [], self.kinds, None
         for block in blocks:
             name, start = block.lastgroup, block.start()
-            if name == "heading" or name == "underline":
+            if name == "underline" and _BELOW_TABLE_HEAD.search(block[0]):
+                name = "prose"  # a table with a rule below it
+            elif name == "heading" or name == "underline":
                 name, (level, source) = "heading", _level_and_source(block)
                 headings.append((start, level, source))
             if above == "heading":
