@@ -6,10 +6,11 @@ The target js builds WebAssembly, once, and needs the extra [wasm] for that.
 import os
 from argparse import ArgumentParser, Namespace
 
-from isotok import export, saving
+from isotok import saving
 from isotok.cli import FINE, options, output, streams
 from isotok.embedding import EmbeddingInputs
 from isotok.errors import SpecError
+from isotok.runtime.engines import has_kernel
 from isotok.tokenizer import from_source
 
 EXAMPLE = "isotok export sentence-transformers/all-MiniLM-L6-v2 --target js --out tokenizer"
@@ -17,14 +18,18 @@ EXAMPLE = "isotok export sentence-transformers/all-MiniLM-L6-v2 --target js --ou
 
 def configure(parser: ArgumentParser) -> None:
     options.add_source(parser)
-    parser.add_argument("--target", choices=export.TARGETS, required=True)
+    parser.add_argument(
+        "--target", choices=["c", "js"], required=True, help="the language to call it from"
+    )
     output.add_arguments(parser)
 
 
 def run(given: Namespace) -> int:
-    contents = export.files(
-        from_source(options.source(given), "auto"), _embedding(given), given.target
-    )
+    has_kernel(required=True)
+    from isotok import export  # it cannot be imported without the kernel
+
+    tok = from_source(options.source(given), "auto")
+    contents = export.files(tok, _embedding(given), given.target)
     if not given.force:
         saving.refuse_replacing(given.out, contents)
     for path in saving.write_folder(given.out, contents, main=export.MODEL):

@@ -10,7 +10,7 @@ from isotok.export.model_file import model_file
 from isotok.tokenizer import Tokenizer
 
 MODEL = "model.isotok"
-TARGETS = {
+_COPIED = {
     "c": ["isotok.h", "CMakeLists.txt", "port.c", "json.h"],
     "js": ["index.js", "runtime.js", "index.d.ts", "port.mjs"],
 }
@@ -19,7 +19,7 @@ TARGETS = {
 def files(tok: Tokenizer, embedding: EmbeddingInputs | str, target: str) -> dict[str, bytes]:
     """By name. `embedding` has the model's settings for that use, or says why there are none."""
     contents = {MODEL: model_file(tok, embedding, sources.layout())}
-    contents |= {name: sources.read(f"bindings/{target}/{name}") for name in TARGETS[target]}
+    contents |= {name: sources.read(f"bindings/{target}/{name}") for name in _COPIED[target]}
     if target == "c":
         return contents | {"isotok.cpp": sources.runtime()}
     return contents | {"isotok.wasm": wasm.module(), "package.json": _package()}
