@@ -19,14 +19,15 @@ _NO_SYMBOL = (1 << _SYMBOL_BITS) - 1
 def packed(base: Table) -> Table:
     result = _packed(base, "base")
     result["model"].get("merges", {}).pop("sure_pairs", None)  # it only saves a little time
-    # A model's trie spells nearly all of its entries.
-    for name in {"pieces", "first"} & base["model"].keys():
+    # WordPiece's trie spells its entries. So does Unigram's, but there that would double the time
+    # to open, and the file is small enough beside a tokenizer.json with its scores.
+    if base["model"]["kind"] == "wordpiece":
         strings = result["entries"]["strings"]
         del strings["bytes"]  # it must come after the bounds
-        keys = _words(base["model"][name]["nodes"])[1::2] & NO_ID
+        keys = _words(base["model"]["first"]["nodes"])[1::2] & NO_ID
         strings["bytes"] = {
             "recipe": "keys",
-            "trie": result["model"][name]["nodes"],
+            "trie": result["model"]["first"]["nodes"],
             "others": _all_but(keys[keys != NO_ID], base["entries"]["strings"]),
         }
     return result
