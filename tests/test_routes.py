@@ -5,6 +5,7 @@ import inspect
 import pickle
 import sys
 import weakref
+from unittest import mock
 
 import pytest
 from support.data import FIXTURES
@@ -90,6 +91,21 @@ def test_methods_can_be_inspected_and_pickled(tok):
     assert tok.decode.__doc__.startswith("The text of")
     assert pickle.loads(pickle.dumps(tok.encode))(TEXT) == tok.encode(TEXT)
     assert pickle.loads(pickle.dumps(Tokenizer.encode)) is Tokenizer.encode
+
+
+@pytest.mark.parametrize("name", ["__call__", "encode", "tokenize", "decode"])
+def test_methods_pass_for_functions(tok, name):
+    method, bound = getattr(Tokenizer, name), getattr(tok, name)
+    assert inspect.getfullargspec(bound) == inspect.getfullargspec(method.__wrapped__)
+    assert (name, method) in inspect.getmembers(Tokenizer, inspect.isfunction)
+    assert weakref.WeakMethod(bound)() == bound
+
+
+def test_a_test_can_spy_on_a_method(tok):
+    expected = tok.encode(TEXT)
+    with mock.patch.object(Tokenizer, "encode", autospec=True, side_effect=Tokenizer.encode) as spy:
+        assert tok.encode(TEXT) == expected
+    spy.assert_called_once_with(tok, TEXT)
 
 
 def test_a_subclass_can_wrap_a_method(folder):

@@ -11,7 +11,7 @@ A route gives what the method would. Where a router gives none or raises, the me
 
 from __future__ import annotations
 
-from functools import partial, update_wrapper
+from functools import WRAPPER_ASSIGNMENTS, partial, update_wrapper
 
 from isotok.calls import encode
 from isotok.calls.batch_encoding import BatchEncoding
@@ -34,6 +34,9 @@ if TYPE_CHECKING:
     Route: TypeAlias = tuple[Any, ...] | None
     _Method = TypeVar("_Method", bound=Callable[..., Any])
 
+# With these, a routed method can be inspected as the function that it stands for.
+_INSIDES = ("__code__", "__defaults__", "__kwdefaults__", "__globals__", "__closure__")
+
 
 def routed(router: Callable[..., Route], inputs: int) -> Callable[[_Method], _Method]:
     """For a method of a class whose instances hold `new_routes` as `_routes`."""
@@ -41,7 +44,8 @@ def routed(router: Callable[..., Route], inputs: int) -> Callable[[_Method], _Me
     def decorate(method: _Method) -> _Method:
         if _kernel is None:
             return method
-        return update_wrapper(_kernel.routed_method(method, router, inputs), method)  # type: ignore[return-value]
+        wrapper = _kernel.routed_method(method, router, inputs)
+        return update_wrapper(wrapper, method, WRAPPER_ASSIGNMENTS + _INSIDES)  # type: ignore[return-value]
 
     return decorate
 

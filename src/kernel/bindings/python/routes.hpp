@@ -100,7 +100,8 @@ class Routes {
 struct RoutedMethod {
   PyObject ob_base;
   vectorcallfunc vectorcall;
-  PyObject *attributes, *function, *router, *routes_name, *routes_type, *first_name;
+  PyObject *attributes, *weak_references, *function, *router, *routes_name, *routes_type,
+      *first_name;
   size_t most_inputs;
 
   static nb::object make(nb::object function, nb::object router, size_t most_inputs) {
@@ -115,6 +116,7 @@ struct RoutedMethod {
     nb::object parameters = nb::handle(self.function).attr("__code__").attr("co_varnames");
     self.first_name = nb::object(parameters[1]).release().ptr();
     self.most_inputs = most_inputs;
+    object.inc_ref();  // never freed, so nothing needs to clear its weak references
     return object;
   }
 
@@ -122,9 +124,13 @@ struct RoutedMethod {
     static PyMemberDef members[] = {
         {"__vectorcalloffset__", T_PYSSIZET, offsetof(RoutedMethod, vectorcall), READONLY, nullptr},
         {"__dictoffset__", T_PYSSIZET, offsetof(RoutedMethod, attributes), READONLY, nullptr},
+        {"__weaklistoffset__", T_PYSSIZET, offsetof(RoutedMethod, weak_references), READONLY,
+         nullptr},
         {}};
     static PyGetSetDef properties[] = {
-        {"__dict__", PyObject_GenericGetDict, nullptr, nullptr, nullptr}, {}};
+        {"__dict__", PyObject_GenericGetDict, nullptr, nullptr, nullptr},
+        {"__class__", apparent_class, nullptr, nullptr, nullptr},
+        {}};
     static PyMethodDef methods[] = {{"__reduce__", reduce, METH_NOARGS, nullptr}, {}};
     static PyType_Slot slots[] = {{Py_tp_call, reinterpret_cast<void*>(PyVectorcall_Call)},
                                   {Py_tp_descr_get, reinterpret_cast<void*>(bind)},
@@ -144,6 +150,11 @@ struct RoutedMethod {
  private:
   static PyObject* bind(PyObject* self, PyObject* instance, PyObject*) {
     return instance && instance != Py_None ? PyMethod_New(self, instance) : Py_NewRef(self);
+  }
+
+  // `inspect` and `unittest.mock` only take a function for a method.
+  static PyObject* apparent_class(PyObject*, void*) {
+    return Py_NewRef(reinterpret_cast<PyObject*>(&PyFunction_Type));
   }
 
   // A pickle has it by name, as it would a function.
