@@ -250,6 +250,64 @@ def test_a_shared_part_and_a_trained_model_are_followed():
     assert (found, engine) == (expected, "native") and len({*map(tuple, found)}) == 4
 
 
+def test_a_template_that_is_changed_in_place():
+    """The backend goes on leaving room for as many tokens as the earlier template had."""
+    toks, make = both("wordpiece"), tokenizers.processors.TemplateProcessing
+    for tok in toks:
+        tok.backend_tokenizer.post_processor = make("x $A", special_tokens=[("x", 5)])
+        tok.backend_tokenizer.post_processor.single = "x $A x x"
+    alike(toks, lambda tok: tok(TEXTS))
+    found, expected = (exactly(tok(TEXTS, max_length=6, truncation=True)) for tok in toks)
+    assert found == expected
+    for tok in toks:
+        tok.backend_tokenizer.post_processor = make("x $A x x", special_tokens=[("x", 5)])
+    alike(toks, lambda tok: tok(TEXTS, max_length=6, truncation=True))
+
+
+@pytest.mark.parametrize("name", ["_encode_plus", "_decode", "decode"])
+@pytest.mark.parametrize("owner", [lambda tok: tok, type], ids=["instance", "class"])
+def test_a_method_that_a_program_replaces_is_called(name, owner):
+    def used(tok):
+        tok("a"), tok.tokenize("a"), tok.batch_decode([tok.encode("a")]), tok.decode([40])
+
+    def calls(tok):
+        used(tok)
+        with mock.patch.object(owner(tok), name, wraps=getattr(tok, name)) as method:
+            used(tok)
+        return method.call_count
+
+    found, expected = map(calls, both("wordpiece"))
+    assert found == expected > 0
+
+
+def test_other_tokenizers_still_inherit_from_the_base_class():
+    theirs = both("wordpiece")[1]
+    with mock.patch.object(transformers.PreTrainedTokenizerBase, "decode", return_value="lamp"):
+        assert theirs.decode([40]) == "lamp"
+
+
+def test_a_tokenizer_that_is_trained_from_it_runs_on_isotok():
+    ours, theirs = (
+        tok.train_new_from_iterator(TEXTS, 300, show_progress=False) for tok in both("chat-bpe")
+    )
+    assert theirs.engine == "transformers"
+    alike((ours, theirs), lambda tok: tok(TEXTS))
+
+
+def test_literal_is_not_touched_by_a_change_to_another_tokenizer():
+    first, second = both("wordlevel")[0], both("wordlevel")[0]
+    for tok in (first, second):
+        tok.backend_tokenizer.pre_tokenizer = tokenizers.pre_tokenizers.WhitespaceSplit()
+        tok.backend_tokenizer.model = tokenizers.models.WordLevel(
+            tok.get_vocab() | {"<turn>": len(tok)}, tok.unk_token
+        )
+        tok.add_tokens(["<turn>"], special_tokens=True)
+        assert tok.engine == "native"
+    first.backend_tokenizer.model.unk_token = first.convert_ids_to_tokens(20)
+    found = second.encode("<turn>", add_special_tokens=False, literal=True)
+    assert found == [second.unk_token_id]
+
+
 def test_a_shallow_copy_has_its_own_settings_and_the_same_backend():
     def used(tok):
         other = copy.copy(tok)

@@ -33,6 +33,12 @@ def only_warning(caught):
     return str(warning.message)
 
 
+def refuses_literal(tok, text=TEXT, **options):
+    for call in (tok, tok.encode, tok.tokenize):
+        with pytest.raises(ValueError, match="literal=True needs isotok"):
+            call(text, literal=True, **options)
+
+
 PARTS = {
     "written in Python": ("normalizer", lambda: normalizers.Normalizer.custom(SwapCase())),
     "kernel cannot run": (
@@ -55,8 +61,7 @@ def test_a_part_that_cannot_run_and_the_way_back(reason, recwarn):
     for tok in (ours, theirs):
         setattr(tok.backend_tokenizer, name, make())
     assert (used(ours), ours.engine) == (used(theirs), "transformers")
-    with pytest.raises(ValueError, match="literal=True needs isotok"):
-        ours(TEXT, literal=True)
+    refuses_literal(ours)
     setattr(ours.backend_tokenizer, name, earlier)
     with only_isotok(ours):
         assert used(ours) == before
@@ -112,16 +117,20 @@ def test_a_class_that_is_written_in_python(is_patched, tmp_path, recwarn):
     assert (type(tok), tok.engine) == (transformers.ByT5Tokenizer, "transformers")
     assert tok.encode("a") == [ord("a") + 3, tok.eos_token_id]
     assert b"isotok" not in pickle.dumps(tok).replace(bytes(tmp_path), b"")
+    refuses_literal(tok)
     assert "ByT5Tokenizer is written in Python" in only_warning(recwarn)
 
 
-def test_a_class_that_encodes_by_itself(tmp_path, recwarn):
-    kind = transformers.LayoutLMv2Tokenizer
-    kind.from_pretrained(FIXTURES / "wordpiece").save_pretrained(tmp_path)
+@pytest.mark.parametrize(
+    ("kind", "name"), [("LayoutLMv2Tokenizer", "wordpiece"), ("UdopTokenizer", "unigram")]
+)
+def test_a_class_that_encodes_by_itself(kind, name, tmp_path, recwarn):
+    getattr(transformers, kind).from_pretrained(FIXTURES / name).save_pretrained(tmp_path)
     ours, theirs = both(tmp_path)
     found, expected = (tok(["a", "lamp"], boxes=[[1, 2, 3, 4]] * 2) for tok in (ours, theirs))
     assert (exactly(found), ours.engine) == (exactly(expected), "transformers")
-    assert "LayoutLMv2Tokenizer encodes in a way of its own" in only_warning(recwarn)
+    refuses_literal(ours, ["a"], boxes=[[1, 2, 3, 4]])
+    assert f"{kind} encodes in a way of its own" in only_warning(recwarn)
 
 
 @pytest.mark.parametrize(("library", "version"), [(transformers, "6.0.0"), (tokenizers, "0.22.2")])
@@ -130,6 +139,7 @@ def test_a_release_that_is_not_known(library, version, monkeypatch, recwarn):
     monkeypatch.setattr(f"{library.__name__}.__version__", version)
     ours, theirs = both("wordpiece")
     assert (used(ours), ours.engine) == (used(theirs), "transformers")
+    refuses_literal(ours)
     assert f"{library.__name__} is {version}" in only_warning(recwarn)
     with pytest.warns(UserWarning, match="unpickled"):
         assert pickle.loads(data).engine == "transformers"
@@ -141,4 +151,9 @@ def test_no_kernel(monkeypatch, recwarn):
     monkeypatch.setattr(releases, "find_spec", lambda name: None)
     ours, theirs = both("wordpiece")
     assert (used(ours), ours.engine) == (used(theirs), "transformers")
+    refuses_literal(ours)
     assert "without its C++ kernel" in only_warning(recwarn)
+    with pytest.warns(UserWarning, match="kernel"):
+        refuses_literal(
+            isotok.transformers.TransformersTokenizer.from_pretrained(FIXTURES / "unigram")
+        )

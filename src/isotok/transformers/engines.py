@@ -27,13 +27,16 @@ _OFF = ("", "0", "f", "false", "n", "no", "off")  # as `tokenizers` reads its sw
 
 
 class Pipeline:
-    """All but the added tokens and the post-processor. `base` is None for the Python engine."""
+    """All but the added tokens and the post-processor. `base` is None for the Python engine.
 
-    def __init__(self, origin: Parts | Source, base: Base | None) -> None:
-        self._origin, self._base = origin, base
+    Tokenizers share it, so it keeps the parts of none: a model can be changed in place.
+    """
 
-    def engine(self, tokens: list[dict[str, Any]], post_processor: bytes) -> Engine:
-        origin, base = self._origin, self._base
+    def __init__(self, source: Source | None, base: Base | None) -> None:
+        self._source, self._base = source, base
+
+    def engine(self, parts: Parts, post_processor: bytes) -> Engine:
+        origin, tokens, base = self._source or parts, parts.added, self._base
         if base is None:
             return _compiler().python_engine(origin, tokens, post_processor)  # type: ignore[no-any-return]
 
@@ -57,7 +60,7 @@ def pipeline_of(parts: Parts, original: Original | None) -> Pipeline:
     if pipeline := _in_use.get(key):
         return pipeline
     base = _compiler().base_of_original(source) if source else _base(parts, key)
-    return _in_use.setdefault(key, Pipeline(source or parts, base))
+    return _in_use.setdefault(key, Pipeline(source, base))
 
 
 def outline(parts: Parts) -> str:

@@ -2,6 +2,7 @@
 
 `_encode_plus` and `_decode` are where all encoding and decoding passes, that of subclasses too. The
 public methods only cut the way there short, as on a sentence it takes longer than the engine.
+They take the long way if a subclass or a program has put a method of its own on it.
 """
 
 from collections.abc import Mapping
@@ -13,7 +14,7 @@ import transformers
 from isotok.calls.arguments import ignores_max_length
 from isotok.calls.plan import DEFAULTS
 from isotok.request import SKIP_SPECIAL
-from isotok.transformers import changes, rows
+from isotok.transformers import changes, methods, rows
 from isotok.transformers.plans import DECLINED, plan_for
 from isotok.transformers.twin import View, view_of
 
@@ -24,7 +25,7 @@ _UNTEMPLATED = {"add_special_tokens": False}
 
 
 def _call(self: Any, text: Any = None, text_pair: Any = None, *more: Any, **options: Any) -> Any:
-    if self._isotok is not None and not more:
+    if self._isotok is not None and not (more or "_encode_plus" in self.__dict__):
         try:
             if plan := plan_for(self, options, _shortcut):
                 return plan.call(self, text, text_pair)
@@ -34,7 +35,7 @@ def _call(self: Any, text: Any = None, text_pair: Any = None, *more: Any, **opti
 
 
 def _encode(self: Any, text: Any, text_pair: Any = None, *more: Any, **options: Any) -> Any:
-    if self._isotok is not None and not more:
+    if self._isotok is not None and not (more or "_encode_plus" in self.__dict__):
         try:
             if plan := plan_for(self, options, _shortcut):
                 return plan.column(self, "input_ids", text, text_pair)
@@ -44,7 +45,7 @@ def _encode(self: Any, text: Any, text_pair: Any = None, *more: Any, **options: 
 
 
 def _tokenize(self: Any, text: Any, *more: Any, **options: Any) -> Any:
-    if self._isotok is not None and not (more or options):
+    if self._isotok is not None and not (more or options or "_encode_plus" in self.__dict__):
         try:
             if plan := plan_for(self, _UNTEMPLATED, _shortcut):
                 return plan.column(self, "tokens", text, None)
@@ -64,7 +65,7 @@ def _encode_plus(self: Any, text: Any, text_pair: Any = None, *more: Any, **opti
             except DECLINED as error:
                 fault = error
         if options.get("literal"):
-            raise fault or ValueError("literal=True needs isotok, but transformers runs this call")
+            raise fault or ValueError(methods.NEEDS_ISOTOK)
     return _theirs["_encode_plus"](self, text, text_pair, *more, **options)
 
 
@@ -78,7 +79,7 @@ def _shortcut(tok: Any, options: Mapping[str, Any]) -> Mapping[str, Any] | None:
     lengths = ("padding", "truncation", "max_length")
     if (
         given.keys() != DEFAULTS.keys()
-        or getattr(tok._encode_plus, "__func__", None) is not _encode_plus
+        or type(tok)._encode_plus is not _encode_plus
         or hasattr(tok, "_switch_to_input_mode")
         or ignores_max_length(*map(given.get, lengths))  # of which each call warns
     ):
@@ -94,7 +95,8 @@ def _shortcut(tok: Any, options: Mapping[str, Any]) -> Mapping[str, Any] | None:
 
 
 def _decode(self: Any, token_ids: Any, skip_special_tokens: Any = False, **options: Any) -> Any:
-    if self._isotok is not None and type(self)._decode is _decode_one:
+    own = self.__dict__
+    if own.get("_isotok") and "_decode" not in own and type(self)._decode is _decode_one:
         text = _decoded(self, token_ids, skip_special_tokens, options)
         if text is not None:
             return text
@@ -109,7 +111,7 @@ def _batch_decode(
     **options: Any,
 ) -> Any:
     options["clean_up_tokenization_spaces"] = clean_up_tokenization_spaces
-    if self._isotok is not None and (type(self).decode, type(self)._decode) == _UNCHANGED:
+    if self._isotok is not None and _decodes_as_usual(self):
         texts = _decoded(self, sequences, skip_special_tokens, options)
         if type(texts) is list:
             return texts
@@ -133,7 +135,11 @@ def _decode_one(
     return _theirs["_decode"](self, token_ids, skips, cleans, **options)
 
 
-_UNCHANGED = (_decode, _decode_one)
+def _decodes_as_usual(tok: Any) -> bool:
+    return (
+        getattr(tok.decode, "__func__", None) is _decode
+        and getattr(tok._decode, "__func__", None) is _decode_one
+    )
 
 
 def _decoded(tok: Any, ids: Any, skips: Any, options: Mapping[str, Any]) -> Any:
@@ -180,6 +186,13 @@ def _convert_tokens_to_string(self: Any, tokens: Any) -> Any:
     return _theirs["convert_tokens_to_string"](self, tokens)
 
 
+def _train_new_from_iterator(self: Any, *arguments: Any, **options: Any) -> Any:
+    trained = _theirs["train_new_from_iterator"](self, *arguments, **options)
+    if self._isotok is not None:
+        trained._isotok = self._isotok.for_another()
+    return trained
+
+
 class _EngineName:
     """`tok.engine`. Unlike a property, it gives way to an attribute that a program sets."""
 
@@ -197,6 +210,7 @@ _OURS: dict[str, Any] = {
     "batch_decode": _batch_decode,
     "_decode": _decode_one,
     "convert_tokens_to_string": _convert_tokens_to_string,
+    "train_new_from_iterator": _train_new_from_iterator,
 }
 
 
@@ -207,5 +221,5 @@ def install() -> None:
     _Backend._isotok, _Backend.engine = None, _EngineName()
     for name, method in _OURS.items():
         # Should two threads get here at once, the second must not take ours for theirs.
-        original = _theirs.setdefault(name, getattr(_Backend, name))
+        original = _theirs.setdefault(name, methods.present(_Backend, name))
         setattr(_Backend, name, wraps(original)(method))

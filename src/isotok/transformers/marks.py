@@ -4,7 +4,7 @@ from typing import Any, Self
 
 from isotok.errors import warn
 from isotok.importing import import_lock
-from isotok.transformers import releases
+from isotok.transformers import methods, releases
 from isotok.transformers.original import Original, refusal
 
 
@@ -20,6 +20,10 @@ class Mark:
         if reason not in self._told:
             self._told.add(reason)
             _warn(tok, reason)
+
+    def for_another(self) -> Self:
+        """The mark of a tokenizer with a new vocabulary."""
+        return type(self)(original=None)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickled, (self.original,)
@@ -48,12 +52,14 @@ def take_over(tok: Any, original: Original | None = None) -> Any:
     obstacle = prepare()
     if obstacle is None and isinstance(tok, releases.library().TokenizersBackend):
         with import_lock:
-            from isotok.transformers.twin import view_of
+            from isotok.transformers.twin import class_refusal, view_of
 
         mark(tok, original)
-        view_of(tok)
+        if not view_of(tok) and class_refusal(tok.__class__):
+            methods.refuse_literal(tok.__class__)
     elif "engine" not in vars(tok):
         vars(tok)["engine"] = "transformers"
+        methods.refuse_literal(tok.__class__)
         _warn(tok, obstacle or f"{type(tok).__name__} is written in Python, without a backend")
     return tok
 

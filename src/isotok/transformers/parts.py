@@ -35,6 +35,8 @@ class Parts:
 
     model: Model
     added: list[dict[str, Any]]
+    # What truncation leaves for the template of one text. Assigning to its `single` keeps the old.
+    template_room: int
     normalizer: bytes
     pre_tokenizer: bytes
     decoder: bytes
@@ -63,7 +65,8 @@ def read(
     if model and "model_options" in touched and model.options != _options(model.source):
         model = None
     added = earlier.added if earlier and "added" not in touched else _added(backend, once_special)
-    return Parts(model or _model(backend), added, **stages)
+    room = backend.num_special_tokens_to_add(False)
+    return Parts(model or _model(backend), added, room, **stages)
 
 
 def _json(backend: Any, name: str) -> bytes:

@@ -26,6 +26,7 @@ DECLINED = (TypeError, ValueError, OverflowError)
 # All that a call reads of the tokenizer itself.
 _settings = attrgetter(
     "__class__",
+    "__class__._encode_plus",
     "_pad_token_type_id",
     "_special_tokens_map",
     "model_input_names",
@@ -53,6 +54,8 @@ class Plan:
         _configure(tok, view, self.lengths, self.splits)
 
         self.request = request = _request(tok, given, self.lengths, self.splits)
+        if view.miscounts_template and request.max_length is not None:
+            raise ValueError("the backend truncates for a template that it no longer has")
         self.n_sequences = [view.n_sequences[request.add_special_tokens, p] for p in (False, True)]
         self._encoders: dict[object, Any] = {}
         self._tensor_type, self._with_length = given["return_tensors"], given["return_length"]

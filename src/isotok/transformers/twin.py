@@ -7,6 +7,7 @@ each build an engine, and either will do. Nothing holds on to the backend, which
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from itertools import product
+from types import FunctionType
 from typing import Any
 
 from tokenizers import Encoding, Tokenizer
@@ -29,16 +30,18 @@ class View:
     def __init__(self, parts: Parts, original: Original | None, changes: Changes) -> None:
         self.parts, self.changes = parts, changes
         self._pipeline = pipeline_of(parts, original)
-        self.engine = self._pipeline.engine(parts.added, parts.post_processor)
+        self.engine = self._pipeline.engine(parts, parts.post_processor)
         self.is_bpe = type(parts.model.source).__name__ == "BPE"
-        self.n_sequences = _sequence_counts(parts.post_processor)
+        framing = framing_backend(parts.post_processor)
+        self.n_sequences = _sequence_counts(framing)
+        self.miscounts_template = parts.template_room != framing.num_special_tokens_to_add(False)
         self.has_ignored_clean_up = False
         self.plans: dict[Any, Any] = {}  # for `plans`
 
     @cached_property
     def bare_engine(self) -> Any:
         """Without the post-processor."""
-        return self._pipeline.engine(self.parts.added, b"null")
+        return self._pipeline.engine(self.parts, b"null")
 
 
 def framing_backend(post_processor: bytes) -> Any:
@@ -46,9 +49,9 @@ def framing_backend(post_processor: bytes) -> Any:
     return Tokenizer.from_buffer(document(post_processor=post_processor))
 
 
-def _sequence_counts(post_processor: bytes) -> dict[tuple[bool, bool], int]:
+def _sequence_counts(framing: Any) -> dict[tuple[bool, bool], int]:
     """By `add_special_tokens`, and by whether there is a pair."""
-    process = framing_backend(post_processor).post_process
+    process = framing.post_process
     return {
         (template, pair): process(Encoding(), Encoding() if pair else None, template).n_sequences
         for template, pair in product((False, True), repeat=2)
@@ -64,7 +67,7 @@ class Twin:
         self.view: View | None = None
         self.refusal = ""
         # Some classes swap stages back and forth in each call, as for a source and a target text.
-        self.views: dict[tuple[bytes, ...], View] = {}
+        self.views: dict[tuple[object, ...], View] = {}
 
 
 def view_of(tok: Any) -> View | None:
@@ -72,7 +75,7 @@ def view_of(tok: Any) -> View | None:
     backend, kind = tok._tokenizer, tok.__class__
     if type(backend) is not Tokenizer or "encode_batch" in (own := backend.__dict__):
         refusal = "its backend does not encode as a `tokenizers.Tokenizer`"
-    elif not (refusal := _class_refusal(kind)):
+    elif not (refusal := class_refusal(kind)):
         twin: Twin | None = own.get("_isotok_twin")
         if twin is None or twin.latest is not twin.changes.latest:
             twin = own["_isotok_twin"] = _caught_up(backend, twin, tok._isotok.original)
@@ -96,7 +99,7 @@ def _caught_up(backend: Any, earlier: Twin | None, original: Original | None) ->
         twin.parts = parts = backend_parts.read(backend, twin.changes.once_special, before, touched)
         if earlier and before and _has_same_tokens(before, parts):
             twin.views = dict(list(earlier.views.items())[-_MOST_VIEWS:])
-        key = tuple(parts.stages.values())
+        key = (*parts.stages.values(), parts.template_room)
         view = twin.views.pop(key, None) or View(parts, original, twin.changes)
         twin.views[key] = view
         if touched - {"post_processor"} or not (earlier and earlier.view):
@@ -128,11 +131,19 @@ def _check_added_tokens(backend: Any, view: View) -> None:
 
 
 @lru_cache(maxsize=64)
-def _class_refusal(kind: Any) -> str:
+def class_refusal(kind: Any) -> str:
+    """Empty if all its encoding ends in the `_encode_plus` of `TokenizersBackend`."""
     for parent in kind.__mro__[: kind.__mro__.index(TokenizersBackend)]:
         own = vars(parent)
-        code = getattr(own.get("_encode_plus"), "__code__", None)
-        passes_on = "_encode_plus" not in own or "_encode_plus" in getattr(code, "co_names", ())
-        if not passes_on or own.keys() & {"_convert_encoding", "set_truncation_and_padding"}:
+        if (
+            ("_encode_plus" in own and "_encode_plus" not in _names_in(own["_encode_plus"]))
+            or own.keys() & {"_convert_encoding", "set_truncation_and_padding"}
+            or any("encode_batch" in _names_in(member) for member in own.values())
+        ):
             return f"{parent.__name__} encodes in a way of its own"
     return ""
+
+
+def _names_in(member: object) -> tuple[str, ...]:
+    """The attributes and globals that a method uses."""
+    return member.__code__.co_names if isinstance(member, FunctionType) else ()
