@@ -6,7 +6,6 @@ splits nothing that fits, so the choice among them is only one of rank and fill.
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
 from isotok.chunking.boundaries import content_end, content_start
@@ -45,30 +44,21 @@ class Packer:
         """Add `parts`, which make up the range. The first has its start and its rank."""
         text, room = self._text, self._budget.room
         parts[:1] = [(start, rank - depth * NESTED, parts[0][2] if parts else LINE)]
-        starts, ranks, kinds = zip(*parts, strict=True)
-        if depth:
-            ranks = tuple(rank + depth * NESTED for rank in ranks)
-        bounds = *starts, end
+        bounds = [*(part[0] for part in parts), end]
         pieces = [text[start:end].rstrip() for start, end in pairwise(bounds)]
         sizes = self._budget.sizes(pieces, room + _DOUBT)
         small = room // 4 if self._prefix_headings else room // 2  # fits below any heading
-        added = 0
-        for n in [n for n, size in enumerate(sizes) if size > small]:
-            self._extend(starts[added:n], ranks[added:n], sizes[added:n])
-            added, start, end, (divide, gives_way) = n, bounds[n], bounds[n + 1], kinds[n]
-            if self._fits(start, end, sizes[n], gives_way and ranks[n] >= GLUED):
-                continue
-            if divide and depth < _DEEPEST and (inner := divide(start, end)):
-                self._add(inner, start, end, ranks[n], depth + 1)
-                added += 1
-            else:
+        for (start, rank, kind), end, size in zip(parts, bounds[1:], sizes, strict=True):
+            rank += depth * NESTED
+            if size > small and not self._fits(start, end, size, kind.gives_way and rank >= GLUED):
+                inner = kind.divide(start, end) if kind.divide and depth < _DEEPEST else []
+                if inner:
+                    self._add(inner, start, end, rank, depth + 1)
+                    continue
                 self._loose.add(len(self._starts))
-        self._extend(starts[added:], ranks[added:], sizes[added:])
-
-    def _extend(self, starts: Sequence[int], ranks: Sequence[int], sizes: Sequence[int]) -> None:
-        self._starts += starts
-        self._ranks += ranks
-        self._sizes += sizes
+            self._starts.append(start)
+            self._ranks.append(rank)
+            self._sizes.append(size)
 
     def _fits(self, start: int, end: int, size: int, with_lead: bool) -> bool:
         """Whether a part fits: alone, or with the few small parts that it is glued to."""
