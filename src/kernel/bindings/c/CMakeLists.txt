@@ -20,6 +20,15 @@ set_target_properties(isotok PROPERTIES
   CXX_VISIBILITY_PRESET hidden
   POSITION_INDEPENDENT_CODE ON
   WINDOWS_EXPORT_ALL_SYMBOLS ON)
+if(NOT MSVC)
+  # Whatever the app's own flags say: it throws inside, and its scores must add up exactly.
+  target_compile_options(isotok PRIVATE -fexceptions -fno-fast-math)
+endif()
+
+# A project that knows only C links without the C++ library.
+set(cxx_libraries ${CMAKE_CXX_IMPLICIT_LINK_LIBRARIES})
+list(REMOVE_ITEM cxx_libraries "" ${CMAKE_C_IMPLICIT_LINK_LIBRARIES})
+target_link_libraries(isotok INTERFACE "$<$<LINK_LANGUAGE:C>:${cxx_libraries}>")
 
 if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
   add_executable(port port.c)
