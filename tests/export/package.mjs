@@ -2,12 +2,18 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
+import { runInNewContext } from "node:vm";
 
 const [folder, ids] = [process.argv[2], Uint32Array.from(JSON.parse(process.argv[3]))];
 const { load, IsotokError } = await import(pathToFileURL(`${folder}/index.js`));
 const [model, wasm] = ["model.isotok", "isotok.wasm"].map((name) =>
   readFileSync(`${folder}/${name}`),
 );
+
+function holdingModel(buffer) {
+  new Uint8Array(buffer).set(model);
+  return buffer;
+}
 
 const tok = await load();
 const first = tok.encode("The ferry");
@@ -16,9 +22,12 @@ for (const options of [
   { model: pathToFileURL(`${folder}/model.isotok`), wasm: new WebAssembly.Module(wasm) },
   { model: Promise.resolve(new Response(model)) },
   { model: Uint8Array.from(model).buffer },
+  { model: holdingModel(new SharedArrayBuffer(model.length)) },
+  { model: holdingModel(runInNewContext(`new ArrayBuffer(${model.length})`)) },
 ])
   assert.deepEqual((await load(options)).encode("The ferry"), ids);
 await assert.rejects(load({ model: new Response("", { status: 404 }) }), /HTTP status 404/);
+await assert.rejects(load({ wasm: new Response("<!doctype html>") }), { status: "damaged" });
 await assert.rejects(load(model), /an object of options/);
 
 // The memory grows, and results from before stay as they were.
@@ -26,6 +35,11 @@ const inner = ids.length - 2;
 assert.equal(tok.encode("The ferry ".repeat(500_000)).length, 500_000 * inner + 2);
 assert.deepEqual(first, ids);
 assert.equal(tok.decode(BigInt64Array.from(ids, BigInt)), tok.decode(ids));
+
+// A long text with few tokens does not need room for a token at each byte.
+assert.deepEqual(tok.encodeDetailed(`The${" ".repeat(78e6)}ferry`).ids, ids);
+const row = tok.encodeDetailed("The ferry ".repeat(8e6), { embedding: true });
+assert.equal(row.ids.length, 32);
 
 // Thousands of failures use up neither the stack nor the memory.
 const before = process.memoryUsage().rss;
@@ -48,4 +62,5 @@ assert.equal([...ids].map((id) => stream.step(id)).join(""), "the ");
 assert.equal(stream.stopped, "ferry");
 stream.close();
 stream.close();
+assert.equal(stream.stopped, "ferry");
 assert.throws(() => stream.step(1), /closed/);

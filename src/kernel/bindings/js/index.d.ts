@@ -1,5 +1,5 @@
 /** A URL, a path in Node, or the bytes themselves. */
-export type Source = string | URL | ArrayBuffer | ArrayBufferView | Response | Blob;
+export type Source = string | URL | ArrayBufferLike | ArrayBufferView | Response | Blob;
 
 export interface LoadOptions {
   /** By default this package's `model.isotok`. It may be any that the same isotok has exported. */

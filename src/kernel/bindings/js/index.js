@@ -30,8 +30,12 @@ const COLUMNS = [
   { name: "wordIds", width: 1, type: Int32Array },
 ];
 const ONLY_IDS = COLUMNS.slice(0, 1);
+const MOST_GUESSED_BYTES = 2 ** 28; // a larger result takes a second run, with its true size
 const COUNTING = ["maxLength", "promptName"];
 const SHAPING = [...COUNTING, "pair", "padLength", "padId"];
+
+const bytesPerToken = (columns) => columns.reduce((sum, { width }) => sum + 4 * width, 0);
+const kindOf = (value) => Object.prototype.toString.call(value).slice("[object ".length, -1);
 
 // A misspelt option must not pass for none, so all are known: as `flags`, or among `others`.
 function flagsOf(options, flags, others = []) {
@@ -71,6 +75,7 @@ class Session {
     runtime.bytes.set(model, file);
     runtime.check(this.calls.isotok_open_memory(file, model.length, cacheBytes, this.at(RESULT)));
     this.tok = this.get(RESULT);
+    this.embeddingLimit = this.setting("embedding_max_length");
   }
 
   at(place) {
@@ -89,6 +94,12 @@ class Session {
     return status !== NOT_FOUND;
   }
 
+  setting(name) {
+    this.name.putText(checkedName("name", name));
+    const status = this.calls.isotok_setting(this.tok, this.name.at, this.at(RESULT));
+    return this.found(status) ? this.get(RESULT) : undefined;
+  }
+
   setOptions(flags, { maxLength, padLength, padId, promptName }) {
     this.set(OPTIONS, flags);
     this.set(OPTIONS + 1, maxLength == null ? 0 : checkedNumber("maxLength", maxLength, 1));
@@ -102,7 +113,7 @@ class Session {
   encode(text, options, columns) {
     const { calls, input, second, runtime } = this;
     this.setOptions(flagsOf(options, ENCODING, SHAPING) | UTF16_OFFSETS, options);
-    const { pair, maxLength } = options;
+    const { pair, maxLength, embedding, promptName } = options;
     const size = input.putText(checkedText("text", text));
     const pairSize = pair == null ? 0 : second.putText(checkedText("pair", pair));
     const [asked, out] = [this.at(OPTIONS), this.at(ENCODING_OUT)];
@@ -112,15 +123,17 @@ class Session {
         ? calls.isotok_encode(this.tok, input.at, size, asked, out)
         : calls.isotok_encode_pair(this.tok, input.at, size, second.at, pairSize, asked, out);
     };
+    const limit = maxLength ?? (embedding || promptName != null ? this.embeddingLimit : null);
+    const most = Math.floor(MOST_GUESSED_BYTES / bytesPerToken(columns));
     // A byte nearly never gives more than one token.
-    const guess = Math.min(size + pairSize + 64, Number(maxLength ?? Infinity));
+    const guess = Math.min(size + pairSize + 64, Number(limit ?? Infinity), most);
     let status = run(Math.max(guess, this.get(OPTIONS + 2)));
     if (status === TOO_SMALL) status = run(this.get(ENCODING_OUT + 7));
     runtime.check(status);
   }
 
   #setArrays(columns, capacity) {
-    let at = this.output.reserve(4 * capacity * columns.reduce((sum, { width }) => sum + width, 0));
+    let at = this.output.reserve(capacity * bytesPerToken(columns));
     this.set(ENCODING_OUT, capacity);
     for (let i = 0; i < COLUMNS.length; i++) {
       this.set(ENCODING_OUT + 1 + i, i < columns.length ? at : 0);
@@ -229,10 +242,7 @@ class Tokenizer {
   }
 
   setting(name) {
-    const session = this.#session;
-    session.name.putText(checkedName("name", name));
-    const status = session.calls.isotok_setting(session.tok, session.name.at, session.at(RESULT));
-    return session.found(status) ? session.get(RESULT) : undefined;
+    return this.#session.setting(name);
   }
 }
 
@@ -245,6 +255,7 @@ class DecodeStream {
   #session;
   #stream;
   #stops;
+  #stoppedAtClose;
 
   constructor(session, options) {
     const { calls, input, runtime, second } = session;
@@ -289,10 +300,12 @@ class DecodeStream {
   }
 
   get stopped() {
+    if (!this.#stream) return this.#stoppedAtClose;
     return this.#stops[this.#session.calls.isotok_stream_stopped(this.#stream)];
   }
 
   close() {
+    this.#stoppedAtClose = this.stopped;
     unclosed?.unregister(this);
     this.#session.calls.isotok_stream_close(this.#stream);
     this.#stream = 0;
@@ -303,7 +316,8 @@ async function bytesOf(given) {
   const source = await given;
   if (ArrayBuffer.isView(source))
     return new Uint8Array(source.buffer, source.byteOffset, source.byteLength);
-  if (source instanceof ArrayBuffer) return new Uint8Array(source);
+  // Not `instanceof`, which is false for a buffer from another frame or a test runner's sandbox.
+  if (kindOf(source).endsWith("ArrayBuffer")) return new Uint8Array(source);
   if (typeof source === "string" || source instanceof URL) return read(source);
   if (!source?.arrayBuffer)
     throw new TypeError(`expected a URL, a path, bytes or a Response; found ${source}`);
@@ -327,13 +341,18 @@ async function read(place) {
 }
 
 async function compiled(wasm) {
-  return wasm instanceof WebAssembly.Module ? wasm : WebAssembly.compile(await bytesOf(wasm));
+  if (wasm instanceof WebAssembly.Module) return wasm;
+  const bytes = await bytesOf(wasm);
+  // Many servers answer an unknown path with their start page.
+  if (textOf(bytes.slice(0, 4)) !== "\0asm")
+    throw new IsotokError("damaged", "what was read as isotok.wasm is no WebAssembly");
+  return WebAssembly.compile(bytes);
 }
 
 let ownModule; // all tokenizers share its code, and each has its own memory
 
 export async function load(options = {}) {
-  if (Object.prototype.toString.call(options) !== "[object Object]")
+  if (kindOf(options) !== "Object")
     throw new TypeError("load takes an object of options, such as { model }");
   flagsOf(options, {}, ["model", "wasm", "cacheBytes"]);
   const cacheBytes = checkedNumber("cacheBytes", options.cacheBytes ?? 0);

@@ -5,9 +5,10 @@ import { load } from "./index.js";
 const tok = await load({ model: process.argv[2] });
 
 function answer(line) {
-  if (!line.trim()) return;
+  const json = line.trim(); // also of a byte order mark
+  if (!json) return;
   try {
-    console.log(`[${tok.encode(JSON.parse(line).text)}]`);
+    console.log(`[${tok.encode(JSON.parse(json).text)}]`);
   } catch (error) {
     console.log(JSON.stringify({ error: error.message }));
   }
