@@ -34,6 +34,13 @@ def test_only_force_replaces_another_tokenizer(tmp_path, capsys):
     assert model.read_bytes() != first
 
 
+def test_not_even_force_replaces_the_files_of_an_app(tmp_path, capsys):
+    (tmp_path / "CMakeLists.txt").write_text("project(app)")
+    assert run(FIXTURES / "wordpiece", tmp_path, "--force") == 2
+    assert "CMakeLists.txt would be replaced" in capsys.readouterr().err
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["project(app)"]
+
+
 @pytest.mark.parametrize(
     ("fields", "reason"),
     [

@@ -30,11 +30,24 @@ def run(given: Namespace) -> int:
 
     tok = from_source(options.source(given), "auto")
     contents = export.files(tok, _embedding(given), given.target)
+    _refuse_replacing_an_app(given.out, contents, export.MODEL)
     if not given.force:
         saving.refuse_replacing(given.out, contents)
     for path in saving.write_folder(given.out, contents, main=export.MODEL):
         print(streams.harmless(path))
     return FINE
+
+
+def _refuse_replacing_an_app(folder: saving.Folder, contents: saving.Contents, model: str) -> None:
+    """An app has a `package.json` or `CMakeLists.txt` of its own, which no flag should cost it."""
+    if os.path.lexists(os.path.join(folder, model)):
+        return
+    for name in saving.changes(folder, contents):
+        if os.path.lexists(path := os.path.join(folder, name)):
+            raise FileExistsError(
+                f"{path} would be replaced, but is no part of an export, as there is no {model} "
+                "beside it; give --out a folder of its own"
+            )
 
 
 def _embedding(given: Namespace) -> EmbeddingInputs | str:
