@@ -16,12 +16,17 @@ Contents: TypeAlias = Mapping[str, bytes]  # by path within the folder
 
 def refuse_replacing(folder: Folder, contents: Contents, rivals: Iterable[str] = ()) -> None:
     """Raise if a file in `folder` would change. `rivals` are other files that must not be there."""
-    for name in (*changes(folder, contents), *rivals):
-        if os.path.lexists(path := Path(folder, name)):
-            raise FileExistsError(
-                f"{path} belongs to another tokenizer; pass --force to replace it, or choose "
-                "another --out"
-            )
+    if path := in_the_way(folder, contents, rivals):
+        raise FileExistsError(
+            f"{path} belongs to another tokenizer; pass --force to replace it, or choose "
+            "another --out"
+        )
+
+
+def in_the_way(folder: Folder, contents: Contents, rivals: Iterable[str] = ()) -> Path | None:
+    """The first file in `folder` that would change, or is one of `rivals`."""
+    paths = (Path(folder, name) for name in (*changes(folder, contents), *rivals))
+    return next(filter(os.path.lexists, paths), None)
 
 
 def changes(folder: Folder, contents: Contents) -> list[str]:

@@ -82,7 +82,7 @@ class BatchEncoding(UserDict[str, "Any"]):
         return list(self._columns()["tokens"][batch_index])
 
     def word_ids(self, batch_index: int = 0) -> list[int | None]:
-        return list((self._known or self._columns())["word_ids"][batch_index])
+        return list(self._columns()["word_ids"][batch_index])
 
     def sequence_ids(self, batch_index: int = 0) -> list[int | None]:
         return list(self._columns()["sequence_ids"][batch_index])

@@ -42,12 +42,11 @@ def _refuse_replacing_an_app(folder: saving.Folder, contents: saving.Contents, m
     """An app has a `package.json` or `CMakeLists.txt` of its own, which no flag should cost it."""
     if os.path.lexists(os.path.join(folder, model)):
         return
-    for name in saving.changes(folder, contents):
-        if os.path.lexists(path := os.path.join(folder, name)):
-            raise FileExistsError(
-                f"{path} would be replaced, but is no part of an export, as there is no {model} "
-                "beside it; give --out a folder of its own"
-            )
+    if path := saving.in_the_way(folder, contents):
+        raise FileExistsError(
+            f"{path} would be replaced, but is no part of an export, as there is no {model} "
+            "beside it; give --out a folder of its own"
+        )
 
 
 def _embedding(given: Namespace) -> EmbeddingInputs | str:

@@ -211,14 +211,12 @@ class Bpe:
         joints = np.full((3, _GRID, _GRID), _NEVER)
         merged, takes_left, takes_right = joints
 
-        first_use = numbering.first_use()
-        pairs = (np.maximum(left, right) < min(_GRID, numbering.first_rank)) & (
-            made < first_use[made]
-        )
+        starts = min(_GRID, numbering.first_rank)  # the start symbols that have a place
+        pairs = (np.maximum(left, right) < starts) & (made < numbering.first_use()[made])
         merged[left[pairs], right[pairs]] = made[pairs]
 
         def note(ranks: Array, taken: Array, neighbour: Array, byte_places: Array) -> None:
-            chosen = taken < min(_GRID, numbering.first_rank)
+            chosen = taken < starts
             taken, neighbour, rank = taken[chosen], neighbour[chosen], made[chosen]
             known, wide = neighbour < _GRID, self._words.data[byte_places[chosen]] >= 0x80
             np.minimum.at(ranks, (taken[known], neighbour[known]), rank[known])

@@ -119,8 +119,7 @@ class Decoding {
     if (!is_between_tokens_) settle(false, buffers);
     int place = next_place();
     size_t start = buffers.text.size();
-    buffers.text.append_padded(token.view());
-    edits_->late.apply(buffers.text, start, place, buffers.spare);
+    put(token.view(), place, buffers.text, buffers.spare);
     is_between_tokens_ = !may_be_last;
     if (!may_be_last) return;
 

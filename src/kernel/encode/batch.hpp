@@ -21,8 +21,8 @@ struct Options {
   bool from_end = false;     // the last tokens are the ones that count
   bool only_count = false;
   const Frame* frame = nullptr;
-  bool are_words =
-      false;  // the texts are the words of others, and nothing but all ids is asked for
+  // The texts are the words of others, and nothing but all ids is asked for.
+  bool are_words = false;
 };
 
 // All that a call runs on.
