@@ -1,7 +1,10 @@
 """The files in tables/: a header, then one `key: value` a line, with code points in hexadecimal."""
 
 import os
+from collections.abc import Iterator
 from functools import cache
+from itertools import cycle, repeat
+from operator import add
 
 from isotok.unicode.charset import CharSet
 
@@ -12,9 +15,7 @@ HEADER = "# isotok Unicode table, format 1"
 @cache
 def rows(table: str) -> dict[str, str]:
     """The values stay text, so a caller pays only for those it parses."""
-    with open(os.path.join(FOLDER, f"{table}.txt"), encoding="ascii") as file:
-        _header, *lines = file.read().splitlines()
-    return {key: value for key, _, value in (line.rpartition(":") for line in lines)}
+    return dict(line.rsplit(":", 1) for line in _body(table).splitlines())
 
 
 def format_charset(members: CharSet) -> str:
@@ -23,8 +24,7 @@ def format_charset(members: CharSet) -> str:
 
 
 def parse_charset(value: str) -> CharSet:
-    bounds = value.replace("-", " ").split()
-    return CharSet(tuple(int(bound, 16) + index % 2 for index, bound in enumerate(bounds)))
+    return CharSet(tuple(map(add, _numbers(value.replace("-", " ")), cycle((0, 1)))))
 
 
 def format_text(text: str) -> str:
@@ -32,8 +32,20 @@ def format_text(text: str) -> str:
 
 
 def parse_text(value: str) -> str:
-    return "".join([chr(int(code, 16)) for code in value.split()])
+    return "".join(map(chr, _numbers(value)))
 
 
 def mapping(table: str) -> dict[int, str]:
-    return {int(key, 16): parse_text(value) for key, value in rows(table).items()}
+    """Parsed as one text, in which U+0000 ends each line: no table maps to or from it."""
+    text = parse_text(_body(table).replace(":", "").replace("\n", " 0 "))
+    return {ord(line[0]): line[1:] for line in text.split("\0")[:-1]}
+
+
+def _body(table: str) -> str:
+    with open(os.path.join(FOLDER, f"{table}.txt"), encoding="utf-8") as file:
+        _header = file.readline()
+        return file.read()
+
+
+def _numbers(value: str) -> Iterator[int]:
+    return map(int, value.split(), repeat(16))
