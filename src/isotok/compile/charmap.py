@@ -31,16 +31,18 @@ class CharMap:
 
     @staticmethod
     def of_chars(chars: Iterable[int]) -> CharMap:
-        return CharMap.of_dict(dict.fromkeys(chars, 1))
+        return CharMap.of_pairs(chars, 1)
 
     @staticmethod
     def of_dict(values: Mapping[int, int], default: int = 0) -> CharMap:
-        chars, found = (
-            np.fromiter(side, np.int64, len(values)) for side in (values, values.values())
-        )
+        return CharMap.of_pairs(values, np.fromiter(values.values(), np.int64), default)
+
+    @staticmethod
+    def of_pairs(keys: Iterable[int], values: ArrayLike, default: int = 0) -> CharMap:
+        chars = np.fromiter(keys, np.int64)
         starts = distinct(np.concatenate([[0], chars, chars + 1]))
         result = np.full(len(starts), default)
-        result[np.searchsorted(starts, chars)] = found
+        result[np.searchsorted(starts, chars)] = values
         return CharMap._tidy(starts, result)
 
     @staticmethod
@@ -79,6 +81,10 @@ class CharMap:
     def lengths(self) -> Array:
         return np.diff(self.starts, append=CODE_SPACE)
 
+    def below(self, stop: int) -> Array:
+        """The value of each code point up to `stop`."""
+        return np.repeat(self.values, np.diff(np.minimum(self.starts, stop), append=stop))
+
     def table(self, dtype: DTypeLike) -> Table:
         """The kernel's `CharTable`: blocks with one value all through are shared."""
         own = distinct(self.starts[(self.starts % _BLOCK != 0) | (self.starts == 0)] // _BLOCK)
@@ -86,7 +92,9 @@ class CharMap:
         constants = distinct(self.values[shared > 0])
         blocks = np.repeat(len(own) + np.searchsorted(constants, self.values), shared)
         blocks[own] = np.arange(len(own))
-        values = self[own[:, None] * _BLOCK + np.arange(_BLOCK)], np.repeat(constants, _BLOCK)
+        places = np.searchsorted(own, self.starts // _BLOCK) * _BLOCK + self.starts % _BLOCK
+        lengths = np.diff(places, append=len(own) * _BLOCK)  # of each run, within the own blocks
+        values = np.repeat(self.values, lengths), np.repeat(constants, _BLOCK)
         return {"blocks": blocks.astype(np.uint16), "values": np.append(*values).astype(dtype)}
 
 

@@ -39,7 +39,8 @@ class NormalForm:
 
     @cached_property
     def _table(self) -> Table:
-        numbers = CharMap.of_dict({char: i << 9 for i, char in enumerate(self.decompositions, 1)})
+        from_one = np.arange(len(self.decompositions)) + 1
+        numbers = CharMap.of_pairs(self.decompositions, from_one << 9)
         facts = self.combining_class | self.may_change.then([0, 1 << 8]) | numbers
         pairs = sorted(self.compositions.items())
         return {

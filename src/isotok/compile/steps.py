@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import field
-from itertools import chain, count
+from itertools import chain
 from typing import TypeAlias
 
 import numpy as np
@@ -42,8 +42,8 @@ class Rewrite:
         return self._with(CharMap.of_set(chars).then([0, self._next_action]), [image])
 
     def mapping(self, images: Mapping[int, str]) -> Rewrite:
-        actions = dict(zip(images, count(self._next_action), strict=False))
-        return self._with(CharMap.of_dict(actions), images.values())
+        actions = CharMap.of_pairs(images, self._next_action + np.arange(len(images)))
+        return self._with(actions, images.values())
 
     def setting_apart(self, chars: CharSet) -> Rewrite:
         """Put a space on each side."""

@@ -1,6 +1,5 @@
 """Squeeze the proved cuts into 16 classes a side, losing as few useful ones as possible."""
 
-import string
 from functools import cache
 
 import numpy as np
@@ -12,11 +11,10 @@ from isotok.compile.cuts.sides import PLANE
 from isotok.compile.tables import Array, Table, any_by_group, code_points
 
 _CLASSES = 16
-# Roughly how often each character occurs. This only steers which cuts are given up.
+# Roughly how often each character occurs, by its last entry. This only steers which cuts are lost.
 _FREQUENCIES = {
-    string.ascii_lowercase: 2.0,
-    string.ascii_uppercase + string.digits + string.punctuation + "\t": 0.3,
-    ".,\n": 2.0,
+    "".join(map(chr, range(ord("!"), ord("~") + 1))) + "\t": 0.3,
+    "abcdefghijklmnopqrstuvwxyz.,\n": 2.0,
     " ": 15.0,
 }
 _OTHER_LETTER, _OTHER_SIGN = 0.001, 0.0002
@@ -39,7 +37,7 @@ def class_tables(cuts: Cuts, may_cut_words: bool) -> Table:
     )
 
     classes = np.append((left | right << 4)[groups], 0).astype(np.uint8)
-    classes = np.repeat(classes, np.diff([*starts, PLANE, PLANE + 1]))
+    classes = np.repeat(classes, np.diff(starts, append=[PLANE, PLANE + 1]))
 
     def rules(relations: Array) -> bytes:
         packed = np.packbits(relations, axis=1, bitorder="little")
@@ -68,7 +66,7 @@ def _for_all(layers: Array, left: Array, right: Array) -> Array:
 
 @cache
 def _frequencies() -> Array:
-    frequencies = np.where(kinds()[np.arange(PLANE)] & WORD, _OTHER_LETTER, _OTHER_SIGN)
+    frequencies = np.where(kinds().below(PLANE) & WORD, _OTHER_LETTER, _OTHER_SIGN)
     for chars, frequency in _FREQUENCIES.items():
         frequencies[code_points(chars)] = frequency
     return frequencies
@@ -86,7 +84,8 @@ def _merged(rows: Array, weights: Array, cell_weights: Array) -> tuple[Array, Ar
     weights = np.bincount(class_of, np.append(0, weights))
     worth = cell_weights.ravel()
     # Not `@`: starting the threads of BLAS costs far more than these products.
-    lost = np.einsum("ik,jk->ij", flat * worth, 1.0 - flat)  # by row i when it is merged with j
+    has, lacks = flat * worth, 1.0 - flat
+    lost = np.einsum("ik,jk->ij", has, lacks)  # by row i when it is merged with j
     alive = np.ones(len(flat), bool)
     barred = np.where(np.tri(len(flat)), np.inf, 0)
     for _ in range(len(flat) - _CLASSES):
@@ -96,8 +95,9 @@ def _merged(rows: Array, weights: Array, cell_weights: Array) -> tuple[Array, Ar
         weights[kept] += weights[gone]
         class_of[class_of == gone], alive[gone] = kept, False
         barred[gone] = barred[:, gone] = np.inf
-        lost[kept] = np.einsum("ik,k->i", ~flat, flat[kept] * worth)
-        lost[:, kept] = np.einsum("ik,k->i", flat, ~flat[kept] * worth)
+        has[kept], lacks[kept] = flat[kept] * worth, ~flat[kept]
+        lost[kept] = np.einsum("ik,k->i", lacks, has[kept])
+        lost[:, kept] = np.einsum("ik,k->i", has, lacks[kept])
     merged = np.zeros((_CLASSES, *rows.shape[1:]), bool)
     merged[: alive.sum()] = flat[alive].reshape(-1, *rows.shape[1:])
     return (np.cumsum(alive) - 1)[class_of[1:]], merged

@@ -16,7 +16,7 @@ import numpy as np
 
 from isotok.compile import steps
 from isotok.compile.bpe import Bpe
-from isotok.compile.charmap import WHITESPACE, WORD, CharMap, kinds
+from isotok.compile.charmap import WHITESPACE, WORD, kinds
 from isotok.compile.clusters import Clusters
 from isotok.compile.cuts.matches import Matches
 from isotok.compile.cuts.sides import PLANE
@@ -67,8 +67,8 @@ def _ties(members: Array, joints: Joints, entries: list[str]) -> Table:
 
 class _Members:
     def __init__(self, model: Bpe, joints: Joints) -> None:
-        kind = _dense(kinds())
-        self.flags = (_dense(model.spelled_characters()) != 0) & (kind & WHITESPACE == 0)
+        kind = kinds().below(PLANE)
+        self.flags = (model.spelled_characters().below(PLANE) != 0) & (kind & WHITESPACE == 0)
         self.flags[:_FIRST_OF_THREE_BYTES] = False
         self.only_at_end = False
         self._was_split = False
@@ -79,9 +79,9 @@ class _Members:
     def visit(self, step: Step) -> None:
         match step:
             case Rewrite():
-                self.flags &= _dense(step.actions) == Rewrite.KEEP
+                self.flags &= step.actions.below(PLANE) == Rewrite.KEEP
             case NormalForm():
-                self.flags &= _dense(step.may_change | step.combining_class) == 0
+                self.flags &= (step.may_change | step.combining_class).below(PLANE) == 0
                 self.only_at_end |= step.composes
             case steps.Strip():
                 pass
@@ -107,7 +107,7 @@ class _Members:
         if not matches or not matches.can_be_cut:
             self.flags[:] = False
             return
-        class_of = _dense(matches.class_of)
+        class_of = matches.class_of.below(PLANE)
         worth = np.bincount(class_of, self._worth * self.flags, matches.count)
         chosen, absorbed = matches.never_read, np.zeros(matches.count, bool)
         for number in np.argsort(-worth)[: np.count_nonzero(worth) * may_absorb]:
@@ -116,7 +116,3 @@ class _Members:
         if worth[absorbed].sum() > worth[chosen].sum():
             chosen, self.only_at_end = absorbed, True
         self.flags &= chosen[class_of]
-
-
-def _dense(values: CharMap) -> Array:
-    return np.repeat(values.values, np.diff(np.minimum(values.starts, PLANE), append=PLANE))

@@ -18,7 +18,7 @@ from isotok.compile.bpe import Bpe
 from isotok.compile.charmap import CharMap, kinds, named
 from isotok.compile.clusters import Clusters, cluster_dfa
 from isotok.compile.cuts.matches import Matches
-from isotok.compile.cuts.sides import NEVER, SAME, UNKNOWN, Side, end_of, ends_of
+from isotok.compile.cuts.sides import NEVER, SAME, UNKNOWN, Side, end_of, ends, ends_of
 from isotok.compile.longest_rule import LongestRule
 from isotok.compile.normal_form import LEADING_JAMO, SYLLABLES, NormalForm
 from isotok.compile.steps import Rewrite, Step
@@ -131,21 +131,19 @@ class _Walk:
         self._add(CharMap.of_dict({}), np.array([[False]]))
 
     def _add(self, labels: CharMap, safe: Array, **more: Any) -> None:
-        left, right = (side.through(labels, len(safe)) for side in (self._left, self._right))
+        left, right = (side.through(labels, len(safe)).tidy() for side in self.sides)
         self.rules.append(Rule(left, right, safe, **more))
 
     def _rewrite(self, step: Rewrite) -> None:
-        def ends(index: int) -> CharMap:
-            return step.actions.then([SAME, SPACE, *(end_of(text, index) for text in step.images)])
-
-        self._left, self._right = self._left.through(ends(-1)), self._right.through(ends(0))
+        last, first = (step.actions.then([SAME, SPACE, *ends(step.images, at)]) for at in (-1, 0))
+        self._left, self._right = self._left.through(last), self._right.through(first)
         self._space_is_intact &= step.actions[SPACE] == Rewrite.KEEP
 
     def _normal_form(self, step: NormalForm) -> None:
         """The right side must begin with a starter that joins nothing before it."""
         attaches = CharMap.combined(np.logical_or, step.combining_class, step.combines_backward)
         firsts = self._right.through(_decomposed_ends(step, 0))
-        left, right = (side.through(attaches, 2) for side in (self._left, firsts))
+        left, right = (side.through(attaches, 2).tidy() for side in (self._left, firsts))
         self.rules.append(Rule(left, right, np.array([[True, False], [True, False]])))
         if not step.composes:
             lasts = self._left.through(_decomposed_ends(step, -1))

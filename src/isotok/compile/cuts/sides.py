@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from isotok.compile.charmap import CharMap
@@ -51,6 +53,12 @@ class Side:
         ours, theirs = join(before, side.seen)
         return Side(side.first[ours], side.stop[ours], after[theirs])
 
+    def tidy(self) -> Side:
+        """With one entry for neighbours that are seen alike."""
+        opens = np.ones(len(self.first), bool)
+        opens[1:] = (self.first[1:] != self.stop[:-1]) | (self.seen[1:] != self.seen[:-1])
+        return Side(self.first[opens], self.stop[np.roll(opens, -1)], self.seen[opens])
+
     def runs(self, starts: Array) -> tuple[Array, Array]:
         """All pairs of an entry and a run that it covers, for runs that begin at `starts`."""
         return expand(np.searchsorted(starts, self.first), np.searchsorted(starts, self.stop))
@@ -65,9 +73,13 @@ class Side:
         return Side(key >> 42, key >> 22 & 0xFFFFF, (key & 0x3FFFFF) + SAME)
 
 
+def ends(texts: Iterable[str], index: int) -> list[int]:
+    return [ord(text[index]) if text else UNKNOWN for text in texts]
+
+
 def end_of(text: str, index: int) -> int:
-    return ord(text[index]) if text else UNKNOWN
+    return ends([text], index)[0]
 
 
 def ends_of(images: dict[int, str], index: int) -> CharMap:
-    return CharMap.of_dict({char: end_of(text, index) for char, text in images.items()}, SAME)
+    return CharMap.of_pairs(images, ends(images.values(), index), SAME)
