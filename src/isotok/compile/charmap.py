@@ -4,14 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
+from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
 
 from isotok.compile.tables import Array, Table, distinct
 from isotok.frozen import frozen
 from isotok.unicode import charset_named
 from isotok.unicode.charset import CODE_SPACE, CharSet
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike, DTypeLike
 
 WHITESPACE, WORD = 1, 2  # the bits of `kinds`
 _BLOCK = 128

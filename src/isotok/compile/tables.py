@@ -6,17 +6,19 @@ A table is a dictionary of integers, strings, arrays, tables and lists of tables
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
 
 from isotok import _kernel
 from isotok.frozen import frozen
 from isotok.unicode.byte_symbols import SYMBOLS, to_symbols
 
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
 Table: TypeAlias = dict[str, Any]
-Array: TypeAlias = NDArray[Any]
+Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 
 NO_ID = 0xFFFFFF
 _MULTIPLIER = 0x9E3779B97F4A7C15  # any odd number that mixes well; the table carries it
@@ -31,7 +33,7 @@ def u32(values: ArrayLike) -> Array:
 
 
 def code_points(text: str) -> Array:
-    return np.frombuffer(text.encode("utf-32-le"), np.uint32)
+    return np.frombuffer(text.encode("utf-32"), np.uint32)[1:]  # less the byte order mark
 
 
 def distinct(values: Array) -> Array:

@@ -63,7 +63,7 @@ def choose_class(configs: Configs, overrides: Mapping[str, Any] = {}) -> Choice:
 
     is_named_anew = has_config_class and given is None
     name = configs.source.repository if is_named_anew else configs.model.get("_name_or_path", "")
-    if any(fnmatchcase(name.lower(), pattern) for pattern in registry()["generic_names"]):
+    if name and any(fnmatchcase(name.lower(), pattern) for pattern in registry()["generic_names"]):
         return Choice(GENERIC)
     is_distrusted = model_type in distrusted or configs.model.get("model_name") in distrusted
     if declared == "LlamaTokenizer" and not is_distrusted and _mentions_byte_level(configs):

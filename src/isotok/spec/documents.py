@@ -2,6 +2,7 @@
 
 import json
 import re
+from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any, TypeAlias
@@ -23,7 +24,6 @@ _IMPOSTORS = {
 _TOO_DEEP = f"lists and objects are nested more than {limits.NESTING} deep, which is the limit"
 # Steps over escaped backslashes and whole surrogate pairs, and captures a half that is left.
 _SURROGATE_ESCAPE = re.compile(rb"\\(?:\\|u[dD][89abAB]..\\u[dD][c-fC-F]|(u[dD][89a-fA-F]))")
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def parse_json(data: bytes, file: str) -> Any:
@@ -110,7 +110,7 @@ def _parse(data: bytes, file: str, **hooks: Any) -> Any:
     check_size(data, file)
     try:
         with gc_paused():
-            document = json.loads(data.decode("utf-8-sig"), **hooks)
+            document = json.loads(data.removeprefix(BOM_UTF8).decode(), **hooks)
     except UnicodeDecodeError as error:
         raise SpecError(file, "", _why_not_text(error)) from None
     except json.JSONDecodeError as error:
@@ -160,9 +160,10 @@ def _why_not_json(error: json.JSONDecodeError) -> str:
 
 
 def _refuse_surrogates(document: Any, file: str) -> None:
+    surrogate = re.compile("[\ud800-\udfff]")
     for path, value in walk(document):
         for text in value if isinstance(value, dict) else [value]:
-            if isinstance(text, str) and _SURROGATE.search(text):
+            if isinstance(text, str) and surrogate.search(text):
                 place = below("", *path) if text is value else below("", *path, text)
                 problem = f"found {shown(text)}, which has a lone surrogate; text must be Unicode"
                 raise SpecError(file, place, problem)

@@ -4,7 +4,7 @@ A node's `type` names a class of its module and its keys name the fields, so onl
 are spelled out here. The schema allows a few more keys, which have no effect in `tokenizers`.
 """
 
-import base64
+import binascii
 import re
 from collections.abc import Mapping
 from dataclasses import fields
@@ -96,7 +96,7 @@ class StageReader:
 
     def charsmap(self, text: str, pointer: str) -> bytes:
         try:
-            charsmap = base64.b64decode(text + "=" * (-len(text) % 4), validate=True)
+            charsmap = binascii.a2b_base64(text + "=" * (-len(text) % 4), strict_mode=True)
         except ValueError:
             self.report.add(pointer, f"found {shown(text)}; expected base64")
             return b""

@@ -25,8 +25,7 @@ from isotok.spec.problems import Report, below, shown
 from isotok.spec.read_stages import StageReader
 
 # The constructs that mean the same in fancy-regex as in Oniguruma, whose dialect we parse.
-_SHARED_DIALECT = re.compile(
-    r"""(?:
+_SHARED_DIALECT = r"""(?x)(?:
         \\[sSdDnrtfAz] | \\[!-/:;=?@\[-`{-~] | \\x\{[0-9a-fA-F]+\} | \\x[0-7][0-9a-fA-F]
       | \\[pP]\{ (?!(?i:alpha|alnum|ascii|blank|cntrl|digit|graph|print|punct|word|xdigit)\}) \w+\}
       | \(\?i: (?:(?!(?i:s[st]|f[fil]))[A-Za-z'|] | \[[A-Za-z]+\])* \)  # no ligature folds to these
@@ -34,9 +33,7 @@ _SHARED_DIALECT = re.compile(
       | \[\^?(?!:)
       | \{\d+\}(?![+?]) | \{\d+,\d*\}(?!\+)
       | (?!--|~~)[^\\(\[{^$]
-    )*+""",
-    re.VERBOSE,
-)
+    )*+"""
 
 
 class Version2StageReader(StageReader):
@@ -50,7 +47,7 @@ class Version2StageReader(StageReader):
         if not is_regex:
             return super().pattern(source, is_regex, pointer)
         text, pointer = source["pattern"], below(pointer, "pattern")
-        rest = _SHARED_DIALECT.sub("", text, count=1)
+        rest = re.sub(_SHARED_DIALECT, "", text, count=1)
         if rest and source["syntax"] == "fancy_regex":
             found = f"found the fancy_regex pattern {shown(text)}"
             remedy = 'write it in Oniguruma\'s dialect, with "syntax": "oniguruma"'
