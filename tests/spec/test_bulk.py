@@ -6,6 +6,7 @@ import random
 import pytest
 from support.data import model_folder
 
+from isotok import limits
 from isotok.errors import SpecError
 from isotok.spec import bulk
 from isotok.spec.read import read_tokenizer
@@ -50,6 +51,23 @@ def test_regular_files_are_read_by_the_kernel(monkeypatch):
     files.append((model_folder("llama2") / "tokenizer.json").read_bytes())
     assert all(bulk.parse_tokenizer(data, "t.json")[1].left for data in files)
     assert_python_agrees(files, monkeypatch)
+
+
+@pytest.mark.parametrize(
+    ("vocab", "is_accepted"),
+    [
+        ({"a": 0, "b": limits.LARGEST_ID}, True),
+        ({"a": 0, "b": limits.LARGEST_ID + 1}, False),
+        ({"a": 7, "b": 0, "c": 7}, False),
+        ({"a": 0, "é" * limits.TOKEN_CHARACTERS: 1}, True),
+        ({"a": 0, "b" * (limits.TOKEN_CHARACTERS + 1): 1}, False),
+    ],
+)
+def test_the_kernel_vouches_for_no_entry_that_python_refuses(vocab, is_accepted, monkeypatch):
+    model = {"type": "WordLevel", "unk_token": "a", "vocab": vocab}
+    data = json.dumps({"model": model}).encode()
+    assert isinstance(outcome(data), tuple) == is_accepted
+    assert_python_agrees([data], monkeypatch)
 
 
 def test_damaged_files_give_the_same_result_or_message(monkeypatch):

@@ -22,7 +22,8 @@ except ModuleNotFoundError:
 
 
 def parse_tokenizer(data: bytes, file: str) -> tuple[Any, Merges | None]:
-    """As `parse_json_literally`. If merges are given, they are left out of the document."""
+    """As `parse_json_literally`. If merges are given, they are left out of the document,
+    and its vocabulary has been checked."""
     check_size(data, file)
     return _with_kernel(data, file) or (parse_json_literally(data, file), None)
 

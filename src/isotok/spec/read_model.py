@@ -26,7 +26,7 @@ def read_model(
 ) -> Model | None:
     """The model, less the options that do not fit the schema; None if that leaves too little.
 
-    `merges` stand for those of `node`, and are known to be sound.
+    `merges` stand for those of `node`. With them, they and the vocabulary are known to be sound.
     """
     if {"/model/type", _VOCAB, _MERGES}.intersection(misfits):
         return None
@@ -38,7 +38,7 @@ def read_model(
             return None
     if isinstance(vocab, list):
         return _unigram(node, report)
-    if not _is_sound(vocab):
+    if merges is None and not _is_sound(vocab):
         report.extend(vocabulary_faults(vocab, _VOCAB))
         vocab = dict.fromkeys(vocab, 0)  # enough to check the merges
     if "merges" in node:

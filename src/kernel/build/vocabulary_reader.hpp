@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/hash.hpp"
 #include "build/json_cursor.hpp"
 
 namespace isotok {
@@ -20,6 +21,7 @@ struct StringList {
 
   size_t size() const { return bounds.size() - 1; }
   void finish_string() { bounds.push_back(bytes.size()); }
+  void finish_list() { bytes.append(sizeof(Block), 0); }  // `hash_bytes` reads past a string
   std::string_view joined(size_t first, size_t count) const {
     return {bytes.data() + bounds[first], bounds[first + count] - bounds[first]};
   }
@@ -64,7 +66,9 @@ class TokenIndex {
     uint32_t hash = 0, number = kEmpty;
   };
 
-  static uint32_t hash_of(std::string_view text) { return std::hash<std::string_view>()(text); }
+  static uint32_t hash_of(std::string_view text) {
+    return hash_bytes(text, {kOdd, kOdd}) * kOdd >> 32;
+  }
 
   Slot& slot_of(std::string_view text, uint32_t hash) {
     for (size_t probe = 0; probe < kMostProbes; ++probe) {
@@ -83,6 +87,8 @@ class VocabularyReader {
  public:
   explicit VocabularyReader(std::string_view file) : cursor_(file), copied_(file.data()) {
     expect_regular(file.size() <= UINT32_MAX);
+    // Growing would touch twice the pages. Those that stay unused cost nothing.
+    for (StringList* list : {&tokens, &halves_}) list->bytes.reserve(file.size());
     cursor_.each_member([&](const std::string& key) {
       if (key != "model") return cursor_.skip_value();
       cursor_.each_member([&](const std::string& key) {
@@ -93,6 +99,7 @@ class VocabularyReader {
     });
     expect_regular(has_vocabulary_);
     rest.append(copied_, file.data() + file.size());
+    for (StringList* list : {&tokens, &halves_}) list->finish_list();
     TokenIndex index(tokens);
     size_t count = halves_.size() / 2;
     merges = {index.find_all(count, [&](size_t i) { return halves_[2 * i]; }),
@@ -100,12 +107,14 @@ class VocabularyReader {
               index.find_all(count, [&](size_t i) { return halves_.joined(2 * i, 2); })};
   }
 
-  std::string rest;   // the file with an empty vocabulary and no merges
-  StringList tokens;  // all different, but not checked to be UTF-8
-  std::vector<uint32_t> ids;
+  std::string rest;     // the file with an empty vocabulary and no merges
+  StringList tokens;    // all different and not too long, but not checked to be UTF-8
+  std::vector<Id> ids;  // all different, and below `kNoId`
   std::array<std::vector<uint32_t>, 3> merges;  // the left, right and joined token, by number
 
  private:
+  static constexpr size_t kLongestToken = 4096;  // bytes, well within `limits.TOKEN_CHARACTERS`
+
   void leave_out(std::string_view empty, bool& is_read, auto read) {
     expect_regular(!std::exchange(is_read, true));
     rest.append(copied_, cursor_.place()).append(empty);
@@ -116,9 +125,16 @@ class VocabularyReader {
   void read_vocabulary() {
     cursor_.each('{', '}', [&] {
       read_string(tokens);
+      expect_regular(tokens[ids.size()].size() <= kLongestToken);
       cursor_.take(':');
       ids.push_back(cursor_.natural());
+      expect_regular(ids.back() < kNoId);
     });
+    std::vector<bool> is_taken(ids.empty() ? 0 : std::ranges::max(ids) + 1);
+    for (Id id : ids) {
+      expect_regular(!is_taken[id]);
+      is_taken[id] = true;
+    }
   }
 
   void read_merges() {
