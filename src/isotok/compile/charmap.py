@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from isotok.compile.tables import Array, Table, distinct
+from isotok.compile.tables import Array, Table, distinct, union
 from isotok.frozen import frozen
 from isotok.unicode import charset_named
 from isotok.unicode.charset import CODE_SPACE, CharSet
@@ -43,7 +43,7 @@ class CharMap:
     @staticmethod
     def of_pairs(keys: Iterable[int], values: ArrayLike, default: int = 0) -> CharMap:
         chars = np.fromiter(keys, np.int64)
-        starts = distinct(np.concatenate([[0], chars, chars + 1]))
+        starts = union([[0], chars, chars + 1])
         result = np.full(len(starts), default)
         result[np.searchsorted(starts, chars)] = values
         return CharMap._tidy(starts, result)
@@ -56,7 +56,7 @@ class CharMap:
     @staticmethod
     def combined(function: Callable[..., ArrayLike], *maps: CharMap) -> CharMap:
         """`function` gets an array of values from each map."""
-        starts = distinct(np.concatenate([each.starts for each in maps]))
+        starts = union([each.starts for each in maps])
         return CharMap._tidy(starts, np.asarray(function(*(each[starts] for each in maps))))
 
     @staticmethod

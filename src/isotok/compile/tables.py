@@ -38,7 +38,15 @@ def code_points(text: str) -> Array:
 
 def distinct(values: Array) -> Array:
     """Sorted, and faster than `np.unique`."""
-    values = np.sort(values)
+    return _without_repeats(np.sort(values))
+
+
+def union(parts: Sequence[ArrayLike]) -> Array:
+    """As `distinct`, for parts that mostly ascend: a stable sort only has to merge those."""
+    return _without_repeats(np.sort(np.concatenate(parts), kind="stable"))
+
+
+def _without_repeats(values: Array) -> Array:
     return np.asarray(values[np.append(True, values[1:] != values[:-1])[: len(values)]])
 
 

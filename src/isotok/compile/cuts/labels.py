@@ -6,14 +6,14 @@ import numpy as np
 
 from isotok.compile.charmap import CharMap, named
 from isotok.compile.cuts.sides import PLANE, Side
-from isotok.compile.tables import Table, distinct
+from isotok.compile.tables import Table, union
 
 _OR_WIDE, _WIDE_BLANK, _ANYTHING = 128, 254, 255
 
 
 def label_table(side: Side) -> Table:
     labelled = side.through(_own_labels(), _ANYTHING)
-    starts = distinct(np.concatenate([[0, PLANE], labelled.first, labelled.stop]))
+    starts = union([[0, PLANE], labelled.first, labelled.stop])
     entries, runs = labelled.runs(starts)
     seen = labelled.seen[entries]
     least, most, most_ascii = (np.full(len(starts), first) for first in (_ANYTHING, 0, 0))

@@ -7,7 +7,7 @@ import numpy as np
 from isotok.compile.charmap import CharMap
 from isotok.compile.cuts.rules import SPACE, Rule
 from isotok.compile.cuts.sides import PLANE, Side
-from isotok.compile.tables import Array, any_by_group, distinct
+from isotok.compile.tables import Array, any_by_group, distinct, union
 from isotok.frozen import frozen
 
 _MOST_GROUPS = 512
@@ -74,7 +74,7 @@ def _groups(sides: Sequence[Side]) -> CharMap:
         *(side.first for side in sides),
         *(side.stop for side in sides),
     ]
-    starts = distinct(np.concatenate(edges))
+    starts = union(edges)
     starts = starts[starts < PLANE]
     signature = np.zeros(len(starts), np.uint64)
     for side in sides:
