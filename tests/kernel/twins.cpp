@@ -8,6 +8,7 @@
 
 #include "vector/routines.hpp"
 
+using namespace isotok;
 using namespace isotok::vector;
 
 namespace {
@@ -76,6 +77,60 @@ void compare(const Routines& fast, size_t offset, size_t size) {
   expect(converted(fast) == converted(kScalar), "to_utf8", offset, size);
 }
 
+Answer random_answer() {
+  Answer answer = random_value<Answer>();
+  if (random_bits() % 16) return Answer::of(answer.ids, random_bits() % 5);
+  answer.ids[3] = random_bits() % 2 ? Answer::kPending : Answer::kOverflows;
+  return answer;
+}
+
+template <class T>
+std::string bytes_of(const std::vector<T>& items, size_t count) {
+  return {reinterpret_cast<const char*>(items.data()), count * sizeof(T)};
+}
+
+// Some slots are vacant, some hold a snippet's key, and some one that differs from it by a bit.
+void compare_cache(const Routines& fast, size_t offset, size_t count) {
+  std::vector<uint32_t> bounds = {uint32_t(offset)};
+  while (bounds.size() <= count) bounds.push_back(bounds.back() + 1 + random_bits() % 18);
+  bounds.shrink_to_fit();
+  auto text = random_value<std::array<char, 4 * kRoom>>();
+  std::vector<Slot> memory(256);
+  const Slots slots = {reinterpret_cast<char*>(memory.data()), 255 * sizeof(Slot),
+                       random_value<Block>()};
+  for (size_t i = 0; i < count; ++i) {
+    Block key = Slot::short_key(&text[bounds[i]], bounds[i + 1] - bounds[i]);
+    Slot& slot = slots.at(slots.home_of(key)) = {key, random_answer()};
+    if (random_bits() % 8 == 0) slot = {};
+    if (random_bits() % 8 == 0)
+      (i % 2 ? slot.key.low : slot.key.high) ^= 1ull << random_bits() % 60;
+  }
+  auto looked_up = [&](const Routines& routines) {
+    std::vector<Block> keys(kRoom);
+    std::vector<Answer> answers(kRoom);
+    std::vector<uint32_t> homes(kRoom), long_ones(kRoom), others(kRoom);
+    long_ones.resize(routines.short_keys(slots, text.data(), bounds.data(), count, keys.data(),
+                                         homes.data(), long_ones.data()));
+    others.resize(
+        routines.probe(slots, keys.data(), homes.data(), count, answers.data(), others.data()));
+    return std::tuple(bytes_of(keys, count), bytes_of(homes, count), bytes_of(answers, count),
+                      long_ones, others);
+  };
+  expect(looked_up(fast) == looked_up(kScalar), "short_keys or probe", offset, count);
+
+  std::vector<Answer> answers(kRoom);
+  std::ranges::generate_n(answers.begin(), count + 4, random_answer);
+  for (Answer& answer : answers)
+    for (size_t i = 0; i < 3; ++i) answer.ids[i] &= kNoId;
+  auto written = [&](const Routines& routines) {
+    std::vector<Id> ids(kRoom);
+    Id* end = ids.data();
+    const Answer* stop = routines.write_ids(answers.data(), answers.data() + count, end);
+    return std::pair(stop, std::vector(ids.data(), end));
+  };
+  expect(written(fast) == written(kScalar), "write_ids", offset, count);
+}
+
 }  // namespace
 
 int main() {
@@ -85,6 +140,9 @@ int main() {
 #endif
   for (const Routines* routines : all)
     for (size_t offset = 0; offset < 64; ++offset)
-      for (size_t size = 0; size <= 140; ++size) compare(*routines, offset, size);
+      for (size_t size = 0; size <= 140; ++size) {
+        compare(*routines, offset, size);
+        if (offset % 8 == 0) compare_cache(*routines, offset, size);
+      }
   std::puts(best().name);
 }

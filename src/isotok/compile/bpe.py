@@ -10,8 +10,6 @@ symbols, the merges among them come in the same order as they would alone. So:
 - Where no merge has two characters side by side, the piece can be cut between them: see `joints`.
 - A character can start out as its token if no neighbour can take a byte of it, and every merge that
   makes it comes before every merge that uses it.
-- So can two symbols, if their merge comes before any that could take one of them to the other side.
-  Only the symbol on that side is known, so any token that ends, or starts, with it counts.
 """
 
 from __future__ import annotations
@@ -24,7 +22,7 @@ from isotok import _kernel
 from isotok.compile.charmap import CharMap
 from isotok.compile.joints import Joints
 from isotok.compile.models import fallback_ids, unk_fields
-from isotok.compile.tables import NO_ID, Array, LeftToPython, Table, hash_filter, u32
+from isotok.compile.tables import NO_ID, Array, LeftToPython, Table, u32
 from isotok.compile.vocabulary import Vocabulary
 from isotok.spec.models import BPE
 from isotok.unicode.byte_symbols import SYMBOLS
@@ -32,7 +30,6 @@ from isotok.unicode.charset import CODE_SPACE
 
 _BITS, _GRID = 21, 257  # as in the kernel's `Merges`
 _NONE = (1 << _BITS) - 1
-_NEVER = 0xFFFF  # as in `SurePairs`
 _NEVER_IN_UTF8 = [0xC0, 0xC1, *range(0xF5, 0x100)]
 
 
@@ -120,7 +117,6 @@ class Bpe:
         }
         if self.joints:
             table["joints"] = self.joints.table()
-            table["merges"]["sure_pairs"] = self._sure_pairs(numbering)
         if self.joints and self._of_bytes:
             table["wholes"] = self._whole_characters(numbering).table(np.uint32)
         return table
@@ -204,32 +200,6 @@ class Bpe:
         }
         return {"alphabet": alphabet, "merges": numbering.table()}
 
-    def _sure_pairs(self, numbering: _Numbering) -> Array:
-        """The kernel's `SurePairs`. Place 0 is for a neighbour that may be any symbol but ASCII."""
-        left, right, made = numbering.left, numbering.right, numbering.made
-        first, last = numbering.outermost(left), numbering.outermost(right)
-        joints = np.full((3, _GRID, _GRID), _NEVER)
-        merged, takes_left, takes_right = joints
-
-        starts = min(_GRID, numbering.first_rank)  # the start symbols that have a place
-        pairs = (np.maximum(left, right) < starts) & (made < numbering.first_use()[made])
-        merged[left[pairs], right[pairs]] = made[pairs]
-
-        def note(ranks: Array, taken: Array, neighbour: Array, byte_places: Array) -> None:
-            chosen = taken < starts
-            taken, neighbour, rank = taken[chosen], neighbour[chosen], made[chosen]
-            known, wide = neighbour < _GRID, self._words.data[byte_places[chosen]] >= 0x80
-            np.minimum.at(ranks, (taken[known], neighbour[known]), rank[known])
-            np.minimum.at(ranks[:, 0], taken[wide | ~known], rank[wide | ~known])
-
-        bounds = self._words.bounds.astype(np.int64)
-        note(takes_left, left, first[right], bounds[numbering.ids[right]])
-        note(takes_right.T, right, last[left], bounds[numbering.ids[left] + 1] - 1)
-        # With a small alphabet, a character that starts out whole may have a place of its own.
-        takes_left[:, numbering.first_rank :] = takes_left[:, :1]
-        takes_right[numbering.first_rank :] = takes_right[:1]
-        return np.ascontiguousarray(np.minimum(joints, _NEVER).transpose(1, 2, 0), np.uint16)
-
     def _whole_characters(self, numbering: _Numbering) -> CharMap:
         """The symbol of each character whose bytes may be merged in advance, or 0."""
         left, right, made = numbering.left, numbering.right, numbering.made
@@ -275,14 +245,6 @@ class _Numbering:
         np.minimum.at(ranks, self.right, self.made)
         return ranks
 
-    def outermost(self, halves: Array) -> Array:
-        """For each symbol, the start symbol at the end to which `left` or `right` leads."""
-        symbols = np.arange(len(self.ids))
-        symbols[self.made] = halves
-        while not np.array_equal(further := symbols[symbols], symbols):
-            symbols = further
-        return symbols
-
     def table(self) -> Table:
         grid = np.full((_GRID, _GRID), _NONE, np.uint32)
         small = np.maximum(self.left, self.right) < _GRID
@@ -292,6 +254,5 @@ class _Numbering:
             **_kernel.build_merges((self.left << _BITS | self.right) << _BITS | self.made),
             "ids": u32(self.ids),
             "grid": grid,
-            "filter": hash_filter(self.left << _BITS | self.right, 12),
             "same_as": u32([] if (same_as == np.arange(len(same_as))).all() else same_as),
         }

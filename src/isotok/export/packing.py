@@ -1,8 +1,7 @@
 """Make a base small to download: its large arrays become recipes.
 
 src/kernel/api/unpacked.hpp follows them when the file is opened. Each takes one pass and no search.
-To pack another array, name it in `_RECIPES` and add its other half there. One that the kernel can
-do without is simply deleted in `packed`.
+To pack another array, name it in `_RECIPES` and add its other half there.
 """
 
 from collections.abc import Callable
@@ -18,7 +17,6 @@ _NO_SYMBOL = (1 << _SYMBOL_BITS) - 1
 
 def packed(base: Table) -> Table:
     result = _packed(base, "base")
-    result["model"].get("merges", {}).pop("sure_pairs", None)  # it only saves a little time
     # WordPiece's trie spells its entries. So does Unigram's, but there that would double the time
     # to open, and the file is small enough beside a tokenizer.json with its scores.
     if base["model"]["kind"] == "wordpiece":
@@ -39,6 +37,8 @@ def _packed(table: Table, name: str) -> Table:
     for key, value in table.items():
         if recipe := _RECIPES.get((name, key)) or _RECIPES.get(("*", key)):
             recipes[key] = recipe(value, table)
+        elif key == "buckets":  # the recipe of their slots signs them again
+            kept[key] = np.frombuffer(value, np.uint16)[::2].copy()
         elif isinstance(value, dict):
             kept[key] = _packed(value, key)
         elif isinstance(value, list):

@@ -86,10 +86,7 @@ class Unpacked final : public Tables {
     }
   }
 
-  std::string_view follow(const Table& recipe, const Table& holder) {
-    auto bytes_of = [](auto items) {
-      return std::string_view(reinterpret_cast<const char*>(items.data()), items.size_bytes());
-    };
+  std::string_view follow(const Table& recipe, Table& holder) {
     std::string_view kind = recipe.text("recipe");
     if (kind == "sums") return bytes_of(sums(recipe));
     if (kind == "trie") return bytes_of(trie(recipe));
@@ -97,6 +94,11 @@ class Unpacked final : public Tables {
     if (kind == "lexicon") return bytes_of(lexicon(recipe, holder));
     require(kind == "merges", "recipe");
     return bytes_of(merges(recipe, holder));
+  }
+
+  template <class T>
+  static std::string_view bytes_of(std::span<T> items) {
+    return {reinterpret_cast<const char*>(items.data()), items.size_bytes()};
   }
 
   template <class T>
@@ -109,6 +111,7 @@ class Unpacked final : public Tables {
   std::span<Slot> empty_slots(const Table& recipe, uint64_t keys, Slot empty) {
     std::span slots =
         zeros<Slot>(recipe.number("slots", std::min<uint64_t>(8 * keys + 4096, INT32_MAX)));
+    require(!slots.empty(), "slots");
     std::ranges::fill(slots, empty);
     return slots;
   }
@@ -159,29 +162,40 @@ class Unpacked final : public Tables {
     return bytes;
   }
 
-  // The pilots are stored, so each key goes straight to its slot.
-  std::span<Lexicon::Slot> lexicon(const Table& recipe, const Table& holder) {
+  // Of a perfect hash's buckets, the pilots are stored. So each key goes straight to its slot.
+  std::span<PerfectHash::Bucket> unsigned_buckets(Table& holder) {
+    auto pilots = holder.array<uint16_t>("buckets");
+    require(!pilots.empty(), "buckets");
+    std::span buckets = zeros<PerfectHash::Bucket>(pilots.size());
+    for (size_t i = 0; i < pilots.size(); ++i) buckets[i].pilot = pilots[i];
+    std::ranges::find(holder.fields, "buckets", &Table::Field::name)->bytes = bytes_of(buckets);
+    return buckets;
+  }
+
+  std::span<Lexicon::Slot> lexicon(const Table& recipe, Table& holder) {
     const Strings words(holder.child("words"));
     auto is_listed = recipe.array<uint8_t>("is_listed", words.size());
     std::span slots = empty_slots(recipe, words.size(), Lexicon::Slot{{}, kNoId, 0});
-    const PerfectHash index(holder.array<uint16_t>("pilots"), slots.size());
+    const std::span buckets = unsigned_buckets(holder);
     const uint64_t seed = holder.number("seed");
     for (Id id = 0; id < words.size(); ++id)
       if (is_listed[id])
-        slots[index.slot(Lexicon::hash(words[id], seed))] = Lexicon::slot_of(words[id], id);
+        slots[PerfectHash::enter(Lexicon::hash(words[id], seed), buckets, slots.size())] =
+            Lexicon::slot_of(words[id], id);
     return slots;
   }
 
   // The halves of the merge that makes each symbol; 0 where there is none.
-  std::span<uint64_t> merges(const Table& recipe, const Table& holder) {
+  std::span<uint64_t> merges(const Table& recipe, Table& holder) {
     const Planes lefts(recipe.child("lefts")), rights(recipe.child("rights"));
     require(lefts.size() == rights.size(), "rights");
     std::span slots = empty_slots(recipe, lefts.size(), ~uint64_t{0});
-    const PerfectHash index(holder.array<uint16_t>("pilots"), slots.size());
+    const std::span buckets = unsigned_buckets(holder);
     const uint64_t seed = holder.number("seed");
     for (uint32_t made = 0; made < lefts.size(); ++made)
       if (uint64_t pair = uint64_t{lefts[made]} << Merges::kBits | rights[made])
-        slots[index.slot(Merges::hash(pair, seed))] = pair << Merges::kBits | made;
+        slots[PerfectHash::enter(Merges::hash(pair, seed), buckets, slots.size())] =
+            pair << Merges::kBits | made;
     return slots;
   }
 

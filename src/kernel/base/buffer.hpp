@@ -95,14 +95,16 @@ class Buffer {
   }
   void append(const T* items, size_t count) { end_at(std::copy_n(items, count, room(count))); }
   void append(std::string_view text) { append(text.data(), text.size()); }
-  // For a text that lies in a Buffer too. A short one then costs no call and no coin toss.
-  void append_padded(std::string_view text) {
-    char* to = room(text.size());
-    std::memcpy(to, text.data(), 32);
-    if (text.size() > 32) [[unlikely]]
-      std::memcpy(to, text.data(), text.size());
-    size_ += text.size();
+  // For items that lie in a Buffer too. A few then cost no call and no coin toss.
+  void append_padded(const void* items, size_t count) {
+    constexpr size_t kFew = sizeof(T) == 1 ? 32 : 64;  // in bytes
+    T* to = room(count);
+    std::memcpy(to, items, kFew);
+    if (count * sizeof(T) > kFew) [[unlikely]]
+      std::memcpy(to, items, count * sizeof(T));
+    size_ += count;
   }
+  void append_padded(std::string_view text) { append_padded(text.data(), text.size()); }
   void repeat(T item, size_t count) { end_at(std::fill_n(room(count), count, item)); }
 
   // Hands the memory to the caller, who frees it.

@@ -3,265 +3,255 @@
 // A hit is exact: a short snippet is its own key, and a long one is compared in full. The hash is
 // seeded at random, so no text can be built to collide. A full cache starts again from nothing.
 //
-// A miss leaves a hole in the output. Holes are filled many at a time, so that the model can wait
-// for the memory of many words at once.
+// Each snippet gets an `Answer` of fixed size. That of a miss is a *hole*. Holes are filled many at
+// a time, so that the model can wait for the memory of many words at once.
 #pragma once
 
 #include <memory>
 
-#include "base/hash.hpp"
+#include "base/slots.hpp"
 #include "base/system.hpp"
+#include "vector/routines.hpp"
 
 namespace isotok {
+
+// Miss i has the ids from `bounds[i]` to `bounds[i + 1]`.
+struct MissedIds {
+  std::span<const Id> operator[](size_t miss) const {
+    return {ids + bounds[miss], ids + bounds[miss + 1]};
+  }
+
+  const Id* ids = nullptr;
+  const size_t* bounds = nullptr;
+};
 
 class Cache {
  public:
   static constexpr size_t kBatch = 1024;  // snippets in one call, at most
 
-  // Four bits that set snippets of a call apart from others with their bytes.
+  // Three bits that set snippets of a call apart from others with their bytes.
   struct Tags {
     uint8_t first = 0, last = 0, all = 0;
   };
 
   // It takes no memory before it is used, and grows with what it learns.
-  explicit Cache(size_t most_bytes) : most_bytes_(std::max(most_bytes, kLeastBytes)) {}
+  explicit Cache(size_t most_bytes)
+      : most_bytes_(std::clamp(most_bytes, kLeastBytes, kMostBytes)) {}
 
-  // Appends the ids of the `count` snippets between `bounds`, and calls `miss(index)` for each one
-  // that is new. `text` must stay until the holes are filled.
-  void look_up(const char* text, const uint32_t* bounds, size_t count, Tags tags, Buffer<Id>& out,
-               auto miss) {
-    look_up(text, bounds, count, tags, out, miss, [](size_t, size_t) {});
-  }
-
-  // Also calls `appended(index, ids)` for each snippet. One that leaves a hole has no ids yet.
-  void look_up(const char* text, const uint32_t* bounds, size_t count, Tags tags, Buffer<Id>& out,
-               auto miss, auto appended) {
-    prepare(text, bounds, count, tags);
-    const Probe* probes = probes_.get();
-    for (size_t i = 0;; ++i) {
-      // Nearly every snippet ends here: always store four ids, and advance by their real number.
-      Id* cursor = out.room(4 * (count - i));
-      for (; i < count; ++i) {
-        const Slot& slot = *probes[i].home;
-        uint32_t size = slot.ids[3] >> 24;
-        if (slot.key != probes[i].key || size > 4) [[unlikely]]
-          break;
-        slot.store_ids(cursor);
-        cursor += size;
-        appended(i, size);
-      }
-      out.end_at(cursor);
-      if (i == count) return;
-      const size_t before = out.size();
-      if (!recall(probes[i], {text + bounds[i], bounds[i + 1] - bounds[i]}, out)) miss(i);
-      appended(i, out.size() - before);
+  // Appends an answer for each of the `count` snippets between `bounds`. Those that are not found
+  // at once are left for the next call, or for `settle`, by when their memory will have come.
+  // `text` must stay until the holes are filled.
+  void look_up(const char* text, const uint32_t* bounds, size_t count, Tags tags,
+               Buffer<Answer>& answers, auto miss) {
+    auto& [keys, homes, listed] = *batch_;
+    make_keys(text, bounds, count, tags);
+    settle(answers, miss);
+    const size_t first = answers.size();
+    Answer* own = answers.room(count + vector::kKeysAtOnce);
+    answers.end_at(own + count);
+    std::span others(listed, routines_.probe(slots_, keys, homes, count, own, listed));
+    Question* question = open_.room(others.size());
+    for (uint32_t i : others) {
+      *question++ = {keys[i], {text + bounds[i], bounds[i + 1] - bounds[i]}, first + i, homes[i]};
+      prefetch_rest(homes[i]);
     }
+    open_.end_at(question);
   }
 
+  // Calls `miss(snippet, tag)` for each snippet that is new.
+  void settle(Buffer<Answer>& answers, auto miss) {
+    for (const Question& question : open_) {
+      const size_t misses = misses_.size();
+      if (recall(question, answers[question.place])) continue;
+      holes_.push(question.place);
+      if (misses_.size() > misses) miss(question.snippet, uint8_t(question.key.high >> 60));
+    }
+    open_.clear();
+  }
+
+  bool is_busy() const { return !open_.empty() || !holes_.empty(); }
   size_t holes() const { return holes_.size(); }
-  size_t miss_of(size_t hole) const { return holes_[hole].miss; }
 
-  // Miss i has the ids from `bounds[i]` to `bounds[i + 1]`.
-  void fill_holes(const Id* ids, const size_t* bounds, Buffer<Id>& out) {
-    for (size_t i = 0; i < misses_.size(); ++i) remember(i, {ids + bounds[i], ids + bounds[i + 1]});
-    size_t shift = 0, end = out.size();
-    for (Hole hole : holes_) shift += bounds[hole.miss + 1] - bounds[hole.miss];
-    out.end_at(out.room(shift) + shift);
-    for (size_t i = holes_.size(); i--; end = holes_[i].at) {
-      auto [at, miss] = holes_[i];
-      std::copy_backward(&out[at], &out[end], &out[end + shift]);
-      shift -= bounds[miss + 1] - bounds[miss];
-      std::copy(ids + bounds[miss], ids + bounds[miss + 1], &out[at + shift]);
-    }
+  // A hole that is too small for its ids stays pending.
+  void fill_holes(MissedIds missed, Buffer<Answer>& answers) {
+    for (size_t i = 0; i < misses_.size(); ++i) remember(misses_[i], missed[i]);
+    for (size_t hole : holes_)
+      if (auto ids = missed[answers[hole].ids[0]]; ids.size() <= Answer::kMostIds)
+        answers[hole] = Answer::of(ids.data(), ids.size());
     holes_.clear();
     misses_.clear();
   }
 
-  // Miss i has the one id `first + i`.
-  void fill_holes_with_numbers(Id first, Buffer<Id>& out) {
-    Id numbers[kBatch + 4];
-    size_t bounds[kBatch + 1];
-    for (size_t i = 0; i <= misses_.size(); ++i) numbers[i] = first + (bounds[i] = i);
-    fill_holes(numbers, bounds, out);
+  size_t count_ids(const Answer& answer, MissedIds missed) const {
+    return answer.has_ids() ? answer.count() : ids_outside(answer, missed).size();
   }
 
-  // Must hold before `look_up`. Otherwise fill the holes and call `make_room`.
+  // Appends the ids of `answers` to `out`. The holes must be filled.
+  void spell_out(std::span<const Answer> answers, MissedIds missed, Buffer<Id>& out) const {
+    for (const Answer *next = answers.data(), *end = next + answers.size(); next < end; ++next) {
+      Id* cursor = out.room(Answer::kMostIds * (end - next));
+      next = routines_.write_ids(next, end, cursor);
+      out.end_at(cursor);
+      if (next == end) break;
+      std::span ids = ids_outside(*next, missed);
+      out.append_padded(ids.data(), ids.size());
+    }
+  }
+
+  // Must hold before `look_up`. Otherwise spell out all answers and call `make_room`.
   bool has_room() const {
-    return used_ + kBatch <= slot_count_ / 8 * 5 && bytes(slot_count_) <= most_bytes_;
+    return used_ + open_.size() + kBatch <= slot_count_ / 8 * 5 &&
+           bytes(slot_count_) <= most_bytes_;
   }
 
   [[gnu::noinline]] void make_room() {
-    if (!slots_) return grow_to(kFirstSlots);
+    if (!slot_count_) return grow_to(kFirstSlots);
     size_t count = slot_count_ * (slot_count_ * sizeof(Slot) < kHugePage ? 4 : 2);
     while (count > slot_count_ && bytes(count) > most_bytes_) count /= 2;
     count > slot_count_ ? grow_to(count) : forget();
   }
 
+  // Saves growing step by step. New words come about as that power of a text's size.
+  void expect(uint64_t units) {
+    size_t count = size_t{1} << std::min<int>(std::bit_width(units) * 3 / 4, 24);
+    while (count > slot_count_ && bytes(count) > most_bytes_) count /= 2;
+    if (count > std::max(slot_count_, kFirstSlots)) grow_to(count);
+  }
+
   // Also the way out after an error that left holes.
   void forget() {
-    std::fill_n(slots_, slot_count_, Slot{});
+    std::ranges::fill(all_slots(), Slot{});
     overflow_.clear();
+    open_.clear();
     holes_.clear();
     misses_.clear();
     used_ = 0;
   }
 
  private:
-  static constexpr size_t kShortKey = 15, kLongKey = 256;  // in bytes; longer snippets are not kept
-  static constexpr size_t kFirstSlots = 1 << 12, kLeastBytes = 256 << 10;
-  static constexpr uint32_t kPending = 0xFE << 24, kOverflows = 0xFF << 24;
+  static constexpr size_t kLongKey = 256;  // in bytes; longer snippets are not kept
+  static constexpr size_t kFirstSlots = 1 << 12, kLeastBytes = 256 << 10, kMostBytes = 1 << 30;
 
-  // The top byte of a key holds the tag and the size; a long snippet has size 0 there, and its hash
-  // and size below. The top byte of `ids[3]` counts the ids, or says one of two things:
-  // - kPending: this is miss number `ids[0]`.
-  // - kOverflows: `ids[0]` points into `overflow_`, at `ids[1]` ids and a long snippet's bytes.
-  struct alignas(32) Slot {
-    Block key;
-    Id ids[4];
-
-    bool vacant() const { return key.high == 0; }
-    void store_ids(Id* out) const {
-      using Four = uint32_t __attribute__((vector_size(16)));
-      Four four = load<Four>(ids) & Four{~0u, ~0u, ~0u, kNoId};
-      std::memcpy(out, &four, sizeof four);
-    }
+  struct alignas(64) Batch {
+    Block keys[kBatch];
+    uint32_t homes[kBatch], listed[kBatch + vector::kKeysAtOnce];
   };
-
-  // For each size, keeps that many bytes and turns a top byte of ones into the size.
-  static constexpr uint64_t kTopByte = uint64_t{0xFF} << 56;
-  static constexpr auto kKeyMasks = [] {
-    std::array<Block, kShortKey + 1> masks{};
-    auto ones = [](uint64_t bytes) {
-      return bytes < 8 ? ~(~uint64_t{0} << 8 * bytes) : ~uint64_t{0};
-    };
-    for (uint64_t size = 1; size <= kShortKey; ++size)
-      masks[size] = {ones(size), (size > 8 ? ones(size - 8) : 0) | size << 56};
-    return masks;
-  }();
-
-  struct Probe {
+  struct Question {
     Block key;
-    Slot* home;
+    std::string_view snippet;
+    size_t place;  // among the answers
+    uint32_t home;
   };
   struct Miss {
-    Slot* home;
+    Slot* slot;  // null if it is not kept
     std::string_view snippet;
-  };
-  struct Hole {
-    size_t at, miss;
   };
 
   // Builds all keys first, so that their slots are on their way before any is needed.
-  void prepare(const char* text, const uint32_t* bounds, size_t count, Tags tags) {
-    Probe* probes = probes_.get();
-    Slot* slots = slots_;
-    const Block seed = seed_;
-    const size_t slot_count = slot_count_;
+  void make_keys(const char* text, const uint32_t* bounds, size_t count, Tags tags) {
+    auto& [keys, homes, listed] = *batch_;
     auto aim = [&](size_t i, Block key) {
-      probes[i] = {key, home(slots, slot_count, key.hash(seed))};
-      if (kHasPrefetch) __builtin_prefetch(probes[i].home);
+      __builtin_prefetch(&slots_.at(homes[i] = slots_.home_of(keys[i] = key)));
     };
-    uint16_t long_ones[kBatch];
-    size_t long_count = 0;
-    for (size_t i = 0, start = bounds[0], end; i < count; ++i, start = end) {
-      size_t size = (end = bounds[i + 1]) - start;
-      if (size <= kShortKey) [[likely]] {
-        Block bytes = load<Block>(text + start), kept = kKeyMasks[size];
-        aim(i, {bytes.low & kept.low, (bytes.high | kTopByte) & kept.high});
-      } else {
-        aim(i, {hash_bytes({text + start, std::min(size, kLongKey)}, seed), size});
-        long_ones[long_count++] = i;
-      }
+    size_t long_ones = routines_.short_keys(slots_, text, bounds, count, keys, homes, listed);
+    for (uint32_t i : std::span(listed, long_ones)) {
+      size_t size = bounds[i + 1] - bounds[i];
+      aim(i, {hash_bytes({text + bounds[i], std::min(size, kLongKey)}, slots_.seed), size});
     }
     auto add_tag = [&](size_t i, uint64_t tag) {
-      if (tag) aim(i, {probes[i].key.low, probes[i].key.high | tag << 60});
+      if (tag) aim(i, {keys[i].low, keys[i].high | tag << 60});
     };
     for (size_t i = 0; tags.all && i < count; ++i) add_tag(i, tags.all);
     add_tag(0, tags.first);
     add_tag(count - 1, tags.last);
-    // The loads that stand in for it overlap only in a loop as short as this.
-    for (size_t i = 0; !kHasPrefetch && i < count; ++i) __builtin_prefetch(probes[i].home);
-    for (size_t i : std::span(long_ones, long_count))
-      if (const Slot& slot = *probes[i].home; slot.ids[3] == kOverflows)
-        for (size_t line : {0, 16}) __builtin_prefetch(&overflow_[slot.ids[0] + line]);
   }
 
-  // Appends the snippet's ids or leaves a hole for them. False if that is a new miss.
-  bool recall(const Probe& probe, std::string_view snippet, Buffer<Id>& out) {
-    Slot* slot = probe.home;
-    while (!slot->vacant() && !holds(*slot, probe.key, snippet)) slot = after(slot);
-    if (slot->vacant()) {
-      if (snippet.size() <= kLongKey)
-        *slot = {probe.key, {Id(misses_.size()), 0, 0, kPending}}, ++used_;
-      holes_.push({out.size(), misses_.size()});
-      misses_.push({probe.home, snippet});
+  // What `recall` is likely to need besides the slot at home. A choice here would be a coin toss.
+  // GCC would drop a call that does nothing but prefetch.
+  [[gnu::always_inline]] void prefetch_rest(uint32_t home) const {
+    const Slot& slot = slots_.at(home);
+    const Id* overflow = &overflow_[slot.answer.ids[0] & -uint32_t(slot.answer.overflows())];
+    __builtin_prefetch(overflow);
+    __builtin_prefetch(overflow + 15);
+    __builtin_prefetch(
+        &slots_.at((home + (2 * sizeof(Slot) & -uint32_t(!slot.vacant()))) & slots_.mask));
+  }
+
+  // False if it leaves a hole.
+  [[gnu::always_inline]] bool recall(const Question& question, Answer& answer) {
+    const auto [key, snippet, _, home] = question;
+    uint32_t place = home;
+    while (!slots_.at(place).vacant() && !holds(slots_.at(place), key, snippet))
+      place = slots_.after(place);
+    Slot& slot = slots_.at(place);
+    if (slot.vacant()) {
+      const bool is_kept = snippet.size() <= kLongKey;
+      answer = Answer::pending(misses_.size());
+      if (is_kept) slot = {key, answer}, ++used_;
+      misses_.push({is_kept ? &slot : nullptr, snippet});
       return false;
     }
-    if (slot->ids[3] == kPending) {
-      holes_.push({out.size(), slot->ids[0]});
-    } else if (slot->ids[3] == kOverflows) {
-      Id* ids = out.room(slot->ids[1]);
-      for (size_t i = 0; i < slot->ids[1]; i += 8)
-        std::memcpy(ids + i, &overflow_[slot->ids[0] + i], 32);
-      out.end_at(ids + slot->ids[1]);
-    } else {
-      slot->store_ids(out.room(4));
-      out.end_at(out.end() + (slot->ids[3] >> 24));
-    }
+    answer = slot.answer;
+    if (answer.is_pending()) return false;
+    if (answer.overflows() && answer.ids[1] <= Answer::kMostIds)
+      answer = Answer::of(&overflow_[answer.ids[0]], answer.ids[1]);
     // The fast loop looks only at home. Both entries can still be reached after the swap.
-    if (slot != probe.home) std::swap(*slot, *probe.home);
+    if (Slot& first = slots_.at(home); place != home && !first.answer.is_pending())
+      std::swap(slot, first);
     return true;
   }
 
   bool holds(const Slot& slot, Block key, std::string_view snippet) const {
     if (slot.key != key) return false;
-    if (snippet.size() <= kShortKey) return true;
-    if (slot.ids[3] == kPending) return misses_[slot.ids[0]].snippet == snippet;
-    return !std::memcmp(&overflow_[slot.ids[0] + slot.ids[1]], snippet.data(), snippet.size());
+    if (snippet.size() <= Slot::kShortKey) return true;
+    const Id* ids = slot.answer.ids;
+    if (slot.answer.is_pending()) return misses_[ids[0]].snippet == snippet;
+    return !std::memcmp(&overflow_[ids[0] + ids[1]], snippet.data(), snippet.size());
   }
 
-  void remember(size_t miss, std::span<const Id> ids) {
-    auto [slot, snippet] = misses_[miss];
-    if (snippet.size() > kLongKey) return;
-    while (slot->ids[3] != kPending || slot->ids[0] != miss) slot = after(slot);
-    if (snippet.size() <= kShortKey && ids.size() <= 4) {
-      std::memcpy(slot->ids, ids.data(), sizeof slot->ids);
-      slot->ids[3] = (slot->ids[3] & kNoId) | ids.size() << 24;
+  // In `overflow_`, a long snippet's bytes follow its ids.
+  void remember(Miss miss, std::span<const Id> ids) {
+    auto [slot, snippet] = miss;
+    if (snippet.size() <= Slot::kShortKey && ids.size() <= Answer::kMostIds) {
+      slot->answer = Answer::of(ids.data(), ids.size());
       return;
     }
-    slot->ids[0] = overflow_.size(), slot->ids[1] = ids.size(), slot->ids[3] = kOverflows;
-    overflow_.append(ids.data(), ids.size());
-    if (snippet.size() <= kShortKey) return;
-    size_t words = (snippet.size() + 3) / 4;
-    std::memcpy(overflow_.room(words), snippet.data(), snippet.size());
-    overflow_.end_at(overflow_.end() + words);
+    if (!slot) return;
+    slot->answer = {Id(overflow_.size()), Id(ids.size()), 0, Answer::kOverflows};
+    overflow_.append_padded(ids.data(), ids.size());
+    if (snippet.size() > Slot::kShortKey)
+      overflow_.append_padded(snippet.data(), (snippet.size() + 3) / 4);
   }
 
-  // Masking a byte offset saves a shift.
-  static Slot* home(Slot* slots, size_t count, uint64_t hash) {
-    return reinterpret_cast<Slot*>(reinterpret_cast<char*>(slots) +
-                                   (hash & (count - 1) * sizeof(Slot)));
+  std::span<const Id> ids_outside(const Answer& answer, MissedIds missed) const {
+    if (answer.is_pending()) return missed[answer.ids[0]];
+    return {&overflow_[answer.ids[0]], answer.ids[1]};
   }
-  Slot* after(Slot* slot) const { return &slots_[(slot - slots_ + 1) & (slot_count_ - 1)]; }
+
+  std::span<Slot> all_slots() const {
+    return {reinterpret_cast<Slot*>(slots_.memory), slot_count_};
+  }
   size_t bytes(size_t slots) const { return slots * sizeof(Slot) + overflow_.size() * sizeof(Id); }
 
   void grow_to(size_t count) {
-    if (!slots_) {
-      seed_ = {random_number(), random_number()};
-      probes_.reset(new Probe[kBatch]);
+    if (!slot_count_) {
+      slots_.seed = {random_number(), random_number()};
+      batch_.reset(new Batch);
     }
     memory_.grow(count * sizeof(Slot));
-    slots_ = static_cast<Slot*>(memory_.data());
-    std::span old(slots_, std::exchange(slot_count_, count));
-    auto insert = [&](const Slot& entry) {
-      Slot* slot = home(slots_, slot_count_, entry.key.hash(seed_));
-      while (!slot->vacant()) slot = after(slot);
-      *slot = entry;
+    slots_.memory = static_cast<char*>(memory_.data());
+    slots_.mask = (count - 1) * sizeof(Slot);
+    const std::span old = all_slots();
+    slot_count_ = count;
+    auto insert = [slots = slots_](const Slot& entry) {
+      uint32_t place = slots.home_of(entry.key);
+      while (!slots.at(place).vacant()) place = slots.after(place);
+      slots.at(place) = entry;
     };
     // Taken in order, an entry lands among those already moved, or in a new part. That leaves out
     // the first run, which may have wrapped around from the end.
     std::vector<Slot> first_run(old.begin(), std::ranges::find_if(old, &Slot::vacant));
-    std::fill_n(slots_, first_run.size(), Slot{});
+    std::fill_n(old.begin(), first_run.size(), Slot{});
     for (Slot& slot : old) {
       if (slot.vacant()) continue;
       const Slot entry = slot;
@@ -272,13 +262,14 @@ class Cache {
   }
 
   size_t most_bytes_, slot_count_ = 0, used_ = 0;
-  Block seed_{};
   Pages memory_;
-  Slot* slots_ = nullptr;
-  std::unique_ptr<Probe[]> probes_;
+  Slots slots_{};
+  std::unique_ptr<Batch> batch_;
   Buffer<Id> overflow_;
+  Buffer<Question> open_;
   Buffer<Miss> misses_;
-  Buffer<Hole> holes_;
+  Buffer<size_t> holes_;  // places among the answers
+  const vector::Routines& routines_ = vector::chosen();
 };
 
 }  // namespace isotok

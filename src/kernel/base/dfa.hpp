@@ -28,6 +28,9 @@ class Dfa {
     require(all_below(first_bytes.subspan(0x80, 0x40), 1), "first_bytes");
     for (size_t byte = 0; byte < 256; ++byte)
       if (first_bytes[byte]) first_bytes_.add(byte);
+    word_row_ = after(after(after(starts_[edge()], 'a'), 'a'), 'a');
+    for (size_t byte = 0; byte < 256; ++byte)
+      if (byte >= 0x80 || after(word_row_, byte) != word_row_) leaves_word_row_.add(byte);
   }
 
   // The end of the match that starts at `at` in `text`, or null. `at` moves on to where reading
@@ -40,7 +43,14 @@ class Dfa {
   [[gnu::always_inline]] bool matches_whole(std::string_view text) const {
     const uint32_t* next = next_.data();
     uint32_t row = starts_[edge()];
-    for (const char *at = text.data(), *end = at + text.size(); at < end;)
+    const char *at = text.data(), *end = at + text.size();
+    // Most words get into one row by their second character, and then stay there.
+    if (text.size() > 2 && !(load<uint32_t>(at) & 0x8080)) {
+      row = after(after(row, at[0]), at[1]);
+      if (!row) return false;
+      at = row == word_row_ ? routines_->find(leaves_word_row_, at + 2, end) : at + 2;
+    }
+    while (at < end)
       if (!(row = next[row + classes_.next(at)] >> 1)) return false;
     return next[row + edge()] & 1;
   }
@@ -79,11 +89,15 @@ class Dfa {
     return next_[row + edge()] & 1 ? end : matched;
   }
 
+  uint32_t after(uint32_t row, uint8_t ascii) const {
+    return next_[row + classes_.values()[ascii]] >> 1;
+  }
   size_t edge() const { return starts_.size() - 1; }
 
   CharTable<uint16_t> classes_;
   std::span<const uint32_t> next_, starts_;  // a start row for each class of the previous character
-  vector::ByteSet first_bytes_ = {};
+  vector::ByteSet first_bytes_ = {}, leaves_word_row_ = {};
+  uint32_t word_row_ = 0;
   const vector::Routines* routines_ = &vector::chosen();
   bool looks_behind_ = false;
 };

@@ -44,23 +44,15 @@ struct Block {
             load<uint64_t>(text + 8) & load<uint64_t>(mask + 8)};
   }
 
-  // The same on every machine, as a table that is stored needs it.
-  uint64_t portable_hash(Block seed) const { return fold(low ^ seed.low, high ^ seed.high); }
-
-  // It has only 32 bits where a wide product is slow.
-  uint64_t hash(Block seed) const {
-    if (sizeof(size_t) == 8) return portable_hash(seed);
-    auto halves = [](uint64_t word) { return (word >> 32) * uint32_t(word); };
-    return (halves(low ^ seed.low) + halves(high ^ seed.high)) * kOdd >> 32;
-  }
+  uint64_t hash(Block seed) const { return fold(low ^ seed.low, high ^ seed.high); }
 };
 
 inline uint64_t hash_bytes(std::string_view text, Block seed) {
   const char* at = text.data();
   size_t left = text.size();
   for (seed.high += left * kOdd; left > 16; at += 16, left -= 16)
-    seed.low += load<Block>(at).portable_hash(seed);
-  return Block::of(at, left).portable_hash(seed);
+    seed.low += load<Block>(at).hash(seed);
+  return Block::of(at, left).hash(seed);
 }
 
 // A set of numbers as one bit for each hash. It errs only towards "yes".
@@ -84,26 +76,49 @@ class Filter {
   int shift_;
 };
 
-// A key's hash picks a bucket, and that bucket's pilot moves its keys to free slots.
+// A key's hash picks a bucket, and that bucket's pilot moves its keys to free slots. Each key also
+// sets two of the bucket's *signs*, so most keys that are absent need not wait for a slot.
 class PerfectHash {
  public:
-  PerfectHash() = default;
-  PerfectHash(std::span<const uint16_t> pilots, size_t slots) : pilots_(pilots), slots_(slots) {
-    require(!pilots.empty() && slots > 0, "pilots");
+  struct Bucket {
+    uint16_t pilot, signs;
+  };
+
+  PerfectHash(std::span<const Bucket> buckets, size_t slots) : buckets_(buckets), slots_(slots) {
+    require(!buckets.empty() && slots > 0, "buckets");
   }
 
+  const Bucket& bucket(uint64_t hash) const { return buckets_[scale(hash, buckets_.size())]; }
+
+  // The only slot that can hold the key, or 0 if none does. A branch here would be a coin toss.
   size_t slot(uint64_t hash) const {
-    return place(hash, pilots_[scale(hash, pilots_.size())], slots_);
+    const Bucket own = bucket(hash);
+    return place(hash, own.pilot, slots_) & -size_t(!(signs(hash) & ~own.signs));
   }
 
   static size_t scale(uint64_t hash, size_t size) { return (hash >> 32) * size >> 32; }
   static size_t place(uint64_t hash, uint64_t pilot, size_t slots) {
     return scale((hash ^ pilot * kOdd) * kOdd, slots);
   }
+  static uint16_t signs(uint64_t hash) {
+    static constexpr auto kTwoBits = [] {
+      std::array<uint16_t, 256> all;
+      for (size_t i = 0; i < all.size(); ++i) all[i] = 1 << (i & 15) | 1 << (i >> 4);
+      return all;
+    }();
+    return kTwoBits[uint8_t(hash >> 32)];
+  }
+
+  // Signs the key's bucket, whose pilot is known, and returns its slot.
+  static size_t enter(uint64_t hash, std::span<Bucket> buckets, size_t slots) {
+    Bucket& own = buckets[scale(hash, buckets.size())];
+    own.signs |= signs(hash);
+    return place(hash, own.pilot, slots);
+  }
 
  private:
-  std::span<const uint16_t> pilots_;
-  size_t slots_ = 0;
+  std::span<const Bucket> buckets_;
+  size_t slots_;
 };
 
 }  // namespace isotok

@@ -16,26 +16,27 @@ class Lexicon {
   explicit Lexicon(const Table& table)
       : words_(table.child("words")),
         slots_(table.array<Slot>("slots")),
-        index_(table.array<uint16_t>("pilots"), slots_.size()),
+        index_(table.array<PerfectHash::Bucket>("buckets"), slots_.size()),
         seed_(table.number("seed")),
         longest_(table.number("longest")) {}
 
-  // The only slot that can hold the word.
-  const Slot& home(std::string_view word) const {
-    return slots_[word.size() > longest_ ? 0 : index_.slot(hash(word, seed_))];
-  }
+  // The steps of `find`, for a caller that overlaps those of many words.
+  uint64_t hash(std::string_view word) const { return hash(word.substr(0, longest_), seed_); }
+  const void* bucket(uint64_t hash) const { return &index_.bucket(hash); }
+  const Slot& home(uint64_t hash) const { return slots_[index_.slot(hash)]; }
 
-  Id find(std::string_view word) const { return find(word, home(word)); }
+  Id find(std::string_view word) const { return find(word, home(hash(word))); }
 
   Id find(std::string_view word, const Slot& slot) const {
     Slot wanted = slot_of(word, slot.id);
-    if (load<Block>(&slot) != load<Block>(&wanted)) return kNoId;
-    if (word.size() <= sizeof slot.head) return slot.id;
-    return slot.id < words_.size() && words_[slot.id] == word ? slot.id : kNoId;
+    const Id id = slot.id | (kNoId & -Id(load<Block>(&slot) != load<Block>(&wanted)));
+    if (word.size() <= sizeof slot.head) [[likely]]
+      return id;
+    return id < words_.size() && words_[id] == word ? id : kNoId;
   }
 
   static uint64_t hash(std::string_view word, uint64_t seed) {
-    return hash_bytes(word, {(seed + 1) * kOdd, ~kOdd + seed}) * kOdd;
+    return hash_bytes(word, {(seed + 1) * kOdd, kOdd + seed}) * kOdd;
   }
 
   static Slot slot_of(std::string_view word, Id id) {

@@ -14,7 +14,7 @@ class PilotSearch {
   explicit PilotSearch(size_t slots) : taken_(slots) {}
 
   // Fails if two hashes are equal; another seed mends that.
-  std::optional<std::vector<uint16_t>> run(std::span<const uint64_t> hashes) {
+  std::optional<std::vector<PerfectHash::Bucket>> run(std::span<const uint64_t> hashes) {
     size_t buckets = hashes.size() / 4 + 1;
     std::vector<uint32_t> starts(buckets + 1), order(buckets);
     for (uint64_t hash : hashes) ++starts[PerfectHash::scale(hash, buckets)];
@@ -25,13 +25,13 @@ class PilotSearch {
     std::iota(order.begin(), order.end(), 0);
     auto size_of = [&](uint32_t bucket) { return starts[bucket + 1] - starts[bucket]; };
     std::ranges::stable_sort(order, std::greater(), size_of);  // the hardest first
-    std::vector<uint16_t> pilots(buckets);
+    std::vector<PerfectHash::Bucket> found(buckets);
     for (uint32_t bucket : order) {
       std::span keys(grouped.data() + starts[bucket], size_of(bucket));
-      while (!claim(keys, pilots[bucket]))
-        if (++pilots[bucket] == 0) return std::nullopt;
+      while (!claim(keys, found[bucket].pilot))
+        if (++found[bucket].pilot == 0) return std::nullopt;
     }
-    return pilots;
+    return found;
   }
 
  private:
@@ -52,7 +52,7 @@ class PilotSearch {
 template <class Slot>
 struct HashedSlots {
   uint64_t seed;
-  std::vector<uint16_t> pilots;
+  std::vector<PerfectHash::Bucket> buckets;
   std::vector<Slot> slots;
 
   // `hash_of(index, seed)` hashes one of `entries`, whose keys must differ.
@@ -63,9 +63,9 @@ struct HashedSlots {
       for (size_t i = 0; i < entries.size(); ++i) hashes[i] = hash_of(i, seed);
       auto found = PilotSearch(slots.size()).run(hashes);
       if (!found) continue;
-      pilots = std::move(*found);
-      PerfectHash index(pilots, slots.size());
-      for (size_t i = 0; i < entries.size(); ++i) slots[index.slot(hashes[i])] = entries[i];
+      buckets = std::move(*found);
+      for (size_t i = 0; i < entries.size(); ++i)
+        slots[PerfectHash::enter(hashes[i], buckets, slots.size())] = entries[i];
       return;
     }
     require(false, "repeated keys");

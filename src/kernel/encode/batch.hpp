@@ -9,11 +9,6 @@
 
 namespace isotok {
 
-// The template's ids around a single text.
-struct Frame {
-  std::vector<Id> before, after;
-};
-
 struct Options {
   Specials specials = kMatch;
   bool details = false;
@@ -52,7 +47,8 @@ class Batch {
       encode_in_parallel(threads, units, space, result, lengths);
     } else {
       Work& work = prepare(space, result, runner_.poll);
-      each_part(work, [&](Part part) {
+      expect(units, work);
+      each_part(kUnitsPerPart, work, [&](Part part) {
         size_t count = encode_part(part, lengths, work);
         lengths[part.text] += count;
       });
@@ -68,9 +64,10 @@ class Batch {
 
   static constexpr size_t kShortWord = 32;  // in units; a longer one is better cut into snippets
 
-  // Some units of a text, or `words` whole texts from that one on.
+  // Some units of a text, or `whole` texts from that one on, which have `to` units in all.
   struct Part {
-    size_t text, from, to, words = 0;
+    size_t text, from, to, whole = 0;
+    bool are_words = false;
   };
 
   // Puts the results of tasks in order. Whoever finishes the next one in line copies all that are
@@ -111,29 +108,51 @@ class Batch {
     return work;
   }
 
+  void expect(uint64_t units, Work& work) const {
+    if (units > kUnitsPerPart && !options_.details) work.memory->ids.expect(units);
+  }
+
   // A guess at how much text gives enough tokens.
   size_t enough_units() const { return std::min<size_t>(options_.enough, SIZE_MAX / 32) * 6 + 256; }
 
   size_t cost(Part part) const {
-    return std::min(part.to - part.from, enough_units()) + kCostOfText * (1 + part.words);
+    if (part.whole) return part.to + kCostOfText * part.whole;
+    return std::min(part.to - part.from, enough_units()) + kCostOfText;
   }
 
-  [[gnu::always_inline]] void each_part(Work& work, auto take) const {
+  // Texts are joined into parts of at most `share` units.
+  [[gnu::always_inline]] void each_part(size_t share, Work& work, auto take) const {
     for (size_t index = 0; index < texts_.size();) {
-      size_t words = options_.are_words ? short_words_at(index) : 0;
-      words ? take(Part{index, 0, 0, words}) : each_part_of(index, work, take);
-      index += std::max<size_t>(words, 1);
+      Part part = options_.are_words ? short_words_at(index) : short_texts_at(index, share);
+      part.whole ? take(part) : each_part_of(index, work, take);
+      index += std::max<size_t>(part.whole, 1);
     }
   }
 
-  // They must belong to one text, so that an error can name that.
-  size_t short_words_at(size_t index) const {
-    auto words = texts_.subspan(index, std::min(Pipeline::kMostWords, texts_.size() - index));
-    auto fits = [&](const Text& word) {
-      return word.number == words[0].number && word.size > 0 && word.size <= kShortWord &&
-             word.trusted.empty();
-    };
-    return std::ranges::find_if_not(words, fits) - words.begin();
+  Part join_from(size_t index, auto fits) const {
+    Part part = {index, 0, 0};
+    for (const Text& text : texts_.subspan(index)) {
+      if (part.whole == Pipeline::kMostTogether || !text.trusted.empty() || !fits(text, part))
+        break;
+      part.to += text.size;
+      ++part.whole;
+    }
+    return part;
+  }
+
+  Part short_words_at(size_t index) const {
+    Part part = join_from(
+        index, [&](const Text& word, Part) { return word.size > 0 && word.size <= kShortWord; });
+    part.are_words = true;
+    return part;
+  }
+
+  // A text that may have far more than enough tokens is better encoded alone.
+  Part short_texts_at(size_t index, size_t share) const {
+    if (options_.details || index + 1 == texts_.size()) return {};
+    return join_from(index, [&](const Text& text, Part part) {
+      return part.to + text.size <= share && text.size / 2 <= options_.enough;
+    });
   }
 
   [[gnu::always_inline]] void each_part_of(size_t index, Work& work, auto take) const {
@@ -166,9 +185,10 @@ class Batch {
                           int64_t* lengths) const {
     std::vector<Part> parts;
     Work& planning = prepare(space, result, runner_.poll);
-    each_part(planning, [&](Part part) { parts.push_back(part); });
+    const size_t share = std::min<uint64_t>(units / threads / 8 + 1, kUnitsPerPart);
+    each_part(share, planning, [&](Part part) { parts.push_back(part); });
     std::vector<size_t> counts(parts.size());
-    auto tasks = task_bounds(parts, std::min<uint64_t>(units / threads / 8 + 1, kUnitsPerPart));
+    auto tasks = task_bounds(parts, share);
 
     Collector collector(result);
     Parallel parallel{tasks.size() - 1, runner_.poll};
@@ -176,6 +196,7 @@ class Batch {
       Workspaces::Lease lease = is_caller ? nullptr : runner_.pool.borrow();
       Output own;
       Work& work = prepare(is_caller ? space : *lease, own, poll);
+      expect(units / threads, work);
       parallel.take_tasks([&](size_t task) {
         for (size_t i = tasks[task]; i < tasks[task + 1]; ++i)
           counts[i] = encode_part(parts[i], lengths, work);
@@ -185,16 +206,27 @@ class Batch {
     for (size_t i = 0; i < parts.size(); ++i) lengths[parts[i].text] += counts[i];
   }
 
-  // Returns the number of tokens to add to its text's length. Words write their own to `lengths`.
+  // Returns the number of tokens to add to its text's length. Whole texts write their own.
   size_t encode_part(Part part, int64_t* lengths, Work& work) const {
-    const Text& text = texts_[part.text];
-    if (part.words) {
-      naming_text(text.number, [&] {
-        pipeline_.encode_words({&text, part.words}, lengths + part.text, work);
-      });
-      work.count_work(cost(part));
-      return 0;
+    if (!part.whole) return encode_units(part, work);
+    const std::span texts = texts_.subspan(part.text, part.whole);
+    try {
+      part.are_words ? pipeline_.encode_words(texts, lengths + part.text, work)
+                     : pipeline_.encode_together(texts, options_.frame, lengths + part.text, work);
+    } catch (const Failure&) {
+      // One by one, the first text that fails is named.
+      work.recover();
+      for (size_t i = 0; i < texts.size(); ++i)
+        encode_units({part.text + i, 0, texts[i].size}, work);
+      throw;
     }
+    if (options_.only_count) work.out->clear();
+    work.count_work(kCostOfText * part.whole + (part.are_words ? part.to : 0));
+    return 0;
+  }
+
+  size_t encode_units(Part part, Work& work) const {
+    const Text& text = texts_[part.text];
     const Frame* frame = options_.frame;
     Buffer<Id>& ids = work.out->ids;
     const size_t before = ids.size();

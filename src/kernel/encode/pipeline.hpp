@@ -10,6 +10,11 @@ namespace isotok {
 // What becomes of a special token that is spelled out in the text, as in isotok/request.py.
 enum Specials { kMatch, kSplit, kLiteral };
 
+// The template's ids around a single text.
+struct Frame {
+  std::vector<Id> before, after;
+};
+
 // The memories of one thread. Each is made when it is first needed.
 using Memories = std::array<std::optional<Memory>, kLiteral + 1>;
 
@@ -68,26 +73,35 @@ class Pipeline {
     work.chain[Stages::kCache]->flush(work);
   }
 
-  // Encodes up to `kMostWords` short texts, none empty, with one look into the cache of ids. Writes
-  // how many ids each has to `lengths`.
-  static constexpr size_t kMostWords = 256;
+  static constexpr size_t kMostTogether = 256;  // texts
+
+  // Encodes whole texts so that their misses wait for the model together, and writes how many ids
+  // each has to `lengths`. It gives no details, and knows no `enough` and no trust.
+  void encode_together(std::span<const Text> texts, const Frame* frame, int64_t* lengths,
+                       Work& work) const {
+    uint32_t bounds[kMostTogether + 1];
+    const char* joined = join(texts, bounds, work).data();
+    int64_t start = work.out->ids.size();
+    for (size_t i = 0; i < texts.size(); ++i) {
+      const Piece piece = {{joined + bounds[i], joined + bounds[i + 1]}, nullptr, kWholeText};
+      if (frame)
+        for (Id id : frame->before) work.put(id);
+      if (!piece.text.empty()) work.chain[0]->run(piece, work);
+      if (frame)
+        for (Id id : frame->after) work.put(id);
+      work.mark(lengths[i]);
+    }
+    snippets_.flush(work);
+    for (int64_t& length : std::span(lengths, texts.size()))
+      length -= std::exchange(start, int64_t{length});
+  }
+
+  // The same for short texts, none empty, with one look into the cache.
   void encode_words(std::span<const Text> words, int64_t* lengths, Work& work) const {
-    Buffer<char>& joined = work.input.bytes;
-    joined.clear();
-    uint32_t bounds[kMostWords + 1];
-    bounds[0] = 0;
-    for (size_t i = 0; i < words.size(); ++i) {
-      words[i].append_utf8(0, words[i].size, routines_, joined);
-      bounds[i + 1] = joined.size();
-    }
-    work.trusted = {};
-    if (!raw_.may_occur_in(joined.view()))
-      return snippets_.run_whole(joined.data(), bounds, words.size(), lengths, work);
-    for (const Text& word : words) {
-      size_t before = work.out->ids.size();
-      encode(word, 0, word.size, work);
-      *lengths++ = work.out->ids.size() - before;
-    }
+    uint32_t bounds[kMostTogether + 1];
+    std::string_view joined = join(words, bounds, work);
+    if (raw_.may_occur_in(joined)) return encode_together(words, nullptr, lengths, work);
+    snippets_.run_whole(joined.data(), bounds, words.size(), lengths, work);
   }
 
   // A seam is a safe cut that no added token comes near, so that each side can be encoded without
@@ -110,6 +124,19 @@ class Pipeline {
   static void set_chain(const Chain& chain, Work& work) {
     work.chain = chain;
     if (work.drafts.size() < chain.size()) work.drafts.resize(chain.size());
+  }
+
+  std::string_view join(std::span<const Text> texts, uint32_t* bounds, Work& work) const {
+    Buffer<char>& joined = work.input.bytes;
+    joined.clear();
+    *bounds++ = 0;
+    for (const Text& text : texts) {
+      text.append_utf8(0, text.size, routines_, joined);
+      *bounds++ = joined.size();
+    }
+    work.trusted = {};
+    work.enough = SIZE_MAX;
+    return joined.view();
   }
 
   size_t first_seam(std::string_view window, size_t from) const {

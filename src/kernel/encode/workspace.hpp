@@ -35,12 +35,8 @@ struct Workspace {
   Buffer<size_t> truncated;
 
   void tidy() {
-    if (work.memory && work.memory->has_holes()) [[unlikely]] {  // after a failure
-      work.memory->ids.forget();
-      work.memory->details.forget();
-    }
-    if (!work.queue.miss_ends.empty()) [[unlikely]]
-      work.queue.clear();
+    if (!work.answers.empty() || !work.queue.miss_ends.empty()) [[unlikely]]
+      work.recover();
     // One large call must not cost its memory for ever.
     if (work.input.bytes.capacity() > kLarge) [[unlikely]] {
       if (work.memory && work.memory->details.is_full()) work.memory->details.forget();

@@ -18,6 +18,8 @@ class Alphabet {
     for (const Table& characters : table.list("characters"))
       require(all_below(characters_.emplace_back(characters).values(), symbol_count), "characters");
     require(of_bytes() || characters_.size() == 4, "characters");
+    for (uint32_t byte = 0; byte < 0x80; ++byte)
+      counts_ascii_ &= of_bytes() && bytes_[byte] == byte + 1;
   }
 
   bool of_bytes() const { return characters_.empty(); }
@@ -33,6 +35,17 @@ class Alphabet {
     for (const char* at = text.data(); at < text.data() + text.size();)
       if (!characters_[0].next(at)) return false;
     return true;
+  }
+
+  bool is_short_ascii(std::string_view text) const {
+    return counts_ascii_ && utf8::is_short_ascii(text);
+  }
+
+  // Writes 16 symbols in any case.
+  static uint32_t* spell_short_ascii(std::string_view text, uint32_t* symbols) {
+    const auto bytes = load<std::array<uint8_t, 16>>(text.data());
+    for (size_t i = 0; i < 16; ++i) symbols[i] = bytes[i] + 1;
+    return symbols + text.size();
   }
 
   // Writes at most one symbol for each byte, and returns their end. `work.numbers` gets the length
@@ -90,6 +103,7 @@ class Alphabet {
   std::string_view no_unk_;                      // the error, if the unk token is named but missing
   uint32_t unk_;
   bool fuse_unk_, complete_;
+  bool counts_ascii_ = true;  // the symbol of an ASCII byte is one more than the byte
 };
 
 }  // namespace isotok

@@ -53,8 +53,13 @@ class Bpe final : public Model {
     for (size_t from = 0; from < queue.words.size(); from += kRunsAtOnce) {
       std::span words(&queue.words[from], std::min(kRunsAtOnce, queue.words.size() - from));
       const Lexicon::Slot* homes[kRunsAtOnce];
+      uint64_t hashes[kRunsAtOnce];
       for (size_t i = 0; i < words.size(); ++i) {
-        homes[i] = &lexicon_.home(queue.text_of(words[i]));
+        hashes[i] = lexicon_.hash(queue.text_of(words[i]));
+        if (kHasPrefetch) __builtin_prefetch(lexicon_.bucket(hashes[i]));
+      }
+      for (size_t i = 0; i < words.size(); ++i) {
+        homes[i] = &lexicon_.home(hashes[i]);
         if (kHasPrefetch) __builtin_prefetch(homes[i]);
       }
       for (size_t i = 0; !kHasPrefetch && i < words.size(); ++i) __builtin_prefetch(homes[i]);
@@ -79,11 +84,18 @@ class Bpe final : public Model {
       if (words[i].known == kNoId)
         words[i].known = listed(work.queue.text_of(words[i]), homes[i], work);
     for (Queue::Word word : words) {
-      if (word.known != kNoId) {
-        work.runs.all.push({0, 0, word.known});
+      std::string_view text = work.queue.text_of(word);
+      text = text.substr(0, word.size & -uint32_t(word.known == kNoId));
+      if (alphabet_.is_short_ascii(text)) {
+        auto spell = [&](uint32_t* out) { return alphabet_.spell_short_ascii(text, out); };
+        work.runs.add(16, spell).known = word.known;
         continue;
       }
-      each_unit(work.queue.text_of(word), [&](std::string_view unit, bool covered, bool is_last) {
+      if (word.known != kNoId) {
+        work.runs.add_known(word.known);
+        continue;
+      }
+      each_unit(text, [&](std::string_view unit, bool covered, bool is_last) {
         auto spell = [&](uint32_t* out) {
           return wholes_ && covered ? spell_with_wholes(unit, out)
                                     : alphabet_.spell(unit, out, work);
@@ -138,12 +150,24 @@ class Bpe final : public Model {
     Runs& runs = work.runs;
     Buffer<Id>& ids = work.queue.output.ids;
     merges_.apply(runs, work);
-    Id *first = ids.room(runs.symbols.size() + runs.all.size()), *out = first;
-    for (const Runs::Run& run : runs.all) {
-      *out = run.known | kIsId, out += run.known != kNoId;
-      for (uint32_t symbol : runs.symbols_of(run)) *out = symbol, out += symbol != 0;
-      if (run.ends_word) work.queue.word_ends.push(out - ids.data());
+    uint32_t* symbols = runs.symbols.data();
+    for (const Runs::Run& run : runs.all)
+      symbols[run.start + run.size] = (run.known | kIsId) & -uint32_t(run.known != kNoId);
+    Id* first = ids.room(runs.symbols.size());
+    runs.ranks.resize(runs.symbols.size());
+    uint32_t* counts = runs.ranks.data();
+    size_t count = 0;
+    for (size_t i = 0, size = runs.symbols.size(); i < size; ++i) {
+      const uint32_t symbol = symbols[i];
+      first[count] = symbol;
+      counts[i] = count += symbol != 0;
     }
+    Id* out = first + count;
+    size_t* ends = work.queue.word_ends.room(runs.all.size());
+    const size_t base = ids.size();
+    for (const Runs::Run& run : runs.all)
+      *ends = base + counts[run.start + run.size], ends += run.ends_word;
+    work.queue.word_ends.end_at(ends);
     // In a loop of their own, these loads overlap.
     for (Id& item : std::span(first, out)) {
       Id is_id = -(item >> 31);
@@ -162,7 +186,7 @@ class Bpe final : public Model {
       bool is_added = word.known != kNoId;
       if (Id id = is_added ? word.known : listed(text, homes[&word - words.data()], work);
           id != kNoId) {
-        runs.all.push({0, 0, id});
+        runs.add_known(id);
         runs.sources.push({number, 0, word.size, is_added});
         continue;
       }

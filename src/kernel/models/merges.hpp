@@ -9,11 +9,9 @@
 
 #include <bit>
 #include <map>
-#include <optional>
 #include <queue>
 
 #include "base/hash.hpp"
-#include "models/sure_pairs.hpp"
 #include "steps/work.hpp"
 
 namespace isotok {
@@ -29,49 +27,65 @@ class Merges {
         same_as_(table.array<uint32_t>("same_as")),
         grid_(table.array<uint32_t>("grid", kGrid * kGrid)),
         slots_(table.array<uint64_t>("slots")),
-        index_(table.array<uint16_t>("pilots"), slots_.size()),
-        seed_(table.number("seed")),
-        filter_(table.child("filter")) {
+        index_(table.array<PerfectHash::Bucket>("buckets"), slots_.size()),
+        seed_(table.number("seed")) {
     bool sound = !ids_.empty() && ids_.size() < kNone && all_below(ids_, kNoId);
     auto check = [&](uint32_t made) { sound &= (made - 1 < ids_.size() - 1) | (made == kNone); };
     for (uint64_t slot : slots_) check(slot & kNone);
     for (uint32_t made : grid_) check(made);
     require(sound && all_below(same_as_, ids_.size()), "merges");
     require(same_as_.empty() || same_as_.size() == ids_.size(), "same_as");
-    if (table.has("sure_pairs"))
-      sure_pairs_.emplace(table.array<SurePairs::Joint>("sure_pairs"), ids_.size());
+    for (size_t from = 0; from < ids_.size(); from += kPage) pages_.push_back(page_at(from));
   }
 
-  static uint64_t hash(uint64_t pair, uint64_t seed) { return (pair ^ seed << 42) * kOdd; }
+  static uint64_t hash(uint64_t pair, uint64_t seed) { return pair * (kOdd * (2 * seed + 1)); }
 
   size_t symbol_count() const { return ids_.size(); }
-  Id id_of(uint32_t symbol) const { return ids_[symbol]; }
+  Id id_of(uint32_t symbol) const {
+    const Page page = pages_[symbol / kPage];
+    return ((symbol + page.shift) & page.is_shifted) |
+           (ids_[symbol & ~page.is_shifted] & ~page.is_shifted);
+  }
 
   // Merges every run in place, and leaves a 0 for each symbol that joined the one before it.
   void apply(Runs& runs, Work& work) const {
-    runs.ranks.resize(runs.symbols.size());
-    runs.active.clear(), runs.lookups.clear();
+    runs.active.clear();
+    Runs::Run** active = runs.active.room(runs.all.size());
     for (Runs::Run& run : runs.all) {
       if (run.size > kShort) apply_long(run, &runs.symbols[run.start], work);
-      if (run.size > 1 && run.size <= kShort) enlist(run, runs);
+      *active = &run, active += run.size - 2 < kShort - 1;
     }
-    while (!runs.active.empty()) look_up(runs), merge_once(runs);
+    runs.active.end_at(active);
+    if (runs.active.empty()) return;
+    rank_all(runs);
+    while (choose(runs)) merge_chosen(runs);
   }
 
  private:
-  static constexpr size_t kShort = 62, kLanes = Runs::kLanes;
-  static constexpr size_t kFewLookups = 8;  // for these, the filter is only one more wait
-  static constexpr size_t kSmallHeap = 4096;
+  static constexpr size_t kShort = 128, kLanes = 16;
+  static constexpr size_t kPlacesAtOnce = 4096, kSmallHeap = 4096;
 
   // A pair's key is `rank << 8 | place`. The bias makes every key a normal float.
   static constexpr uint32_t kBias = 1 << 30, kNoPair = kBias | kNone << 8;
 
+  // Ids mostly ascend with the rank. A sum then saves the wait for `ids_`.
+  static constexpr size_t kPage = 64;
+  struct Page {
+    uint32_t shift, is_shifted;  // all ones if so
+  };
+
+  Page page_at(uint32_t first) const {
+    const uint32_t shift = ids_[first] - first, end = std::min(first + kPage, ids_.size());
+    uint32_t others = 0;
+    for (uint32_t symbol = first; symbol < end; ++symbol) others |= ids_[symbol] ^ (symbol + shift);
+    return {shift, -uint32_t(!others)};
+  }
+
   static uint64_t pair_of(uint64_t left, uint64_t right) { return left << kBits | right; }
   const uint64_t* slot_of(uint64_t pair) const { return &slots_[index_.slot(hash(pair, seed_))]; }
 
-  // Without a branch, which would be a coin toss.
   static uint32_t rank_in(uint64_t slot, uint64_t pair) {
-    return (slot & kNone) | (-(slot >> kBits != pair) & kNone);
+    return std::min<uint64_t>(slot ^ pair << kBits, kNone);
   }
 
   uint32_t rank(uint32_t left, uint32_t right) const {
@@ -81,76 +95,106 @@ class Merges {
   // Where several merges make one token, they share the first one's symbol.
   uint32_t made_by(uint32_t rank) const { return same_as_.empty() ? rank : same_as_[rank]; }
 
-  void enlist(Runs::Run& run, Runs& runs) const {
-    uint32_t *symbols = &runs.symbols[run.start], *keys = &runs.ranks[run.start];
-    for (size_t i = 0; i < run.size; i += kLanes) std::fill_n(keys + i, kLanes, kNoPair);
-    uint64_t alive = (uint64_t{1} << run.size) - 1;
-    if (sure_pairs_ && symbols[run.size / 2] < kGrid)
-      alive ^= sure_pairs_->merge(symbols, run.size);
-    run.alive = alive | uint64_t{1} << run.size;
-    Runs::Lookup* lookup = runs.lookups.room(run.size);
-    for (uint32_t i = 0, next; (alive &= alive - 1); i = next) {
-      uint32_t left = symbols[i], right = symbols[next = std::countr_zero(alive)];
-      bool in_grid = std::max(left, right) < kGrid;
-      keys[i] = kBias | grid_[(left * kGrid + right) & -in_grid] << 8 | i;
-      *lookup = {pair_of(left, right), keys + i, i}, lookup += !in_grid;
+  void rank_all(Runs& runs) const {
+    const size_t size = runs.symbols.size();
+    runs.ranks.resize(size - 1);
+    runs.ranks.repeat(kNone, kLanes);  // for `least_key`
+    runs.spans.clear();
+    runs.spans.repeat(1, size);
+    const uint32_t *symbols = runs.symbols.data(), *grid = grid_.data();
+    uint32_t* ranks = runs.ranks.data();
+    for (size_t from = 0; from + 1 < size; from += kPlacesAtOnce) {
+      const size_t to = std::min(from + kPlacesAtOnce, size - 1);
+      Runs::Lookup* lookup = runs.lookups.room(to - from);
+      uint32_t all_bits = 0;
+      for (size_t at = from; at <= to; ++at) all_bits |= symbols[at];
+      if (all_bits < kGrid) {
+        for (size_t at = from; at < to; ++at)
+          ranks[at] = grid[symbols[at] * kGrid + symbols[at + 1]];
+        continue;
+      }
+      for (size_t at = from; at < to; ++at) {
+        const uint32_t left = symbols[at], right = symbols[at + 1];
+        const bool in_grid = std::max(left, right) < kGrid;
+        ranks[at] = grid[(left * kGrid + right) & -in_grid];
+        *lookup = {pair_of(left, right), at}, lookup += !in_grid;
+      }
+      look_up(lookup, runs);
     }
-    runs.lookups.end_at(lookup);
-    runs.active.push(&run);
   }
 
-  // Most pairs have no merge. The filter is small enough to stay near the processor, and says so.
-  void look_up(Runs& runs) const {
-    if (runs.lookups.size() > kFewLookups) {
-      Runs::Lookup* kept = runs.lookups.begin();
-      for (Runs::Lookup each : runs.lookups) *kept = each, kept += filter_.may_hold(each.pair);
-      runs.lookups.end_at(kept);
+  // Short loops, so that many loads are under way at once.
+  void look_up(const Runs::Lookup* end, Runs& runs) const {
+    const std::span<const Runs::Lookup> lookups(runs.lookups.begin(), end);
+    const PerfectHash index = index_;
+    const uint64_t seed = seed_, *table = slots_.data();
+    const uint64_t** slots = runs.slots.room(lookups.size());
+    for (auto [pair, place] : lookups) __builtin_prefetch(&index.bucket(hash(pair, seed)));
+    for (const uint64_t** slot = slots; auto [pair, place] : lookups) {
+      *slot = &table[index.slot(hash(pair, seed))];
+      if (kHasPrefetch) __builtin_prefetch(*slot);
+      ++slot;
     }
-    for (Runs::Lookup& lookup : runs.lookups) {
-      lookup.slot = slot_of(lookup.pair);
-      if (kHasPrefetch) __builtin_prefetch(lookup.slot);
-    }
-    for (const Runs::Lookup& lookup : runs.lookups)
-      *lookup.key = kBias | rank_in(*lookup.slot, lookup.pair) << 8 | lookup.place;
-    runs.lookups.clear();
+    uint32_t* ranks = runs.ranks.data();
+    for (auto [pair, place] : lookups) ranks[place] = rank_in(**slots++, pair);
   }
 
   // Floats, because every processor has a vector minimum for those.
-  static uint32_t least_key(const uint32_t* keys, size_t size) {
-    using Four = float __attribute__((vector_size(16)));
-    auto least = [](Four a, Four b) { return a < b ? a : b; };
-    auto of_lanes = [&](const uint32_t* at) {
-      return least(least(load<Four>(at), load<Four>(at + 4)),
-                   least(load<Four>(at + 8), load<Four>(at + 12)));
+  static uint32_t least_key(const uint32_t* ranks, size_t size) {
+    using Numbers = uint32_t __attribute__((vector_size(16)));
+    using Floats = float __attribute__((vector_size(16)));
+    // For each count of pairs, what makes keys of their ranks and hides the lanes after them.
+    alignas(64) static constexpr auto kPlaces = [] {
+      std::array<std::array<uint32_t, kLanes>, kLanes + 1> rows;
+      for (uint32_t count = 0; count <= kLanes; ++count)
+        for (uint32_t i = 0; i < kLanes; ++i) rows[count][i] = i < count ? kBias | i : kNoPair;
+      return rows;
+    }();
+    auto least = [](Floats a, Floats b) { return a < b ? a : b; };
+    auto of_lanes = [&](uint32_t from) {
+      const uint32_t* places = kPlaces[std::min(size - from, kLanes)].data();
+      auto keys = [&](size_t i) {
+        return Floats(load<Numbers>(ranks + from + i) << 8 | load<Numbers>(places + i));
+      };
+      return Floats(Numbers(least(least(keys(0), keys(4)), least(keys(8), keys(12)))) | from);
     };
-    Four best = of_lanes(keys);
-    for (size_t i = kLanes; i < size; i += kLanes) best = least(best, of_lanes(keys + i));
-    best = least(best, Four{best[2], best[3], best[0], best[1]});
-    return std::bit_cast<uint32_t>(least(best, Four{best[1], best[0], best[3], best[2]})[0]);
+    Floats best = of_lanes(0);
+    for (size_t from = kLanes; from < size; from += kLanes) best = least(best, of_lanes(from));
+    best = least(best, Floats{best[2], best[3], best[0], best[1]});
+    return Numbers(least(best, Floats{best[1], best[0], best[3], best[2]}))[0];
   }
 
-  void merge_once(Runs& runs) const {
-    size_t count = 0;
+  // Finds the next merge of each active run. False if none has one.
+  static bool choose(Runs& runs) {
+    const uint32_t* ranks = runs.ranks.data();
+    Runs::Run** kept = runs.active.begin();
     for (Runs::Run* run : runs.active) {
-      run->best = least_key(&runs.ranks[run->start], run->size);
-      runs.active[count] = run, count += run->best < kNoPair;
+      run->best = least_key(ranks + run->start, run->size - 1);
+      *kept = run, kept += run->best < kNoPair;
     }
-    runs.active.resize(count);
-    Runs::Lookup* lookup = runs.lookups.room(2 * count);
+    runs.active.end_at(kept);
+    return !runs.active.empty();
+  }
+
+  void merge_chosen(Runs& runs) const {
+    Runs::Lookup* lookup = runs.lookups.room(2 * runs.active.size());
+    uint32_t *symbols = runs.symbols.data(), *ranks = runs.ranks.data();
+    uint8_t* spans = runs.spans.data();
+    const std::span same_as = same_as_;
     for (Runs::Run* run : runs.active) {
-      uint32_t *symbols = &runs.symbols[run->start], *keys = &runs.ranks[run->start];
-      uint32_t at = run->best & 0xFF, made = made_by(run->last_rank = (run->best ^ kBias) >> 8);
-      uint64_t later = run->alive & ~uint64_t{1} << at,
-               earlier = run->alive & ~(~uint64_t{0} << at);
-      uint32_t gone = std::countr_zero(later), after = std::countr_zero(later & (later - 1));
-      uint32_t before = std::bit_width(earlier | 1) - 1;
-      if (kHasPrefetch) __builtin_prefetch(&ids_[made]);
-      run->alive ^= uint64_t{1} << gone;
-      symbols[at] = made, symbols[gone] = 0, keys[before] = keys[at] = keys[gone] = kNoPair;
-      *lookup = {pair_of(symbols[before], made), keys + before, before}, lookup += at > 0;
-      *lookup = {pair_of(made, symbols[after]), keys + at, at}, lookup += after < run->size;
+      const uint32_t rank = run->last_rank = (run->best ^ kBias) >> 8;
+      const uint32_t made = same_as.empty() ? rank : same_as[rank];
+      const size_t at = run->start + (run->best & 0xFF), before = at - spans[at - 1];
+      const size_t gone = at + spans[at], after = gone + spans[gone];
+      spans[at] = spans[after - 1] = after - at;
+      symbols[at] = made;
+      symbols[gone] = 0;
+      ranks[before] = ranks[at] = ranks[gone] = kNone;
+      const uint32_t left = symbols[before], right = symbols[after];
+      *lookup = {pair_of(left, made), before}, lookup += left != 0;
+      *lookup = {pair_of(made, right), at}, lookup += right != 0;
     }
-    runs.lookups.end_at(lookup);
+    look_up(lookup, runs);
   }
 
   // One long run, with a heap of `rank << 32 | place` in which outdated entries are skipped.
@@ -197,12 +241,11 @@ class Merges {
   }
 
   std::span<const Id> ids_;
+  std::vector<Page> pages_;
   std::span<const uint32_t> same_as_, grid_;
   std::span<const uint64_t> slots_;
   PerfectHash index_;
   uint64_t seed_;
-  Filter filter_;
-  std::optional<SurePairs> sure_pairs_;
 };
 
 }  // namespace isotok

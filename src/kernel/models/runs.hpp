@@ -5,16 +5,15 @@
 
 namespace isotok {
 
+// The symbols of all runs lie in one row, with a 0 before and after each. A pass over that row has
+// no branch that depends on the size of a run.
 struct Runs {
-  static constexpr size_t kLanes = 16;  // each run takes up a multiple of this
-
   struct Run {
     size_t start;
     uint32_t size;
     Id known = kNoId;  // in place of symbols
     bool ends_word = true;
     uint32_t last_rank = 0, best = 0;
-    uint64_t alive = 0;  // a bit for each symbol that is left, and one for the end
   };
 
   // With details: the part of a word that a run stands for.
@@ -23,23 +22,24 @@ struct Runs {
     bool is_added;
   };
 
-  // A pair to look up, and where its key goes.
+  // A pair to look up, and the place of its left symbol.
   struct Lookup {
     uint64_t pair;
-    uint32_t* key;
-    uint32_t place;
-    const uint64_t* slot = nullptr;
+    size_t place;
   };
+
+  Runs() { clear(); }
 
   // `write(symbols)` writes at most `most` symbols, and returns their end.
   Run& add(size_t most, auto write) {
-    uint32_t* start = symbols.room(most + kLanes);
-    uint32_t size = write(start) - start;
-    start[size] = 0;
-    all.push({symbols.size(), size});
-    symbols.end_at(start + (size / kLanes + 1) * kLanes);
+    uint32_t *start = symbols.room(most + 1), *end = write(start);
+    *end = 0;
+    all.push({symbols.size(), uint32_t(end - start)});
+    symbols.end_at(end + 1);
     return all.back();
   }
+
+  void add_known(Id id) { add(0, std::identity()).known = id; }
 
   std::span<const uint32_t> symbols_of(const Run& run) const {
     return {&symbols[run.start], run.size};
@@ -47,15 +47,22 @@ struct Runs {
   void clear() {
     all.clear();
     symbols.clear();
+    symbols.push(0);
     sources.clear();
   }
 
   Buffer<Run> all;
-  Buffer<uint32_t> symbols, ranks;
+  Buffer<uint32_t> symbols;
   Buffer<Source> sources;   // with details, one for each run
   Buffer<uint32_t> widths;  // with details, one for each symbol
+
+  // For `Merges`, by place.
+  Buffer<uint32_t> ranks;
+  Buffer<uint8_t> spans;  // how many places a symbol covers, at the first and the last of them
+
   Buffer<Run*> active;
   Buffer<Lookup> lookups;
+  Buffer<const uint64_t*> slots;  // one for each lookup
 };
 
 }  // namespace isotok

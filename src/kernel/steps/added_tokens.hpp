@@ -125,7 +125,7 @@ class AddedTokens final : public Step {
   void emit(Id id, const Piece& match, Work& work) const {
     if (behind_cache_) return work.queue.add(match, work.details, id);
     Output& out = *work.out;
-    out.ids.push(id);
+    work.put(id);
     if (work.details)
       out.tokens.push({span_of(match, work), work.word++, out.add_surface(match.text)});
   }

@@ -30,9 +30,9 @@ class CutGuard {
     find_suspects(rules);
   }
 
-  // False if `spoils` is false for every cut whose characters start in this text.
-  bool suspects(const char* from, const char* to) const {
-    return routines_.find(suspects_, from, to) < to;
+  // One of the characters that `spoils` looks at starts with such a byte, or it is false.
+  const char* next_suspect(const char* from, const char* to) const {
+    return routines_.find(suspects_, from, to);
   }
 
   bool spoils(const char* cut, bool needs_next_character) const {

@@ -40,7 +40,7 @@ class Cuts {
     uint32_t bounds[1 + kWindow + 64];
     bounds[0] = 0;
     for (size_t from = 0, to; from < text.size() && !work.has_enough(); from = to) {
-      size_t wanted = std::min(work.enough - work.out->ids.size(), kWindow);
+      size_t wanted = std::min(work.enough - work.out->ids.size() - work.waiting_ids, kWindow);
       to = std::min(from + std::min(2 * wanted + 64, kWindow), text.size());
       size_t count = list(rules, text, from, to, bounds + 1);
       if (to == text.size()) bounds[++count] = to;
@@ -102,11 +102,16 @@ class Cuts {
     }
     classes[-1] = classes[scanned] = 0;  // class 0 allows no cut
     size_t count = routines_.list_cuts(rules, start + before, classes + before, size, from, cuts);
-    if (!guard_ || !guard_->suspects(start, start + scanned)) return count;
+    const char* end = start + scanned;
+    const char* suspect = guard_ ? guard_->next_suspect(start, end) : end;
+    if (suspect == end) return count;
 
     auto is_spoiled = [&](uint32_t cut) {
+      const char* at = &text[cut];
+      if (at - suspect > 4) suspect = guard_->next_suspect(at - 4, end);
+      if (suspect - at > 1) return false;
       const uint8_t* right = classes + before + (cut - from);
-      return guard_->spoils(&text[cut], !rules.pairs.holds(right[-1] & 15, *right >> 4));
+      return guard_->spoils(at, !rules.pairs.holds(right[-1] & 15, *right >> 4));
     };
     return std::remove_if(cuts, cuts + count, is_spoiled) - cuts;
   }

@@ -54,16 +54,19 @@ class DetailedSnippets final : public CachingStep {
     DetailCache& cache = make_room(work);
     const size_t first_new = cache.entries.size();
     work.found.clear();
-    auto miss = [&](size_t i) {
+    auto miss = [&](std::string_view snippet, uint8_t edges) {
       // Only what began the text may have the offset 0.
-      begin_entry(batch[i], batch[i].edges & kTextStart ? 0 : 1, work);
+      begin_entry({snippet, nullptr, edges}, edges & kTextStart ? 0 : 1, work);
     };
     cache.numbers.look_up(batch.stretch.begin(), batch.bounds, batch.count,
-                          batch.tags(cuts_.noticed_edges()), work.found, miss);
+                          batch.tags(cuts_.noticed_edges()), work.answers, miss);
+    cache.numbers.settle(work.answers, miss);
     if (cache.numbers.holes()) {
       finish_entries(first_new, work);
-      cache.numbers.fill_holes_with_numbers(first_new, work.found);
+      number_entries(first_new, work);
     }
+    cache.numbers.spell_out(work.answers, {}, work.found);
+    work.answers.clear();
     for (uint32_t number : work.found) __builtin_prefetch(&cache.entries[number]);
     size_t tokens = 0;
     for (uint32_t number : work.found) {
@@ -129,6 +132,15 @@ class DetailedSnippets final : public CachingStep {
     }
     cache.tokens.take(queue.output);
     queue.clear();
+  }
+
+  // Each miss has one "id", the number of its entry.
+  static void number_entries(size_t first, Work& work) {
+    DetailCache& cache = work.memory->details;
+    Id numbers[Cache::kBatch + Answer::kMostIds];
+    size_t bounds[Cache::kBatch + 1];
+    for (size_t i = 0; first + i <= cache.entries.size(); ++i) numbers[i] = first + (bounds[i] = i);
+    cache.numbers.fill_holes({numbers, bounds}, work.answers);
   }
 
   // The entries have `count` tokens in all.

@@ -20,7 +20,13 @@ class NormalForm final : public Step {
   }
 
   void run(const Piece& piece, Work& work) const override {
-    if (is_normal(piece)) return pass(piece, work);
+    // No form changes ASCII.
+    utf8::is_short_ascii(piece.text) || is_normal(piece) ? pass(piece, work)
+                                                         : normalize(piece, work);
+  }
+
+ private:
+  [[gnu::noinline]] void normalize(const Piece& piece, Work& work) const {
     Buffer<uint64_t>& memory = work.scratch;
     memory.clear();
     for (const char* at = piece.begin(); at < piece.end();) decompose(utf8::next(at), memory);
@@ -40,7 +46,6 @@ class NormalForm final : public Step {
     pass(draft.piece(piece), work);
   }
 
- private:
   struct Facts {
     uint32_t combining_class : 8, may_change : 1, decomposition : 23;  // 0 for none
   };

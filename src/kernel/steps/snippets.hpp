@@ -12,10 +12,6 @@ struct SnippetBatch {
   const uint32_t* bounds;
   size_t count;
 
-  Piece operator[](size_t i) const {
-    return stretch.slice(stretch.begin() + bounds[i], stretch.begin() + bounds[i + 1], edges_of(i));
-  }
-
   Cache::Tags tags(uint8_t noticed_edges) const {
     return {uint8_t(edges_of(0) & noticed_edges), uint8_t(edges_of(count - 1) & noticed_edges)};
   }
@@ -66,32 +62,31 @@ class Snippets final : public CachingStep {
   void run_whole(const char* texts, const uint32_t* bounds, size_t count, int64_t* lengths,
                  Work& work) const {
     Cache& cache = make_room(work);
-    Buffer<uint32_t>& holes = work.found;  // the text of each
-    holes.clear();
-    cache.look_up(
-        texts, bounds, count, {.all = cuts_.noticed_edges()}, work.out->ids,
-        [&](size_t i) {
-          miss({{texts + bounds[i], texts + bounds[i + 1]}, nullptr, kWholeText}, work);
-        },
-        [&](size_t i, size_t ids) {
-          lengths[i] = ids;
-          if (holes.size() < cache.holes()) holes.push(i);
-        });
-    if (holes.empty()) return;
-    const size_t* ends = encode_misses(work);
-    for (size_t hole = 0; hole < holes.size(); ++hole)
-      lengths[holes[hole]] = ends[cache.miss_of(hole) + 1] - ends[cache.miss_of(hole)];
-    fill_holes(work);
+    cache.look_up(texts, bounds, count, {.all = cuts_.noticed_edges()}, work.answers,
+                  Miss{*this, work});
+    const MissedIds missed = fill_holes(work);
+    for (const Answer& answer : work.answers) *lengths++ = cache.count_ids(answer, missed);
+    spell_out(missed, work);
   }
 
   void flush(Work& work) const override {
-    if (!work.memory->ids.holes()) return;
-    encode_misses(work);
-    fill_holes(work);
+    if (!work.answers.empty()) spell_out(fill_holes(work), work);
   }
 
  private:
-  static constexpr size_t kHolesAtOnce = 64;
+  static constexpr size_t kHolesAtOnce = 256, kAnswersAtOnce = 8192;
+
+  // A snippet's tag is those of its edges that a step may notice.
+  struct Miss {
+    void operator()(std::string_view snippet, uint8_t edges) const {
+      // A step asks what began the text.
+      const Span* origin = edges & kTextStart ? work.input.count_characters(snippet, 0) : nullptr;
+      step.enqueue({snippet, origin, edges}, work);
+    }
+
+    const Snippets& step;
+    Work& work;
+  };
 
   Cache& make_room(Work& work) const {
     Cache& cache = work.memory->ids;
@@ -102,33 +97,49 @@ class Snippets final : public CachingStep {
     return cache;
   }
 
-  void miss(Piece snippet, Work& work) const {
-    if (snippet.edges & cuts_.noticed_edges() & kTextStart)  // a step asks what began the text
-      snippet.origin = work.input.count_characters(snippet.text, 0);
-    enqueue(snippet, work);
-  }
-
-  // Returns the bounds of their ids in the queue's output.
-  static const size_t* encode_misses(Work& work) {
+  MissedIds fill_holes(Work& work) const {
+    Cache& cache = work.memory->ids;
+    cache.settle(work.answers, Miss{*this, work});
+    if (!cache.holes()) return {};
     Queue& queue = work.queue;
     run_model(work);
     for (size_t& end : queue.miss_ends) end = queue.word_ends[end];
-    return queue.miss_ends.data();
+    const MissedIds missed = {queue.output.ids.data(), queue.miss_ends.data()};
+    cache.fill_holes(missed, work.answers);
+    return missed;
   }
 
-  static void fill_holes(Work& work) {
-    Queue& queue = work.queue;
-    work.memory->ids.fill_holes(queue.output.ids.data(), queue.miss_ends.data(), work.out->ids);
-    queue.clear();
+  static void spell_out(MissedIds missed, Work& work) {
+    const Cache& cache = work.memory->ids;
+    const Answer* done = work.answers.begin();
+    for (auto [answers, ids] : work.marks) {
+      cache.spell_out({done, &work.answers[answers]}, missed, work.out->ids);
+      done = &work.answers[answers];
+      *ids = work.out->ids.size();
+    }
+    cache.spell_out({done, work.answers.end()}, missed, work.out->ids);
+    work.clear_answers();
+    if (missed.ids) work.queue.clear();
+  }
+
+  // About so many ids will come of the last `count` answers.
+  static size_t estimate_ids(size_t count, const Work& work) {
+    size_t ids = 0;
+    for (const Answer& answer : std::span(work.answers).last(count))
+      ids += std::min<uint32_t>(answer.count(), Answer::kMostIds);
+    return ids;
   }
 
   void look_up(const SnippetBatch& batch, Work& work) const {
     Cache& cache = make_room(work);
     cache.look_up(batch.stretch.begin(), batch.bounds, batch.count,
-                  batch.tags(cuts_.noticed_edges()), work.out->ids,
-                  [&](size_t i) { miss(batch[i], work); });
-    bool may_have_enough = work.out->ids.size() + work.queue.text.size() >= work.enough;
-    if (cache.holes() >= kHolesAtOnce || may_have_enough) flush(work);
+                  batch.tags(cuts_.noticed_edges()), work.answers, Miss{*this, work});
+    if (work.enough != SIZE_MAX) work.waiting_ids += estimate_ids(batch.count, work);
+    bool may_have_enough =
+        work.out->ids.size() + work.waiting_ids + work.queue.text.size() / 2 >= work.enough;
+    bool is_worth_waiting = cache.holes() < kHolesAtOnce &&
+                            work.answers.size() < (cache.holes() ? kAnswersAtOnce : Cache::kBatch);
+    if (!is_worth_waiting || may_have_enough) flush(work);
     work.count_work(batch.bounds[batch.count] - batch.bounds[0]);
   }
 };

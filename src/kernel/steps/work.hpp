@@ -84,8 +84,6 @@ struct DetailCache {
 struct Memory {
   explicit Memory(size_t most_bytes) : ids(most_bytes), details(most_bytes / 2) {}
 
-  bool has_holes() const { return ids.holes() || details.numbers.holes(); }
-
   Cache ids;
   DetailCache details;
 };
@@ -115,6 +113,37 @@ struct Work {
   Runs runs;
   Buffer<uint32_t> bounds, numbers, found;
   Buffer<uint64_t> scratch;
+
+  // What the cache has said, and is not yet in `out`.
+  struct Mark {
+    size_t answers;
+    int64_t* ids;
+  };
+  Buffer<Answer> answers;
+  Buffer<Mark> marks;
+  size_t waiting_ids = 0;  // about how many ids they make; counted only if there is an `enough`
+
+  void put(Id id) { answers.empty() ? out->ids.push(id) : answers.push(Answer::of(id)); }
+
+  // By the next flush, `ids` gets the number of ids that came before this call.
+  void mark(int64_t& ids) {
+    ids = out->ids.size();
+    if (!answers.empty()) marks.push({answers.size(), &ids});
+  }
+
+  void clear_answers() {
+    answers.clear();
+    marks.clear();
+    waiting_ids = 0;
+  }
+
+  // Drops what a failure has left half done.
+  void recover() {
+    if (memory && memory->ids.is_busy()) memory->ids.forget();
+    if (memory && memory->details.numbers.is_busy()) memory->details.forget();
+    queue.clear();
+    clear_answers();
+  }
 
   void count_work(size_t amount) {
     if ((work_done_ += amount) < (1 << 20)) [[likely]]

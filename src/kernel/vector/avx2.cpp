@@ -124,9 +124,94 @@ AVX2 char* to_utf8(const uint16_t* chars, size_t size, char* out) {
   return kScalar.to_utf8(chars + i, size - i, out);
 }
 
+// The routines of the cache take eight snippets at a time, in vectors of two keys or two answers.
+
+using Numbers = int32_t __attribute__((vector_size(32)));
+
+AVX2 Bytes halves(const void* low, const void* high) {
+  return _mm256_inserti128_si256(_mm256_castsi128_si256(load_half(low)), load_half(high), 1);
+}
+AVX2 Bytes each_half(Block block) { return halves(&block, &block); }
+
+AVX2 uint32_t* list_lanes(uint8_t bits, uint32_t base, uint32_t* out) {
+  auto positions = _mm_loadl_epi64(reinterpret_cast<const __m128i*>(&kBitPositions[bits]));
+  store(out, _mm256_add_epi32(_mm256_set1_epi32(base), _mm256_cvtepu8_epi32(positions)));
+  return out + __builtin_popcount(bits);
+}
+
+// The products of `Slots::home_of` for four keys, added up.
+AVX2 __m256 sums(Bytes first, Bytes second, Bytes seed) {
+  first ^= seed, second ^= seed;
+  first = _mm256_mul_epu32(first, _mm256_srli_epi64(first, 32));
+  second = _mm256_mul_epu32(second, _mm256_srli_epi64(second, 32));
+  return __m256(_mm256_unpacklo_epi64(first, second) + _mm256_unpackhi_epi64(first, second));
+}
+
+AVX2 size_t short_keys(const Slots& given, const char* text, const uint32_t* bounds, size_t count,
+                       Block* keys, uint32_t* homes, uint32_t* long_ones) {
+  const Slots slots = given;
+  const Bytes seed = each_half(slots.seed), top_byte = each_half(Slot::kTopByte);
+  const Bytes long_size = _mm256_set1_epi32(Slot::kShortKey + 1);
+  const char* masks = reinterpret_cast<const char*>(Slot::kMasks.data());
+  uint32_t* out = long_ones;
+  for (size_t i = 0; i < count; i += 8) {
+    const Bytes real = Bytes(Numbers{0, 1, 2, 3, 4, 5, 6, 7} < int32_t(count - i));
+    const int* own = reinterpret_cast<const int*>(bounds + i);
+    const Bytes from = _mm256_maskload_epi32(own, real), to = _mm256_maskload_epi32(own + 1, real);
+    const Bytes sizes = _mm256_min_epu32(_mm256_sub_epi32(to, from), long_size);
+    out = list_lanes(_mm256_movemask_ps(__m256(_mm256_cmpeq_epi32(sizes, long_size))), i, out);
+    uint32_t starts[8], mask_starts[8];
+    store(starts, from);
+    store(mask_starts, Bytes(Numbers(sizes) * int32_t{sizeof(Block)}));
+    asm("" : "+m"(starts), "+m"(mask_starts));  // loads are cheaper than taking vectors apart
+
+    Bytes twos[4];
+#pragma GCC unroll 4
+    for (size_t k = 0; k < 8; k += 2) {
+      twos[k / 2] = (halves(text + starts[k], text + starts[k + 1]) | top_byte) &
+                    halves(masks + mask_starts[k], masks + mask_starts[k + 1]);
+      store(keys + i + k, twos[k / 2]);
+    }
+    __m256 first = sums(twos[0], twos[1], seed), second = sums(twos[2], twos[3], seed);
+    Bytes hashes = Bytes(_mm256_shuffle_ps(first, second, 0b10'00'10'00)) ^
+                   Bytes(_mm256_shuffle_ps(first, second, 0b11'01'11'01));
+    hashes = _mm256_permutevar8x32_epi32(hashes, Bytes(Numbers{0, 4, 1, 5, 2, 6, 3, 7}));
+    store(homes + i, hashes & _mm256_set1_epi32(slots.mask));
+    asm("" ::: "memory");
+#pragma GCC unroll 8
+    for (size_t k = 0; k < 8; ++k) __builtin_prefetch(&slots.at(homes[i + k]));
+  }
+  return out - long_ones;
+}
+
+AVX2 size_t probe(const Slots& given, const Block* keys, const uint32_t* homes, size_t count,
+                  Answer* answers, uint32_t* others) {
+  const Slots slots = given;
+  const Bytes has_no_ids = each_half(Answer::kHasNoIds);
+  uint32_t* out = others;
+  for (size_t i = 0; i < count; i += 8) {
+    Bytes wrong[4];
+#pragma GCC unroll 4
+    for (size_t k = 0; k < 8; k += 2) {
+      const Slot &first = slots.at(homes[i + k]), &second = slots.at(homes[i + k + 1]);
+      const Bytes theirs = halves(&first.answer, &second.answer);
+      wrong[k / 2] = (halves(&first.key, &second.key) ^ load(keys + i + k)) | (theirs & has_no_ids);
+      store(answers + i + k, theirs);
+    }
+    // Saturation keeps what is not zero so.
+    Bytes packed = _mm256_packs_epi16(_mm256_packs_epi32(wrong[0], wrong[1]),
+                                      _mm256_packs_epi32(wrong[2], wrong[3]));
+    packed = _mm256_permutevar8x32_epi32(packed, Bytes(Numbers{0, 4, 1, 5, 2, 6, 3, 7}));
+    out = list_lanes(_mm256_movemask_ps(__m256(Numbers(packed) != 0)) & first_bits(count - i), i,
+                     out);
+  }
+  return out - others;
+}
+
 }  // namespace
 
-const Routines kRoutines = {"avx2", find, classify, list_cuts, to_utf8};
+const Routines kRoutines = {"avx2",  find,       classify, list_cuts,
+                            to_utf8, short_keys, probe,    scalar::write_ids};
 
 }  // namespace isotok::vector::avx2
 #endif

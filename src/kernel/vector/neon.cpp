@@ -104,7 +104,9 @@ char* to_utf8(const uint16_t* chars, size_t size, char* out) {
 
 }  // namespace
 
-const Routines kRoutines = {"neon", find, classify, list_cuts, to_utf8};
+const Routines kRoutines = {
+    "neon",           find, classify, list_cuts, to_utf8, scalar::short_keys, scalar::probe,
+    scalar::write_ids};
 
 }  // namespace isotok::vector::neon
 #endif

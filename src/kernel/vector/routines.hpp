@@ -3,8 +3,7 @@
 // All of them may read and write up to 64 items past the stated end: see Buffer.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
+#include "base/slots.hpp"
 
 namespace isotok::vector {
 
@@ -31,6 +30,9 @@ struct CutRules {
   Relation around_space;  // cut before a space that stands between these two
 };
 
+// Arrays of keys, homes and answers must have room for a multiple of this.
+constexpr size_t kKeysAtOnce = 16;
+
 struct Routines {
   const char* name;
 
@@ -50,9 +52,29 @@ struct Routines {
   // Writes 16-bit code points as UTF-8 and returns the end, or null if one is a surrogate.
   // Reads nothing past `size`.
   char* (*to_utf8)(const uint16_t* chars, size_t size, char* out);
+
+  // Writes the key and the home of each of the `count` snippets between `bounds`, and prefetches
+  // their slots. A long snippet gets `Slot::kNoKey`; it lists those, and returns their number.
+  size_t (*short_keys)(const Slots& slots, const char* text, const uint32_t* bounds, size_t count,
+                       Block* keys, uint32_t* homes, uint32_t* long_ones);
+
+  // Copies the answer at each home. Lists those that belong to another key or have no ids, and
+  // returns their number. Follows `short_keys`.
+  size_t (*probe)(const Slots& slots, const Block* keys, const uint32_t* homes, size_t count,
+                  Answer* answers, uint32_t* others);
+
+  // Writes the ids of the answers, and moves `out` on. Returns the first that has none, or `end`.
+  const Answer* (*write_ids)(const Answer* at, const Answer* end, Id*& out);
 };
 
 extern const Routines kScalar;
+
+// Vectors of 16 bytes do no better than these.
+namespace scalar {
+size_t short_keys(const Slots&, const char*, const uint32_t*, size_t, Block*, uint32_t*, uint32_t*);
+size_t probe(const Slots&, const Block*, const uint32_t*, size_t, Answer*, uint32_t*);
+const Answer* write_ids(const Answer*, const Answer*, Id*&);
+}  // namespace scalar
 
 // Each has a namespace of its own, since an export compiles them all as one file.
 namespace avx2 {

@@ -42,7 +42,44 @@ char* to_utf8(const uint16_t* chars, size_t size, char* out) {
 
 }  // namespace
 
-const Routines kScalar = {"scalar", find, classify, list_cuts, to_utf8};
+size_t scalar::short_keys(const Slots& given, const char* text, const uint32_t* bounds,
+                          size_t count, Block* keys, uint32_t* homes, uint32_t* long_ones) {
+  const Slots slots = given;  // or each store below would make it load again
+  uint32_t* out = long_ones;
+  for (size_t i = 0, start = bounds[0], end; i < count; ++i, start = end) {
+    const size_t size = (end = bounds[i + 1]) - start;
+    const Block key = keys[i] = Slot::short_key(text + start, size);
+    *out = i, out += size > Slot::kShortKey;
+    homes[i] = slots.home_of(key);
+    if (kHasPrefetch) __builtin_prefetch(&slots.at(homes[i]));
+  }
+  return out - long_ones;
+}
+
+// With no branch, these loads overlap even where there is no prefetch.
+size_t scalar::probe(const Slots& given, const Block* keys, const uint32_t* homes, size_t count,
+                     Answer* answers, uint32_t* others) {
+  const Slots slots = given;
+  uint32_t* out = others;
+  for (size_t i = 0; i < count; ++i) {
+    const Slot& slot = slots.at(homes[i]);
+    uint64_t flaws =
+        (slot.key.low ^ keys[i].low) | (slot.key.high ^ keys[i].high) | !slot.answer.has_ids();
+    answers[i] = slot.answer;
+    *out = i, out += flaws != 0;
+  }
+  return out - others;
+}
+
+const Answer* scalar::write_ids(const Answer* at, const Answer* end, Id*& out) {
+  Id* cursor = out;
+  for (; at < end && at->has_ids(); ++at) cursor = Answer(*at).write(cursor);
+  out = cursor;
+  return at;
+}
+
+const Routines kScalar = {"scalar",           find,          classify,         list_cuts, to_utf8,
+                          scalar::short_keys, scalar::probe, scalar::write_ids};
 
 const Routines& best() {
 #if defined(__x86_64__)

@@ -107,7 +107,9 @@ char* to_utf8(const uint16_t* chars, size_t size, char* out) {
 
 }  // namespace
 
-const Routines kRoutines = {"wasm", find, classify, list_cuts, to_utf8};
+const Routines kRoutines = {
+    "wasm",           find, classify, list_cuts, to_utf8, scalar::short_keys, scalar::probe,
+    scalar::write_ids};
 
 }  // namespace isotok::vector::wasm
 #endif

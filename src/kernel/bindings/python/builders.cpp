@@ -17,7 +17,7 @@ template <class Slot>
 nb::dict table_of(const HashedSlots<Slot>& built) {
   nb::dict table;
   table["seed"] = built.seed;
-  table["pilots"] = bytes_of(built.pilots);
+  table["buckets"] = bytes_of(built.buckets);
   table["slots"] = bytes_of(built.slots);
   return table;
 }

@@ -14,7 +14,7 @@ inline PyObject* new_string(std::string_view text, const char* errors = nullptr)
 // Immutable objects by number, each made on first use.
 class Shelf {
  public:
-  explicit Shelf(size_t size) : memory_(size * sizeof(Place)), size_(size) {}
+  explicit Shelf(size_t size) : memory_((size + 1) * sizeof(Place)), size_(size) {}
   ~Shelf() {
     for (size_t i = 0; is_used_ && i < size_; ++i) Py_XDECREF(peek(i));
   }
@@ -22,6 +22,24 @@ class Shelf {
   // Null if there is none yet.
   PyObject* peek(size_t number) const {
     return number < size_ ? places()[number].load(std::memory_order_acquire) : nullptr;
+  }
+
+  // Writes new references. In two passes, so that the waits for memory overlap.
+  [[gnu::always_inline]] void get_all(std::span<const Id> numbers, PyObject** out,
+                                      auto make) const {
+    const Place* known = places();
+    const size_t size = size_;
+    PyObject* found[256];
+    while (!numbers.empty()) {
+      const size_t count = std::min(numbers.size(), std::size(found));
+      for (size_t i = 0; i < count; ++i) {
+        found[i] = known[std::min<size_t>(numbers[i], size)].load(std::memory_order_acquire);
+        __builtin_prefetch(found[i]);
+      }
+      for (size_t i = 0; i < count; ++i)
+        *out++ = found[i] ? Py_NewRef(found[i]) : keep(numbers[i], make(numbers[i]));
+      numbers = numbers.subspan(count);
+    }
   }
 
   // A new reference, as from `make()`.
@@ -62,7 +80,9 @@ class Objects {
     });
   }
 
-  [[gnu::always_inline]] void prefetch(Id id) const { __builtin_prefetch(integers_.peek(id)); }
+  void integers(std::span<const Id> ids, PyObject** out) const {
+    integers_.get_all(ids, out, [](Id id) { return checked(PyLong_FromLong(id)); });
+  }
 
   PyObject* span(Span span) const {
     uint32_t length = span.end - span.start;
@@ -120,9 +140,7 @@ class ListWriter {
   }
 
   void copy(std::span<const Id> ids) {
-    for (Id id : ids) objects_.prefetch(id);
-    PyObject** next = std::exchange(next_, next_ + ids.size());
-    for (Id id : ids) *next++ = objects_.integer(id);
+    objects_.integers(ids, std::exchange(next_, next_ + ids.size()));
   }
 
   nb::object list;
