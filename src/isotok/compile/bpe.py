@@ -129,8 +129,8 @@ class Bpe:
             size = len(before) + 1 + len(after)
             return {
                 ord(token[len(before)]): id
-                for token, id in self._vocabulary.visible.items()
-                if len(token) == size and token.startswith(before) and token.endswith(after)
+                for token, id in self._vocabulary.of_length(size).items()
+                if token.startswith(before) and token.endswith(after)
             }
 
         affixes = [("", ""), (prefix, ""), ("", suffix), (prefix, suffix)]

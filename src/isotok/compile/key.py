@@ -8,6 +8,7 @@ from typing import Any
 
 from isotok.spec import Spec
 from isotok.spec.models import BPE, Merges
+from isotok.spec.packed import PackedVocab
 
 STABLE_MARSHAL = 2  # later versions of that format differ with the identity of objects
 
@@ -31,6 +32,8 @@ def _plain(value: Any) -> Any:
         return _fields(value)
     if isinstance(value, Set):
         return sorted(value)
+    if isinstance(value, PackedVocab):
+        return [value.data, value.bounds, value.ids]
     if isinstance(value, Mapping):
         return value if type(value) is dict else dict(value)
     if isinstance(value, Sequence) and not isinstance(value, str | bytes):

@@ -2,16 +2,15 @@
 
 import numpy as np
 
-from isotok.compile.tables import NO_ID, Strings, Table, u32
+from isotok.compile.tables import NO_ID, Table, u32
 from isotok.compile.vocabulary import Vocabulary
 from isotok.spec.models import UNK_PENALTY, Unigram, WordLevel, WordPiece
 from isotok.spec.sentencepiece import Unigram32
 
 
 def wordpiece(model: WordPiece, vocabulary: Vocabulary) -> Table:
-    prefix, ids = model.continuing_subword_prefix, vocabulary.visible_ids
-    stripped = [t[len(prefix) :] if t.startswith(prefix) else "" for t in vocabulary.tokens]
-    rests = vocabulary.by_id(Strings.of(stripped))
+    ids = vocabulary.visible_ids
+    rests = vocabulary.strings.after(model.continuing_subword_prefix.encode())
     return {
         "kind": "wordpiece",
         **unk_fields(model.unk_token, vocabulary),

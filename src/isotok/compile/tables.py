@@ -12,7 +12,7 @@ import numpy as np
 
 from isotok import _kernel
 from isotok.frozen import frozen
-from isotok.unicode.byte_symbols import SYMBOLS, to_symbols
+from isotok.unicode.byte_symbols import SYMBOLS
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -96,24 +96,45 @@ class Strings:
 
     @staticmethod
     def of(texts: Sequence[str]) -> Strings:
-        data = "".join(texts).encode()
+        data, lengths = "".join(texts).encode(), np.fromiter(map(len, texts), np.int64, len(texts))
         starts = np.flatnonzero(np.frombuffer(data + b"\0", np.uint8) & 0xC0 != 0x80)
-        return Strings.of_buffers(data, starts[_bounds(texts)])
+        return Strings.of_buffers(data, starts[_bounds(lengths)])
 
-    @staticmethod
-    def of_symbols(texts: Sequence[str]) -> tuple[Strings, Array]:
+    def as_bytes(self) -> tuple[Strings, Array]:
         """The bytes that byte-level tokens stand for, and the numbers of those that are not in
-        symbols at all. These give their own UTF-8."""
+        symbols. These stand for their own UTF-8."""
         byte_of = np.full(0x201, -1, np.int16)
         byte_of[code_points(SYMBOLS)] = np.arange(256)
-        found, bounds = byte_of.take(code_points("".join(texts)), mode="clip"), _bounds(texts)
+        text = code_points(self.data[: self.bounds[-1]].tobytes().decode())
+        found, bounds = byte_of.take(text, mode="clip"), self.character_bounds()
         foreign = distinct(np.searchsorted(bounds, np.flatnonzero(found < 0), "right") - 1)
-        if not len(foreign):
-            return Strings.of_buffers(found.astype(np.uint8).tobytes(), bounds), foreign
-        respelled = list(texts)
+        spelled, parts, done = found.astype(np.uint8).tobytes(), list[bytes](), 0
+        sizes = np.diff(bounds)
+        sizes[foreign] = self.sizes[foreign]
         for number in foreign.tolist():
-            respelled[number] = to_symbols(texts[number].encode())
-        return Strings.of_symbols(respelled)[0], foreign
+            parts += spelled[done : bounds[number]], self[number]
+            done = bounds[number + 1]
+        return Strings.of_buffers(b"".join([*parts, spelled[done:]]), _bounds(sizes)), foreign
+
+    def after(self, prefix: bytes) -> Strings:
+        """What follows `prefix` in each; nothing in those that start otherwise."""
+        starts, stops = self.bounds[:-1], self.bounds[1:]
+        longer = self.sizes > len(prefix)
+        heads = self.data[starts[longer] + np.arange(len(prefix))[:, None]]
+        longer[longer] = (heads == np.frombuffer(prefix, np.uint8)[:, None]).all(axis=0)
+        return self._ranges(np.where(longer, starts + len(prefix), stops), stops)
+
+    def reordered(self, order: Array) -> Strings:
+        return self._ranges(self.bounds[order], self.bounds[order + 1])
+
+    def _ranges(self, starts: Array, stops: Array) -> Strings:
+        _, places = expand(starts.astype(int), stops.astype(int))
+        return Strings.of_buffers(self.data[places].tobytes(), _bounds(stops - starts))
+
+    def character_bounds(self) -> Array:
+        """Like `bounds`, but counted in characters."""
+        continuations = np.flatnonzero(self.data & 0xC0 == 0x80)
+        return np.asarray(self.bounds - np.searchsorted(continuations, self.bounds))
 
     def __getitem__(self, number: int) -> bytes:
         return self.data[self.bounds[number] : self.bounds[number + 1]].tobytes()
@@ -145,5 +166,5 @@ class Strings:
         return {**built, "words": self.table(), "longest": longest}
 
 
-def _bounds(texts: Sequence[str]) -> Array:
-    return np.cumsum(np.append(0, np.fromiter(map(len, texts), np.int64, len(texts))))
+def _bounds(sizes: Array) -> Array:
+    return np.cumsum(np.append(0, sizes))

@@ -12,6 +12,7 @@ from isotok import limits
 from isotok.errors import SpecError
 from isotok.spec.documents import check_size, parse_json_literally
 from isotok.spec.models import Merges
+from isotok.spec.packed import PackedTokens, PackedVocab
 
 try:
     from isotok._kernel import read_vocabulary
@@ -31,13 +32,14 @@ def parse_tokenizer(data: bytes, file: str) -> tuple[Any, Merges | None]:
 def _with_kernel(data: bytes, file: str) -> tuple[Any, Merges] | None:
     if not (found := read_vocabulary(data.removeprefix(BOM_UTF8))):
         return None
-    rest, vocab, left, right, columns = found
+    rest, entries, columns = found
+    left, right, joined = (array("I", column) for column in columns)
     try:
         document = parse_json_literally(rest, file)
     except SpecError:
         return None  # its place would be wrong
     if len(left) > limits.MERGES or (left and document["model"].get("continuing_subword_prefix")):
         return None
-    document["model"]["vocab"] = vocab
-    left_ids, right_ids, joined_ids = (array("I", column) for column in columns)
-    return document, Merges(left, right, vocab, (left_ids, right_ids, joined_ids))
+    document["model"]["vocab"] = vocab = PackedVocab(*entries)
+    halves = PackedTokens(vocab, left), PackedTokens(vocab, right)
+    return document, Merges(*halves, vocab, (left, right, joined))

@@ -4,7 +4,7 @@ The schema comes first. Each component that fits it is then built, with the chec
 cannot state, so one pass finds the problems of all components.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import fields
 from itertools import islice
 from operator import itemgetter
@@ -105,14 +105,16 @@ def _version(document: Any, file: str) -> str:
 
 def _tables(model: dict[str, Any]) -> dict[str, Any]:
     """The parts of a model that are too large for the schema."""
-    return {key: model[key] for key in ("vocab", "merges") if type(model.get(key)) in (dict, list)}
+    keys = "vocab", "merges"
+    return {key: model[key] for key in keys if isinstance(model.get(key), Mapping | list)}
 
 
 def _skeleton(document: dict[str, Any], file: str) -> dict[str, Any]:
     """The document with its vocabulary, merges and added tokens emptied."""
     skeleton = dict(document)
     if isinstance(model := document.get("model"), dict):
-        skeleton["model"] = model | {key: type(table)() for key, table in _tables(model).items()}
+        tables = _tables(model).items()
+        skeleton["model"] = model | {key: [] if type(it) is list else {} for key, it in tables}
     if isinstance(document.get("added_tokens"), list):
         skeleton["added_tokens"] = []
     for path, _ in islice(walk(skeleton), limits.PIPELINE_VALUES, None):

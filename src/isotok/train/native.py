@@ -29,7 +29,7 @@ def _tables(recipe: Recipe) -> Table:
         **stages,
         "bytes": byte_of if in_symbols else b"",
         "weights": recipe.weights,
-        "reserved": Strings.of_symbols(reserved)[0].table(),
+        "reserved": Strings.of(reserved).as_bytes()[0].table(),
     }
 
 

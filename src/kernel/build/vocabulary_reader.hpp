@@ -6,6 +6,7 @@
 
 #include <array>
 #include <bit>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -31,14 +32,23 @@ struct StringList {
 // Finds a string's number. Its work is bounded, so keys that are built to collide are irregular.
 class TokenIndex {
  public:
-  explicit TokenIndex(const StringList& strings)
-      : strings_(strings), slots_(std::bit_ceil(2 * strings.size() + 1)) {
-    for (uint32_t number = 0; number < strings.size(); ++number) {
-      uint32_t hash = hash_of(strings[number]);
-      Slot& slot = slot_of(strings[number], hash);
-      expect_regular(slot.number == kEmpty);
-      slot = {hash, number};
+  explicit TokenIndex(StringList strings)
+      : strings_(std::move(strings)), slots_(std::bit_ceil(2 * strings_.size() + 1)) {
+    for (uint32_t number = 0; number < strings_.size(); ++number) {
+      uint32_t hash = hash_of(strings_[number]);
+      Slot* slot = slot_of(strings_[number], hash);
+      expect_regular(slot && slot->number == kEmpty);
+      *slot = {hash, number};
     }
+  }
+
+  const StringList& strings() const { return strings_; }
+
+  std::optional<uint32_t> find(std::string_view text) {
+    StringList sought{std::string(text)};
+    sought.finish_string();
+    sought.finish_list();
+    return find(sought[0], hash_of(sought[0]));
   }
 
   // The number of `text_at(i)` for each `i` below `count`. A group's waits for memory overlap.
@@ -51,8 +61,9 @@ class TokenIndex {
         __builtin_prefetch(&slots_[numbers[i] & (slots_.size() - 1)]);
       }
       for (size_t i = first; i < last; ++i) {
-        numbers[i] = slot_of(text_at(i), numbers[i]).number;
-        expect_regular(numbers[i] != kEmpty);
+        auto found = find(text_at(i), numbers[i]);
+        expect_regular(found.has_value());
+        numbers[i] = *found;
       }
     }
     return numbers;
@@ -70,16 +81,21 @@ class TokenIndex {
     return hash_bytes(text, {kOdd, kOdd}) * kOdd >> 32;
   }
 
-  Slot& slot_of(std::string_view text, uint32_t hash) {
+  std::optional<uint32_t> find(std::string_view text, uint32_t hash) {
+    Slot* slot = slot_of(text, hash);
+    return slot && slot->number != kEmpty ? std::optional(slot->number) : std::nullopt;
+  }
+
+  Slot* slot_of(std::string_view text, uint32_t hash) {
     for (size_t probe = 0; probe < kMostProbes; ++probe) {
       Slot& slot = slots_[(hash + probe) & (slots_.size() - 1)];
       if (slot.number == kEmpty || (slot.hash == hash && strings_[slot.number] == text))
-        return slot;
+        return &slot;
     }
-    throw IrregularJson();
+    return nullptr;
   }
 
-  const StringList& strings_;
+  StringList strings_;
   std::vector<Slot> slots_;
 };
 
@@ -88,7 +104,7 @@ class VocabularyReader {
   explicit VocabularyReader(std::string_view file) : cursor_(file), copied_(file.data()) {
     expect_regular(file.size() <= UINT32_MAX);
     // Growing would touch twice the pages. Those that stay unused cost nothing.
-    for (StringList* list : {&tokens, &halves_}) list->bytes.reserve(file.size());
+    for (StringList* list : {&tokens_, &halves_}) list->bytes.reserve(file.size());
     cursor_.each_member([&](const std::string& key) {
       if (key != "model") return cursor_.skip_value();
       cursor_.each_member([&](const std::string& key) {
@@ -99,18 +115,20 @@ class VocabularyReader {
     });
     expect_regular(has_vocabulary_);
     rest.append(copied_, file.data() + file.size());
-    for (StringList* list : {&tokens, &halves_}) list->finish_list();
-    TokenIndex index(tokens);
+    for (StringList* list : {&tokens_, &halves_}) list->finish_list();
+    index.emplace(std::move(tokens_));
     size_t count = halves_.size() / 2;
-    merges = {index.find_all(count, [&](size_t i) { return halves_[2 * i]; }),
-              index.find_all(count, [&](size_t i) { return halves_[2 * i + 1]; }),
-              index.find_all(count, [&](size_t i) { return halves_.joined(2 * i, 2); })};
+    merges = {index->find_all(count, [&](size_t i) { return halves_[2 * i]; }),
+              index->find_all(count, [&](size_t i) { return halves_[2 * i + 1]; }),
+              index->find_all(count, [&](size_t i) { return halves_.joined(2 * i, 2); })};
+    for (auto& column : merges)
+      for (uint32_t& number : column) number = ids[number];
   }
 
-  std::string rest;     // the file with an empty vocabulary and no merges
-  StringList tokens;    // all different and not too long, but not checked to be UTF-8
-  std::vector<Id> ids;  // all different, and below `kNoId`
-  std::array<std::vector<uint32_t>, 3> merges;  // the left, right and joined token, by number
+  std::string rest;                 // the file with an empty vocabulary and no merges
+  std::optional<TokenIndex> index;  // of the tokens, which are UTF-8, different and not too long
+  std::vector<Id> ids;              // all different, and below `kNoId`
+  std::array<std::vector<Id>, 3> merges;  // the left, right and joined token
 
  private:
   static constexpr size_t kLongestToken = 4096;  // bytes, well within `limits.TOKEN_CHARACTERS`
@@ -124,8 +142,9 @@ class VocabularyReader {
 
   void read_vocabulary() {
     cursor_.each('{', '}', [&] {
-      read_string(tokens);
-      expect_regular(tokens[ids.size()].size() <= kLongestToken);
+      read_string(tokens_);
+      std::string_view token = tokens_[ids.size()];
+      expect_regular(token.size() <= kLongestToken && utf8::is_valid(token));
       cursor_.take(':');
       ids.push_back(cursor_.natural());
       expect_regular(ids.back() < kNoId);
@@ -171,7 +190,7 @@ class VocabularyReader {
 
   JsonCursor cursor_;
   const char* copied_;  // what comes before this is in `rest`, or left out
-  StringList halves_;
+  StringList tokens_, halves_;
   bool has_vocabulary_ = false, has_merges_ = false;
 };
 

@@ -12,9 +12,7 @@ from isotok.spec import models as spec
 
 def build(model: spec.Model, hidden: Set[int] = frozenset()) -> Model:
     """The model, acting as if its entries with `hidden` ids were absent."""
-    vocab = model.vocab
-    if hidden:
-        vocab = {token: id for token, id in vocab.items() if id not in hidden}
+    vocab = {token: id for token, id in model.vocab.items() if id not in hidden}
     match model:
         case spec.BPE():
             return BPE(model, vocab)

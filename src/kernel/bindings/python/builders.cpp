@@ -1,4 +1,6 @@
 // For the compiler: the builders of the tables that are too large to lay out in Python.
+#include <nanobind/stl/optional.h>
+
 #include "base/trie_builder.hpp"
 #include "bindings/python/tables.hpp"
 #include "build/hashes.hpp"
@@ -22,30 +24,14 @@ nb::dict table_of(const HashedSlots<Slot>& built) {
   return table;
 }
 
-nb::object list_of(const std::vector<uint32_t>& numbers, const std::vector<nb::object>& objects) {
-  nb::object list = nb::steal(checked(PyList_New(numbers.size())));
-  for (size_t i = 0; i < numbers.size(); ++i)
-    PyList_SET_ITEM(list.ptr(), i, objects[numbers[i]].inc_ref().ptr());
-  return list;
-}
-
 nb::object read_vocabulary(nb::bytes file) try {
   VocabularyReader read({file.c_str(), file.size()});
-  nb::dict vocabulary;
-  std::vector<nb::object> tokens;
-  for (size_t number = 0; number < read.tokens.size(); ++number) {
-    std::string_view token = read.tokens[number];
-    expect_regular(utf8::valid_length(token) == token.size());
-    tokens.push_back(nb::str(token.data(), token.size()));
-    vocabulary[tokens.back()] = nb::int_(read.ids[number]);
-  }
-  nb::object left = list_of(read.merges[0], tokens), right = list_of(read.merges[1], tokens);
-  nb::list ids;
-  for (auto& column : read.merges) {
-    for (uint32_t& number : column) number = read.ids[number];
-    ids.append(bytes_of(column));
-  }
-  return nb::make_tuple(bytes_of(read.rest), vocabulary, left, right, ids);
+  const StringList& tokens = read.index->strings();
+  nb::bytes data(tokens.bytes.data(), tokens.bounds.back()), bounds = bytes_of(tokens.bounds);
+  auto& [left, right, joined] = read.merges;
+  return nb::make_tuple(bytes_of(read.rest),
+                        nb::make_tuple(std::move(*read.index), data, bounds, bytes_of(read.ids)),
+                        nb::make_tuple(bytes_of(left), bytes_of(right), bytes_of(joined)));
 } catch (const IrregularJson&) {
   return nb::none();
 }
@@ -53,6 +39,9 @@ nb::object read_vocabulary(nb::bytes file) try {
 }  // namespace
 
 void bind_builders(nb::module_& module) {
+  nb::class_<TokenIndex>(module, "TokenIndex").def("find", [](TokenIndex& index, nb::bytes token) {
+    return index.find({token.c_str(), token.size()});
+  });
   module.def("read_vocabulary", read_vocabulary);
   module.def("build_trie", [](nb::handle keys, nb::handle chosen) {
     return bytes_of(
