@@ -7,8 +7,7 @@
 
 #include <unordered_set>
 
-#include "base/table.hpp"
-#include "vector/routines.hpp"
+#include "base/seeker.hpp"
 
 namespace isotok {
 
@@ -26,8 +25,11 @@ class Dfa {
     require(all_below(next_, uint64_t{rows} << 1) && all_below(starts_, rows), "next");
     auto first_bytes = table.array<uint8_t>("first_bytes", 256);
     require(all_below(first_bytes.subspan(0x80, 0x40), 1), "first_bytes");
+    vector::ByteSet starters = {};
     for (size_t byte = 0; byte < 256; ++byte)
-      if (first_bytes[byte]) first_bytes_.add(byte);
+      if (first_bytes[byte]) starters.add(byte);
+    starters_ = Seeker(starters);
+    for (uint32_t row : starts_) matches_at_end_ |= next_[row + edge()] & 1;
     word_row_ = after(after(after(starts_[edge()], 'a'), 'a'), 'a');
     for (size_t byte = 0; byte < 256; ++byte)
       if (byte >= 0x80 || after(word_row_, byte) != word_row_) leaves_word_row_.add(byte);
@@ -45,7 +47,7 @@ class Dfa {
     uint32_t row = starts_[edge()];
     const char *at = text.data(), *end = at + text.size();
     // Most words get into one row by their second character, and then stay there.
-    if (text.size() > 2 && !(load<uint32_t>(at) & 0x8080)) {
+    if (word_row_ && text.size() > 2 && !(load<uint32_t>(at) & 0x8080)) {
       row = after(after(row, at[0]), at[1]);
       if (!row) return false;
       at = row == word_row_ ? routines_->find(leaves_word_row_, at + 2, end) : at + 2;
@@ -69,9 +71,13 @@ class Dfa {
     });
   }
 
-  // The next character after the one at `at` with which a match might start, or `end`.
-  const char* next_start(const char* at, const char* end) const {
-    return routines_->find(first_bytes_, at + 1, end);
+  // The first place from `from` on at which a match might start, or null. `from` may lie inside a
+  // character.
+  [[gnu::always_inline]] const char* next_start(const char* from, const char* end) const {
+    const char* start = starters_.next(from, end, [&](const char*& at) {
+      return looks_behind_ || next_[starts_[edge()] + classes_.next(at)];
+    });
+    return start < end || matches_at_end_ ? start : nullptr;
   }
 
  private:
@@ -96,10 +102,11 @@ class Dfa {
 
   CharTable<uint16_t> classes_;
   std::span<const uint32_t> next_, starts_;  // a start row for each class of the previous character
-  vector::ByteSet first_bytes_ = {}, leaves_word_row_ = {};
+  Seeker starters_;
+  vector::ByteSet leaves_word_row_ = {};
   uint32_t word_row_ = 0;
   const vector::Routines* routines_ = &vector::chosen();
-  bool looks_behind_ = false;
+  bool looks_behind_ = false, matches_at_end_ = false;
 };
 
 }  // namespace isotok

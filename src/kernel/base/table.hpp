@@ -91,7 +91,8 @@ class CharTable {
     require(all_below(blocks_, values_.size() >> 7) && blocks_[0] == 0, "blocks");
   }
 
-  T operator[](char32_t c) const { return values_[blocks_[c >> 7] << 7 | (c & 127)]; }
+  size_t place_of(char32_t c) const { return blocks_[c >> 7] << 7 | (c & 127); }
+  T operator[](char32_t c) const { return values_[place_of(c)]; }
   std::span<const T> values() const { return values_; }
 
   // The value of the next character, which is stepped past.

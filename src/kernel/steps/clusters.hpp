@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/dfa.hpp"
+#include "base/seeker.hpp"
 #include "base/trie.hpp"
 #include "steps/step.hpp"
 
@@ -14,16 +15,17 @@ class Clusters final : public Step {
       : cluster_(table.child("cluster")),
         flags_(table.child("flags")),
         images_(table.child("images")),
-        keys_(table.child("keys"), images_.size()) {
+        keys_(table.child("keys"), images_.size()),
+        others_(flags_, [](uint8_t flags) { return flags != kAlone; }) {
     images_.require_text();
   }
 
   void run(const Piece& piece, Work& work) const override {
-    if (skip_unchanged(piece.begin(), piece.end()) == piece.end()) return pass(piece, work);
+    const char* at = skip_unchanged(piece.begin(), piece.end());
+    if (at == piece.end()) return pass(piece, work);
     Draft& draft = draft_for(piece, work);
     draft.uses.clear();
-    for (const char* at = piece.begin(); at < piece.end();) {
-      const char* kept = std::exchange(at, skip_unchanged(at, piece.end()));
+    for (const char* kept = piece.begin();; at = skip_unchanged(kept = at, piece.end())) {
       draft.bytes.append_padded({kept, at});
       if (piece.origin) draft.uses.repeat(1, utf8::count({kept, at}));
       if (at == piece.end()) break;
@@ -48,13 +50,11 @@ class Clusters final : public Step {
   enum Flag : uint8_t { kAlone = 1, kIsKey = 2 };
 
   // The first cluster from `at` on that may change.
-  const char* skip_unchanged(const char* at, const char* end) const {
-    for (const char *previous = at, *start = at; at < end; previous = start) {
-      start = at;
-      if (uint8_t flags = flags_.next(at); flags != kAlone)
-        return flags & kAlone ? start : previous;
-    }
-    return end;
+  const char* skip_unchanged(const char* from, const char* to) const {
+    const char* other =
+        others_.next(from, to, [&](const char*& at) { return flags_.next(at) != kAlone; });
+    return other == from || other == to || flags_[utf8::at(other)] & kAlone ? other
+                                                                            : utf8::previous(other);
   }
 
   const char* cluster_end(const Piece& piece, const char* start) const {
@@ -91,6 +91,7 @@ class Clusters final : public Step {
   CharTable<uint8_t> flags_;
   Strings images_;
   Trie keys_;
+  Seeker others_;  // than those that are only `kAlone`
 };
 
 }  // namespace isotok

@@ -1,6 +1,7 @@
 // The four Unicode normal forms. The tables say which.
 #pragma once
 
+#include "base/seeker.hpp"
 #include "steps/step.hpp"
 
 namespace isotok {
@@ -12,7 +13,8 @@ class NormalForm final : public Step {
         decompositions_(table.child("decompositions")),
         pairs_(table.array<uint64_t>("pairs")),
         composites_(table.array<uint32_t>("composites", pairs_.size())),
-        composes_(table.flag("composes")) {
+        composes_(table.flag("composes")),
+        doubts_(facts_, &is_doubtful) {
     decompositions_.require_text();
     require(all_below(composites_, 0x110000), "composites");
     for (Facts facts : facts_.values())
@@ -60,10 +62,13 @@ class NormalForm final : public Step {
   static constexpr char32_t kLeads = 19, kVowels = 21, kTails = 28;
   static bool is_syllable(char32_t c) { return c - kSyllable < kLeads * kVowels * kTails; }
 
+  static bool is_doubtful(Facts facts) { return facts.may_change | facts.combining_class; }
+
   // Unicode's quick check.
   bool is_normal(const Piece& piece) const {
     uint8_t previous = 0;
-    for (const char* at = piece.begin(); at < piece.end();) {
+    auto is_sought = [&](const char*& at) { return is_doubtful(facts_.next(at)); };
+    for (const char* at = doubts_.next(piece.begin(), piece.end(), is_sought); at < piece.end();) {
       Facts facts = facts_.next(at);
       if (facts.may_change || (facts.combining_class && facts.combining_class < previous))
         return false;
@@ -131,6 +136,7 @@ class NormalForm final : public Step {
   std::span<const uint64_t> pairs_;
   std::span<const uint32_t> composites_;
   bool composes_;
+  Seeker doubts_;
 };
 
 }  // namespace isotok

@@ -31,8 +31,10 @@ class Matcher {
     }
     const char* last_end = nullptr;
     std::unique_ptr<Dfa::Trail> trail;  // kept once an attempt has read far in vain
-    for (const char* at = piece.begin();;) {
-      const char* read = at;
+    for (const char *at = piece.begin(), *read = at; (at = dfa_.next_start(at, piece.end()));) {
+      if (read - at > kFar && !trail) [[unlikely]]
+        trail = std::make_unique<Dfa::Trail>();
+      read = at;
       const char* end = trail ? dfa_.match(piece.text, read, *trail) : dfa_.match(piece.text, read);
       work.count_work(16 + read - at);
       if (end && end != last_end) {  // an empty match just after another does not count
@@ -40,9 +42,7 @@ class Matcher {
         last_end = end;
       }
       if (end == piece.end() || at == piece.end()) return;
-      at = end && end > at ? end : dfa_.next_start(at, piece.end());
-      if (read - at > kFar && !trail) [[unlikely]]
-        trail = std::make_unique<Dfa::Trail>();
+      at = end && end > at ? end : at + 1;
     }
   }
 

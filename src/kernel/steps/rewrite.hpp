@@ -1,6 +1,7 @@
 // The steps that change text without looking at any context but its edges.
 #pragma once
 
+#include "base/seeker.hpp"
 #include "steps/step.hpp"
 
 namespace isotok {
@@ -9,18 +10,21 @@ namespace isotok {
 class Rewrite final : public Step {
  public:
   explicit Rewrite(const Table& table)
-      : actions_(table.child("actions")), images_(table.child("images")) {
+      : actions_(table.child("actions")),
+        images_(table.child("images")),
+        changes_(actions_, [](uint32_t action) { return action != kKeep; }) {
     require(all_below(actions_.values(), kFirstImage + images_.size()), "actions");
     images_.require_text();
   }
 
   void run(const Piece& piece, Work& work) const override {
+    const char* at = next_change(piece.begin(), piece.end());
+    if (at == piece.end()) return pass(piece, work);
     Draft& draft = draft_for(piece, work);
     const char* done = piece.begin();
-    for (const char* at = piece.begin(); at < piece.end();) {
+    for (; at < piece.end(); at = next_change(at, piece.end())) {
       const char* start = at;
       uint32_t action = actions_.next(at);
-      if (action == kKeep) continue;
       if (done < start) draft.copy(piece, done, start);
       Span span = piece.span_at(start);
       if (action == kSetApart) {
@@ -32,7 +36,6 @@ class Rewrite final : public Step {
       }
       done = at;
     }
-    if (done == piece.begin()) return pass(piece, work);
     draft.copy(piece, done, piece.end());
     pass(draft.piece(piece), work);
   }
@@ -40,8 +43,13 @@ class Rewrite final : public Step {
  private:
   enum : uint32_t { kKeep, kSetApart, kFirstImage };
 
+  const char* next_change(const char* from, const char* to) const {
+    return changes_.next(from, to, [&](const char*& at) { return actions_.next(at) != kKeep; });
+  }
+
   CharTable<uint32_t> actions_;
   Strings images_;
+  Seeker changes_;
 };
 
 // Spells each byte as a printable symbol, for the later steps that must see those.
