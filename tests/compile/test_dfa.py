@@ -1,5 +1,6 @@
 """The DFA against `tokenizers`, on random patterns."""
 
+from itertools import product
 from random import Random
 
 import pytest
@@ -53,6 +54,24 @@ def test_random_patterns_split_as_in_tokenizers():
         offsets = encode_batch(engine, texts, None, Request(columns=["offset_mapping"]))
         assert offsets["offset_mapping"] == [[span for _, span in row] for row in pieces], pattern
     assert accepted > 200
+
+
+@pytest.mark.parametrize(
+    "pattern", [" ?[a-z]+", "[a-z]{1,5}", "[A-Z]?[a-z]+|.", "a+b?", r"\w+(?=!)|\w", "(?:aa)+", "b*"]
+)
+def test_a_word_is_one_match_only_if_it_is_in_tokenizers(pattern):
+    """The kernel skips over the letters that keep a pattern in one state."""
+    texts = ["".join(chars) for size in range(1, 7) for chars in product("abA é!", repeat=size)]
+    texts = (
+        texts[:2000] + texts[2000::17] + ["a" * size + end for size in range(70) for end in "ab!"]
+    )
+    reference, vocab = pre_tokenizers.Split(Regex(pattern), "isolated"), {"": 0}
+    ids = [
+        [vocab.setdefault(piece, len(vocab)) for piece, _ in reference.pre_tokenize_str(text)]
+        for text in texts
+    ]
+    engine = build_engine(splitting(pattern, vocab), "native")
+    assert encode_batch(engine, texts, None, Request())["input_ids"] == ids
 
 
 @pytest.mark.parametrize(

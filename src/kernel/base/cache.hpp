@@ -136,6 +136,7 @@ class Cache {
     Block keys[kBatch];
     uint32_t homes[kBatch], listed[kBatch + vector::kKeysAtOnce];
   };
+  // A snippet that was not found at once.
   struct Question {
     Block key;
     std::string_view snippet;

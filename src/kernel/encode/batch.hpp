@@ -216,8 +216,8 @@ class Batch {
     } catch (const Failure&) {
       // One by one, the first text that fails is named.
       work.recover();
-      for (size_t i = 0; i < texts.size(); ++i)
-        encode_units({part.text + i, 0, texts[i].size}, work);
+      for (const Text& text : texts)
+        naming_text(text.number, [&] { pipeline_.encode(text, 0, text.size, work); });
       throw;
     }
     if (options_.only_count) work.out->clear();

@@ -129,13 +129,13 @@ class Pipeline {
   std::string_view join(std::span<const Text> texts, uint32_t* bounds, Work& work) const {
     Buffer<char>& joined = work.input.bytes;
     joined.clear();
+    work.trusted = {};
+    work.enough = SIZE_MAX;
     *bounds++ = 0;
     for (const Text& text : texts) {
       text.append_utf8(0, text.size, routines_, joined);
       *bounds++ = joined.size();
     }
-    work.trusted = {};
-    work.enough = SIZE_MAX;
     return joined.view();
   }
 

@@ -7,6 +7,8 @@ namespace isotok {
 
 class Alphabet {
  public:
+  static constexpr size_t kShort = 16;  // in bytes
+
   Alphabet(const Table& table, size_t symbol_count)
       : bytes_(table.array<uint32_t>("bytes", 256)),
         byte_widths_(table.array<uint8_t>("byte_widths", 256)),
@@ -41,10 +43,10 @@ class Alphabet {
     return counts_ascii_ && utf8::is_short_ascii(text);
   }
 
-  // Writes 16 symbols in any case.
+  // Writes `kShort` symbols in any case.
   static uint32_t* spell_short_ascii(std::string_view text, uint32_t* symbols) {
-    const auto bytes = load<std::array<uint8_t, 16>>(text.data());
-    for (size_t i = 0; i < 16; ++i) symbols[i] = bytes[i] + 1;
+    const auto bytes = load<std::array<uint8_t, kShort>>(text.data());
+    for (size_t i = 0; i < kShort; ++i) symbols[i] = bytes[i] + 1;
     return symbols + text.size();
   }
 

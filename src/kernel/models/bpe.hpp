@@ -68,7 +68,6 @@ class Bpe final : public Model {
   }
 
  private:
-  static constexpr Id kIsId = 1u << 31;  // as opposed to a symbol
   static constexpr size_t kRunsAtOnce = 256;
   static constexpr size_t kShortUnit = 32;  // in bytes; shorter units cost more than they save
 
@@ -84,11 +83,12 @@ class Bpe final : public Model {
       if (words[i].known == kNoId)
         words[i].known = listed(work.queue.text_of(words[i]), homes[i], work);
     for (Queue::Word word : words) {
-      std::string_view text = work.queue.text_of(word);
-      text = text.substr(0, word.size & -uint32_t(word.known == kNoId));
+      // A known word is spelled as nothing, since a branch on that would be a coin toss.
+      const size_t size = word.size & -uint32_t(word.known == kNoId);
+      const std::string_view text = work.queue.text_of(word).substr(0, size);
       if (alphabet_.is_short_ascii(text)) {
-        auto spell = [&](uint32_t* out) { return alphabet_.spell_short_ascii(text, out); };
-        work.runs.add(16, spell).known = word.known;
+        auto spell = [&](uint32_t* out) { return Alphabet::spell_short_ascii(text, out); };
+        work.runs.add(Alphabet::kShort, spell).known = word.known;
         continue;
       }
       if (word.known != kNoId) {
@@ -150,30 +150,13 @@ class Bpe final : public Model {
     Runs& runs = work.runs;
     Buffer<Id>& ids = work.queue.output.ids;
     merges_.apply(runs, work);
-    uint32_t* symbols = runs.symbols.data();
-    for (const Runs::Run& run : runs.all)
-      symbols[run.start + run.size] = (run.known | kIsId) & -uint32_t(run.known != kNoId);
-    Id* first = ids.room(runs.symbols.size());
-    runs.ranks.resize(runs.symbols.size());
-    uint32_t* counts = runs.ranks.data();
-    size_t count = 0;
-    for (size_t i = 0, size = runs.symbols.size(); i < size; ++i) {
-      const uint32_t symbol = symbols[i];
-      first[count] = symbol;
-      counts[i] = count += symbol != 0;
-    }
-    Id* out = first + count;
-    size_t* ends = work.queue.word_ends.room(runs.all.size());
-    const size_t base = ids.size();
-    for (const Runs::Run& run : runs.all)
-      *ends = base + counts[run.start + run.size], ends += run.ends_word;
-    work.queue.word_ends.end_at(ends);
+    const size_t before = ids.size();
+    runs.gather(ids, work.queue.word_ends);
     // In a loop of their own, these loads overlap.
-    for (Id& item : std::span(first, out)) {
-      Id is_id = -(item >> 31);
+    for (Id& item : std::span(ids).subspan(before)) {
+      Id is_id = -(item / Runs::kIsId);
       item = (item & is_id & kNoId) | (merges_.id_of(item & ~is_id) & ~is_id);
     }
-    ids.end_at(out);
     work.count_work(4 * runs.symbols.size());
     runs.clear();
   }

@@ -12,6 +12,7 @@
 #include <queue>
 
 #include "base/hash.hpp"
+#include "models/symbol_ids.hpp"
 #include "steps/work.hpp"
 
 namespace isotok {
@@ -29,23 +30,18 @@ class Merges {
         slots_(table.array<uint64_t>("slots")),
         index_(table.array<PerfectHash::Bucket>("buckets"), slots_.size()),
         seed_(table.number("seed")) {
-    bool sound = !ids_.empty() && ids_.size() < kNone && all_below(ids_, kNoId);
+    bool sound = ids_.size() < kNone;
     auto check = [&](uint32_t made) { sound &= (made - 1 < ids_.size() - 1) | (made == kNone); };
     for (uint64_t slot : slots_) check(slot & kNone);
     for (uint32_t made : grid_) check(made);
     require(sound && all_below(same_as_, ids_.size()), "merges");
     require(same_as_.empty() || same_as_.size() == ids_.size(), "same_as");
-    for (size_t from = 0; from < ids_.size(); from += kPage) pages_.push_back(page_at(from));
   }
 
   static uint64_t hash(uint64_t pair, uint64_t seed) { return pair * (kOdd * (2 * seed + 1)); }
 
   size_t symbol_count() const { return ids_.size(); }
-  Id id_of(uint32_t symbol) const {
-    const Page page = pages_[symbol / kPage];
-    return ((symbol + page.shift) & page.is_shifted) |
-           (ids_[symbol & ~page.is_shifted] & ~page.is_shifted);
-  }
+  Id id_of(uint32_t symbol) const { return ids_[symbol]; }
 
   // Merges every run in place, and leaves a 0 for each symbol that joined the one before it.
   void apply(Runs& runs, Work& work) const {
@@ -53,7 +49,7 @@ class Merges {
     Runs::Run** active = runs.active.room(runs.all.size());
     for (Runs::Run& run : runs.all) {
       if (run.size > kShort) apply_long(run, &runs.symbols[run.start], work);
-      *active = &run, active += run.size - 2 < kShort - 1;
+      *active = &run, active += (run.size > 1) & (run.size <= kShort);
     }
     runs.active.end_at(active);
     if (runs.active.empty()) return;
@@ -68,33 +64,22 @@ class Merges {
   // A pair's key is `rank << 8 | place`. The bias makes every key a normal float.
   static constexpr uint32_t kBias = 1 << 30, kNoPair = kBias | kNone << 8;
 
-  // Ids mostly ascend with the rank. A sum then saves the wait for `ids_`.
-  static constexpr size_t kPage = 64;
-  struct Page {
-    uint32_t shift, is_shifted;  // all ones if so
-  };
-
-  Page page_at(uint32_t first) const {
-    const uint32_t shift = ids_[first] - first, end = std::min(first + kPage, ids_.size());
-    uint32_t others = 0;
-    for (uint32_t symbol = first; symbol < end; ++symbol) others |= ids_[symbol] ^ (symbol + shift);
-    return {shift, -uint32_t(!others)};
-  }
-
   static uint64_t pair_of(uint64_t left, uint64_t right) { return left << kBits | right; }
-  const uint64_t* slot_of(uint64_t pair) const { return &slots_[index_.slot(hash(pair, seed_))]; }
 
+  // A slot holds a pair above its rank, so any other pair leaves a large number.
   static uint32_t rank_in(uint64_t slot, uint64_t pair) {
     return std::min<uint64_t>(slot ^ pair << kBits, kNone);
   }
 
   uint32_t rank(uint32_t left, uint32_t right) const {
-    return rank_in(*slot_of(pair_of(left, right)), pair_of(left, right));
+    const uint64_t pair = pair_of(left, right);
+    return rank_in(slots_[index_.slot(hash(pair, seed_))], pair);
   }
 
   // Where several merges make one token, they share the first one's symbol.
   uint32_t made_by(uint32_t rank) const { return same_as_.empty() ? rank : same_as_[rank]; }
 
+  // Gives each place the rank of the pair that starts there.
   void rank_all(Runs& runs) const {
     const size_t size = runs.symbols.size();
     runs.ranks.resize(size - 1);
@@ -108,7 +93,7 @@ class Merges {
       Runs::Lookup* lookup = runs.lookups.room(to - from);
       uint32_t all_bits = 0;
       for (size_t at = from; at <= to; ++at) all_bits |= symbols[at];
-      if (all_bits < kGrid) {
+      if (all_bits < kGrid) {  // as with all ASCII
         for (size_t at = from; at < to; ++at)
           ranks[at] = grid[symbols[at] * kGrid + symbols[at + 1]];
         continue;
@@ -180,10 +165,8 @@ class Merges {
     Runs::Lookup* lookup = runs.lookups.room(2 * runs.active.size());
     uint32_t *symbols = runs.symbols.data(), *ranks = runs.ranks.data();
     uint8_t* spans = runs.spans.data();
-    const std::span same_as = same_as_;
     for (Runs::Run* run : runs.active) {
-      const uint32_t rank = run->last_rank = (run->best ^ kBias) >> 8;
-      const uint32_t made = same_as.empty() ? rank : same_as[rank];
+      const uint32_t made = made_by(run->last_rank = (run->best ^ kBias) >> 8);
       const size_t at = run->start + (run->best & 0xFF), before = at - spans[at - 1];
       const size_t gone = at + spans[at], after = gone + spans[gone];
       spans[at] = spans[after - 1] = after - at;
@@ -240,8 +223,7 @@ class Merges {
     }
   }
 
-  std::span<const Id> ids_;
-  std::vector<Page> pages_;
+  SymbolIds ids_;
   std::span<const uint32_t> same_as_, grid_;
   std::span<const uint64_t> slots_;
   PerfectHash index_;

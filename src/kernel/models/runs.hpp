@@ -1,6 +1,8 @@
 // The words that BPE merges together, and its memory for that.
 #pragma once
 
+#include <functional>
+
 #include "base/buffer.hpp"
 
 namespace isotok {
@@ -8,6 +10,8 @@ namespace isotok {
 // The symbols of all runs lie in one row, with a 0 before and after each. A pass over that row has
 // no branch that depends on the size of a run.
 struct Runs {
+  static constexpr Id kIsId = 1u << 31;  // as opposed to a symbol
+
   struct Run {
     size_t start;
     uint32_t size;
@@ -44,6 +48,27 @@ struct Runs {
   std::span<const uint32_t> symbols_of(const Run& run) const {
     return {&symbols[run.start], run.size};
   }
+
+  // Appends the symbols that are left and the known ids to `items`, and where each word ends there
+  // to `word_ends`. It spoils the row.
+  void gather(Buffer<Id>& items, Buffer<size_t>& word_ends) {
+    const std::span<uint32_t> row = symbols;
+    for (const Run& run : all)
+      row[run.start + run.size] = (run.known | kIsId) & -uint32_t(run.known != kNoId);
+    Id *const first = items.room(row.size()), *out = first;
+    for (uint32_t& place : row) {
+      *out = place, out += place != 0;
+      place = out - first;
+    }
+    size_t end = items.size(), *ends = word_ends.room(all.size());
+    for (const Run& run : all) {
+      end += row[run.start + run.size] - row[run.start - 1];
+      *ends = end, ends += run.ends_word;
+    }
+    items.end_at(out);
+    word_ends.end_at(ends);
+  }
+
   void clear() {
     all.clear();
     symbols.clear();

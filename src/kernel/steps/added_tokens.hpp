@@ -126,6 +126,7 @@ class AddedTokens final : public Step {
     if (behind_cache_) return work.queue.add(match, work.details, id);
     Output& out = *work.out;
     work.put(id);
+    if (work.answers.size() >= Work::kMostAnswers) next(work).flush(work);
     if (work.details)
       out.tokens.push({span_of(match, work), work.word++, out.add_surface(match.text)});
   }

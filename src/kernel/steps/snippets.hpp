@@ -74,7 +74,7 @@ class Snippets final : public CachingStep {
   }
 
  private:
-  static constexpr size_t kHolesAtOnce = 256, kAnswersAtOnce = 8192;
+  static constexpr size_t kHolesAtOnce = 256;
 
   // A snippet's tag is those of its edges that a step may notice.
   struct Miss {
@@ -137,8 +137,10 @@ class Snippets final : public CachingStep {
     if (work.enough != SIZE_MAX) work.waiting_ids += estimate_ids(batch.count, work);
     bool may_have_enough =
         work.out->ids.size() + work.waiting_ids + work.queue.text.size() / 2 >= work.enough;
-    bool is_worth_waiting = cache.holes() < kHolesAtOnce &&
-                            work.answers.size() < (cache.holes() ? kAnswersAtOnce : Cache::kBatch);
+    // Without holes, answers are best spelled out while they are near the processor.
+    bool is_worth_waiting =
+        cache.holes() < kHolesAtOnce &&
+        work.answers.size() < (cache.holes() ? Work::kMostAnswers : Cache::kBatch);
     if (!is_worth_waiting || may_have_enough) flush(work);
     work.count_work(batch.bounds[batch.count] - batch.bounds[0]);
   }

@@ -22,8 +22,10 @@ class Step {
   virtual void flush(Work& work) const { work.chain.back()->flush(work); }
 
  protected:
+  const Step& next(const Work& work) const { return *work.chain[index_ + 1]; }
+
   void pass(const Piece& piece, Work& work) const {
-    if (!piece.text.empty()) work.chain[index_ + 1]->run(piece, work);
+    if (!piece.text.empty()) next(work).run(piece, work);
   }
 
   Draft& draft_for(const Piece& piece, Work& work) const {

@@ -119,6 +119,7 @@ struct Work {
     size_t answers;
     int64_t* ids;
   };
+  static constexpr size_t kMostAnswers = 8192;  // then they are flushed
   Buffer<Answer> answers;
   Buffer<Mark> marks;
   size_t waiting_ids = 0;  // about how many ids they make; counted only if there is an `enough`

@@ -69,7 +69,7 @@ struct Routines {
 
 extern const Routines kScalar;
 
-// Vectors of 16 bytes do no better than these.
+// Some twins have no code of their own for these.
 namespace scalar {
 size_t short_keys(const Slots&, const char*, const uint32_t*, size_t, Block*, uint32_t*, uint32_t*);
 size_t probe(const Slots&, const Block*, const uint32_t*, size_t, Answer*, uint32_t*);

@@ -60,7 +60,7 @@ class Shelf {
     return made;
   }
 
-  Pages memory_;
+  Pages memory_;  // its last place stays null, and stands for all later numbers
   size_t size_;
   mutable std::atomic<bool> is_used_ = false;
 };
