@@ -13,12 +13,13 @@ from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
 
+import pytest
 from fuzz.damage import damaged_bytes, damaged_tables
 from support import other_formats, random_patterns, random_stages
 from support.charsmaps import RULES, charsmap
 from support.data import FIXTURES
 from support.decoders import check_random_decoder
-from support.documents import replace, split, stage, unigram
+from support.documents import bpe, replace, split, stage, unigram
 from support.engines import COLUMNS, encode_batch, machine_of, native_engine, spec_of
 from support.fixtures import NAMES
 from support.pipelines import FRAGMENTS, random_call, random_case
@@ -153,6 +154,21 @@ def engines(seed):
             assert is_refusal(whole) or native.encode(text, True, MATCH) == whole
 
 
+def failed_batch(seed):
+    """The model fails on one text while the words of others wait, and the engine carries on."""
+    rng = Random(seed)
+    model = bpe("ab", "a b", unk_token="?")
+    spec = spec_of({"version": "1.0", "pre_tokenizer": {"type": "WhitespaceSplit"}, "model": model})
+    native, reference = native_engine(spec), ReferenceEngine(spec)
+    size = rng.choice([3, 20, 250])
+    texts = ["".join(rng.choices("ab", k=size)) for _ in range(rng.choice([2, 255, 600]))]
+    bad = rng.randint(len(texts) // 2, len(texts))
+    with pytest.raises(ValueError, match=f"text {bad}: "):
+        native.encode_flat([*texts[:bad], "c", *texts[bad:]], False, MATCH)
+    for text in rng.sample(texts, 2):
+        assert native.encode(text, False, MATCH) == reference.encode(text, False, MATCH)
+
+
 def threads(seed):
     """One new tokenizer, eight threads, a limit for each call, and batches on three threads."""
     rng = Random(seed)
@@ -185,6 +201,7 @@ TARGETS = {
     "file": (table_file, 1),
     "decoder": (decoder, 2),
     "engines": (engines, 4),
+    "failure": (failed_batch, 1),
     "threads": (threads, 1),
 }
 

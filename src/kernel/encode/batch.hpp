@@ -213,7 +213,8 @@ class Batch {
     try {
       part.are_words ? pipeline_.encode_words(texts, lengths + part.text, work)
                      : pipeline_.encode_together(texts, options_.frame, lengths + part.text, work);
-    } catch (const Failure&) {
+    } catch (const Failure& failure) {
+      if (failure.fault == Fault::kNoMemory) throw;
       // One by one, the first text that fails is named.
       work.recover();
       for (const Text& text : texts)

@@ -101,7 +101,7 @@ class Pipeline {
     uint32_t bounds[kMostTogether + 1];
     std::string_view joined = join(words, bounds, work);
     if (raw_.may_occur_in(joined)) return encode_together(words, nullptr, lengths, work);
-    snippets_.run_whole(joined.data(), bounds, words.size(), lengths, work);
+    snippets_.run_each_whole(joined.data(), bounds, words.size(), lengths, work);
   }
 
   // A seam is a safe cut that no added token comes near, so that each side can be encoded without

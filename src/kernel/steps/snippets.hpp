@@ -38,13 +38,23 @@ class CachingStep : public Step {
   }
 
   static void run_model(Work& work) {
-    Output* out = std::exchange(work.out, &work.queue.output);
+    const Redirection to_queue(work);
     work.queue.word_ends.push(0);
     work.chain.back()->flush(work);
-    work.out = out;
   }
 
   const Cuts& cuts_;
+
+ private:
+  // It must end on a failure too, since a batch then encodes its texts again.
+  struct Redirection {
+    explicit Redirection(Work& work)
+        : work(work), out(std::exchange(work.out, &work.queue.output)) {}
+    ~Redirection() { work.out = out; }
+
+    Work& work;
+    Output* out;
+  };
 };
 
 class Snippets final : public CachingStep {
@@ -59,8 +69,8 @@ class Snippets final : public CachingStep {
   }
 
   // Takes `count` whole texts as one snippet each, and writes how many ids each has to `lengths`.
-  void run_whole(const char* texts, const uint32_t* bounds, size_t count, int64_t* lengths,
-                 Work& work) const {
+  void run_each_whole(const char* texts, const uint32_t* bounds, size_t count, int64_t* lengths,
+                      Work& work) const {
     Cache& cache = make_room(work);
     cache.look_up(texts, bounds, count, {.all = cuts_.noticed_edges()}, work.answers,
                   Miss{*this, work});
