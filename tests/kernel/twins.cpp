@@ -120,8 +120,6 @@ void compare_cache(const Routines& fast, size_t offset, size_t count) {
 
   std::vector<Answer> answers(kRoom);
   std::ranges::generate_n(answers.begin(), count + 4, random_answer);
-  for (Answer& answer : answers)
-    for (size_t i = 0; i < 3; ++i) answer.ids[i] &= kNoId;
   auto written = [&](const Routines& routines) {
     std::vector<Id> ids(kRoom);
     Id* end = ids.data();

@@ -144,7 +144,8 @@ AVX2 __m256 sums(Bytes first, Bytes second, Bytes seed) {
   first ^= seed, second ^= seed;
   first = _mm256_mul_epu32(first, _mm256_srli_epi64(first, 32));
   second = _mm256_mul_epu32(second, _mm256_srli_epi64(second, 32));
-  return __m256(_mm256_unpacklo_epi64(first, second) + _mm256_unpackhi_epi64(first, second));
+  return __m256(
+      _mm256_add_epi64(_mm256_unpacklo_epi64(first, second), _mm256_unpackhi_epi64(first, second)));
 }
 
 AVX2 size_t short_keys(const Slots& given, const char* text, const uint32_t* bounds, size_t count,

@@ -180,7 +180,8 @@ AVX512 size_t probe(const Slots& given, const Block* keys, const uint32_t* homes
 }
 
 AVX512 const Answer* write_ids(const Answer* at, const Answer* end, Id*& out) {
-  const Bytes top_byte = _mm512_set1_epi32(0x0F808080), id_bits = _mm512_set1_epi32(kNoId);
+  const Bytes top_byte = _mm512_set1_epi32(0x0F808080);
+  const Bytes id_bits = each_quarter(std::bit_cast<Block>(Answer::kIdBits));
   Id* cursor = out;
   for (;; at += 4) {
     Bytes answers = load(at), counts = _mm512_shuffle_epi8(answers, top_byte);

@@ -1,6 +1,6 @@
 // The routines that have vector code. `kScalar` defines what each does; its twins must agree.
 //
-// All of them may read and write up to 64 items past the stated end: see Buffer.
+// All of them may read and write up to `kSlack` bytes past the stated end: see Buffer.
 #pragma once
 
 #include "base/slots.hpp"
