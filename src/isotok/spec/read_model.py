@@ -26,7 +26,7 @@ def read_model(
 ) -> Model | None:
     """The model, less the options that do not fit the schema; None if that leaves too little.
 
-    `merges` stand for those of `node`. With them, they and the vocabulary are known to be sound.
+    `merges` is given if the kernel has read them, and found them and the vocabulary sound.
     """
     if {"/model/type", _VOCAB, _MERGES}.intersection(misfits):
         return None

@@ -163,7 +163,7 @@ class Unpacked final : public Tables {
   }
 
   // Of a perfect hash's buckets, the pilots are stored. So each key goes straight to its slot.
-  std::span<PerfectHash::Bucket> unsigned_buckets(Table& holder) {
+  std::span<PerfectHash::Bucket> buckets_from_pilots(Table& holder) {
     auto pilots = holder.array<uint16_t>("buckets");
     require(!pilots.empty(), "buckets");
     std::span buckets = zeros<PerfectHash::Bucket>(pilots.size());
@@ -176,7 +176,7 @@ class Unpacked final : public Tables {
     const Strings words(holder.child("words"));
     auto is_listed = recipe.array<uint8_t>("is_listed", words.size());
     std::span slots = empty_slots(recipe, words.size(), Lexicon::Slot{{}, kNoId, 0});
-    const std::span buckets = unsigned_buckets(holder);
+    const std::span buckets = buckets_from_pilots(holder);
     const uint64_t seed = holder.number("seed");
     for (Id id = 0; id < words.size(); ++id)
       if (is_listed[id])
@@ -190,7 +190,7 @@ class Unpacked final : public Tables {
     const Planes lefts(recipe.child("lefts")), rights(recipe.child("rights"));
     require(lefts.size() == rights.size(), "rights");
     std::span slots = empty_slots(recipe, lefts.size(), ~uint64_t{0});
-    const std::span buckets = unsigned_buckets(holder);
+    const std::span buckets = buckets_from_pilots(holder);
     const uint64_t seed = holder.number("seed");
     for (uint32_t made = 0; made < lefts.size(); ++made)
       if (uint64_t pair = uint64_t{lefts[made]} << Merges::kBits | rights[made])

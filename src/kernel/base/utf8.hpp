@@ -49,15 +49,17 @@ inline size_t count(std::string_view text) {
   return out;
 }
 
-// Reads 16 bytes in any case, so that there is no branch on the size.
+constexpr size_t kShortAscii = 16;  // in bytes
+
+// Reads that many in any case, so that there is no branch on the size.
 inline bool is_short_ascii(std::string_view text) {
   static constexpr char kHighBits[33] =
       "\x80\x80\x80\x80\x80\x80\x80\x80\x80\x80\x80\x80\x80\x80\x80\x80";
-  const char* bits = kHighBits + 16 - std::min<size_t>(text.size(), 16);
+  const char* bits = kHighBits + kShortAscii - std::min(text.size(), kShortAscii);
   auto in_word = [&](int at) {
     return load<uint64_t>(text.data() + at) & load<uint64_t>(bits + at);
   };
-  return !(in_word(0) | in_word(8) | (text.size() > 16));
+  return !(in_word(0) | in_word(8) | (text.size() > kShortAscii));
 }
 
 inline bool is_surrogate(char32_t c) { return (c & ~0x7FFu) == 0xD800; }

@@ -7,8 +7,6 @@ namespace isotok {
 
 class Alphabet {
  public:
-  static constexpr size_t kShort = 16;  // in bytes
-
   Alphabet(const Table& table, size_t symbol_count)
       : bytes_(table.array<uint32_t>("bytes", 256)),
         byte_widths_(table.array<uint8_t>("byte_widths", 256)),
@@ -21,7 +19,7 @@ class Alphabet {
       require(all_below(characters_.emplace_back(characters).values(), symbol_count), "characters");
     require(of_bytes() || characters_.size() == 4, "characters");
     for (uint32_t byte = 0; byte < 0x80; ++byte)
-      counts_ascii_ &= of_bytes() && bytes_[byte] == byte + 1;
+      ascii_in_order_ &= of_bytes() && bytes_[byte] == byte + 1;
   }
 
   bool of_bytes() const { return characters_.empty(); }
@@ -40,13 +38,13 @@ class Alphabet {
   }
 
   bool is_short_ascii(std::string_view text) const {
-    return counts_ascii_ && utf8::is_short_ascii(text);
+    return ascii_in_order_ && utf8::is_short_ascii(text);
   }
 
-  // Writes `kShort` symbols in any case.
+  // Writes `kShortAscii` symbols in any case.
   static uint32_t* spell_short_ascii(std::string_view text, uint32_t* symbols) {
-    const auto bytes = load<std::array<uint8_t, kShort>>(text.data());
-    for (size_t i = 0; i < kShort; ++i) symbols[i] = bytes[i] + 1;
+    const auto bytes = load<std::array<uint8_t, utf8::kShortAscii>>(text.data());
+    for (size_t i = 0; i < bytes.size(); ++i) symbols[i] = bytes[i] + 1;
     return symbols + text.size();
   }
 
@@ -105,7 +103,7 @@ class Alphabet {
   std::string_view no_unk_;                      // the error, if the unk token is named but missing
   uint32_t unk_;
   bool fuse_unk_, complete_;
-  bool counts_ascii_ = true;  // the symbol of an ASCII byte is one more than the byte
+  bool ascii_in_order_ = true;  // the symbol of an ASCII byte is one more than the byte
 };
 
 }  // namespace isotok

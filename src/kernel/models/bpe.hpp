@@ -88,7 +88,7 @@ class Bpe final : public Model {
       const std::string_view text = work.queue.text_of(word).substr(0, size);
       if (alphabet_.is_short_ascii(text)) {
         auto spell = [&](uint32_t* out) { return Alphabet::spell_short_ascii(text, out); };
-        work.runs.add(Alphabet::kShort, spell).known = word.known;
+        work.runs.add(utf8::kShortAscii, spell).known = word.known;
         continue;
       }
       if (word.known != kNoId) {

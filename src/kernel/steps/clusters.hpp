@@ -91,7 +91,7 @@ class Clusters final : public Step {
   CharTable<uint8_t> flags_;
   Strings images_;
   Trie keys_;
-  Seeker others_;  // than those that are only `kAlone`
+  Seeker others_;  // finds the characters that are keys, or may share a cluster
 };
 
 }  // namespace isotok

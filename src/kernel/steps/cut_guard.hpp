@@ -30,7 +30,7 @@ class CutGuard {
     find_suspects(rules);
   }
 
-  // One of the characters that `spoils` looks at starts with such a byte, or it is false.
+  // The next suspect byte. A cut can only be spoilt if a character next to it starts with one.
   const char* next_suspect(const char* from, const char* to) const {
     return routines_.find(suspects_, from, to);
   }
