@@ -90,11 +90,14 @@ def test_the_webassembly_routines_equal_their_twins(tmp_path):
     from isotok.export.wasm import TARGET
 
     kernel, module = ROOT / "src" / "kernel", tmp_path / "twins.wasm"
-    build, vector = [*ZIG, *TARGET, f"-I{kernel}"], kernel / "vector"
-    # It never throws, but has a header that does.
-    subprocess.run([*build, "-c", vector / "scalar.cpp", "-o", tmp_path / "scalar.o"], check=True)
-    sources = [ROOT / "tests" / "kernel" / "twins.cpp", vector / "wasm.cpp", tmp_path / "scalar.o"]
-    subprocess.run([*build, "-fno-exceptions", *sources, "-o", module], check=True)
+    # Zig's C++ library has no exceptions. The program never throws, but has headers that do.
+    no_throw = tmp_path / "no_throw.cpp"
+    no_throw.write_text("""extern "C" void* __cxa_allocate_exception(long) { __builtin_trap(); }
+        extern "C" void __cxa_throw(void*, void*, void*) { __builtin_trap(); }""")
+    routines = [kernel / "vector" / name for name in ("scalar.cpp", "wasm.cpp")]
+    sources = [ROOT / "tests" / "kernel" / "twins.cpp", *routines, no_throw]
+    build = [*ZIG, *TARGET, "-fignore-exceptions", f"-I{kernel}"]
+    subprocess.run([*build, *sources, "-o", module], check=True)
     script = """const wasi = new (require("wasi").WASI)({ version: "preview1" });
         const module = new WebAssembly.Module(fs.readFileSync(process.argv[1]));
         process.exitCode = wasi.start(new WebAssembly.Instance(module, wasi.getImportObject()));"""
