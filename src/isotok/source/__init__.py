@@ -146,6 +146,15 @@ class Source:
         """The name, if it can be a hub name: `transformers` knows a few models by it."""
         return self.name if files.can_be_hub_name(self.name) and not self.as_written else ""
 
+    @property
+    def is_single_file(self) -> bool:
+        return os.path.exists(self.name) and not os.path.isdir(self.name)
+
+    @property
+    def commit(self) -> str | None:
+        """That of a hub model, at which to read more of its files: its branch may have moved."""
+        return hub.commit_of(self.path(files.TOKENIZER))
+
     def cache_key(self) -> str:
         """Like `digest`, but the files are read once for all the changed copies."""
         from hashlib import sha256

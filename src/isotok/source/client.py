@@ -47,8 +47,10 @@ class Client(NamedTuple):
             if spare and not gaps and not isinstance(error, errors.RevisionNotFoundError):
                 return spare
             raise self._explained(error, gaps) from error
-        if snapshot is not cached and snapshot.commit != self.revision:
-            # Only now: until the new commit is whole, the name must lead to the old one.
+        is_new = snapshot is not cached and snapshot.commit != self.revision
+        # Only now: until the new commit is whole, the name must lead to the old one. And if no
+        # file was fetched, the client would take a name without a snapshot for damage.
+        if is_new and os.path.isdir(snapshot.folder):
             _remember(Path(self.repository, "refs", self.revision), snapshot.commit.encode())
         return snapshot
 

@@ -47,7 +47,7 @@ def locate(
     with import_lock:
         from isotok.source.snapshot import Snapshot, cached_commit, tokenizer_gaps
 
-    prefix, revision = prefix_of(subfolder), revision or "main"
+    prefix, revision = prefix_of(subfolder), _pinned(name, revision or "main")
 
     def missing(snapshot: Snapshot) -> list[str]:
         return (gaps or tokenizer_gaps)(snapshot, prefix)
@@ -67,6 +67,15 @@ def locate(
 
     client = Client(name, revision, repository, token, local_files_only, force_download)
     return client.fetch(cached, missing).folder
+
+
+def _pinned(name: str, revision: str) -> str:
+    """What `huggingface_hub.resolve_revision` gives reads as a branch, but stands for a commit.
+
+    For another repository than its own, the branch counts, as it does in that function.
+    """
+    is_own = getattr(revision, "_repo_id", None) in (None, name)
+    return getattr(revision, "resolved", revision) if is_own else str(revision)
 
 
 def prefix_of(subfolder: str) -> str:
