@@ -8,6 +8,8 @@ import pytest
 from support.embedding_models import (
     PYLATE,
     truncation,
+    write_adapter,
+    write_bare_model,
     write_chat_model,
     write_documents,
     write_model,
@@ -169,7 +171,10 @@ def test_messages_for_a_processor_of_images_are_refused(tmp_path):
 
 
 def test_an_adapter_has_the_positions_of_its_base(tmp_path):
-    base = write_documents(tmp_path / "base", config={"max_position_embeddings": 19})
-    (write_model(tmp_path) / "config.json").unlink()
-    write_documents(tmp_path, adapter_config={"base_model_name_or_path": str(base)})
-    assert EmbeddingInputs.from_pretrained(tmp_path).max_length == 19
+    assert EmbeddingInputs.from_pretrained(write_adapter(tmp_path)).max_length == 19
+
+
+def test_a_causal_reranker_ends_on_its_text_at_any_width(tmp_path):
+    folder = write_bare_model(tmp_path, architectures=["LlamaForCausalLM"])
+    batch = EmbeddingInputs.from_pretrained(folder)([("a", "b")], sequence_length=8)
+    assert batch["attention_mask"].tolist() == [[0, 0, 0, 1, 1, 1, 1, 1]]

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from functools import partial
 
 from support.data import FIXTURES
 
@@ -79,3 +80,87 @@ def truncation(max_length, direction="Right"):
         "stride": 0,
         "direction": direction,
     }
+
+
+def write_bare_model(folder, template=None, **config):
+    """As `transformers` saves one."""
+    write_model(folder, config={"max_position_embeddings": 19} | config)
+    for name in ("modules", "config_sentence_transformers", "sentence_bert_config"):
+        (folder / f"{name}.json").unlink()
+    if template:
+        (folder / "chat_template.jinja").write_text(template)
+    return folder
+
+
+def write_adapter(folder):
+    base = write_documents(folder / "base", config={"max_position_embeddings": 19})
+    (write_model(folder) / "config.json").unlink()
+    return write_documents(folder, adapter_config={"base_model_name_or_path": str(base)})
+
+
+def write_stanford_colbert(folder):
+    write_bare_model(folder, architectures=["HF_ColBERT"], max_position_embeddings=48)
+    metadata = {"query_token_id": "##s", "doc_token_id": "##e", "query_maxlen": 16}
+    (folder / "artifact.metadata").write_text(json.dumps(metadata | {"doc_maxlen": 24}))
+    return folder
+
+
+def write_model2vec(folder):
+    (write_static_model(folder, truncation=truncation(9, "Left")) / "modules.json").unlink()
+    return folder
+
+
+def write_word_model(folder, tokenizer_class):
+    config = {"tokenizer_class": f"{MODULES}{tokenizer_class}", "max_seq_length": 9}
+    words = {"vocab": ["the", "light", "lamp"], "stop_words": [], "do_lower_case": True}
+    write_model(folder)
+    write_documents(folder, wordembedding_config=config, whitespacetokenizer_config=words)
+    return write_modules(folder, "WordEmbeddings")
+
+
+def write_bag_of_words(folder):
+    write_documents(folder / "0_BoW", config={"vocab": ["the", "light", "lamp"]})
+    return write_modules(folder, "BoW", "0_BoW")
+
+
+def _calling_with(**arguments):
+    return partial(write_model, max_seq_length=30, processing_kwargs={"text": arguments})
+
+
+# Each writes a model into a folder. Together they have every module, and every setting of one.
+KINDS = {
+    "dense": partial(write_model, max_seq_length=30),
+    "lower case": partial(write_model, name="unigram", max_seq_length=30, do_lower_case=True),
+    "own folder": partial(write_model, path="0_Transformer", max_seq_length=30),
+    "arguments": partial(write_model, tokenizer_args={"truncation_side": "left"}),
+    "default prompt": partial(write_model, prompts=PROMPTS | {"default_prompt_name": "query"}),
+    "bare": write_bare_model,
+    "causal": partial(
+        write_bare_model, architectures=["LlamaForCausalLM"], max_position_embeddings=30
+    ),
+    "adapter": write_adapter,
+    "static": partial(write_static_model, truncation=truncation(24)),
+    "static without modules": write_model2vec,
+    "sparse static": lambda folder: write_modules(write_model(folder), "SparseStaticEmbedding"),
+    "colbert": partial(write_model, prompts=PYLATE),
+    "stanford colbert": write_stanford_colbert,
+    "expansion": partial(write_model, query_expansion={"strategy": "min", "length": 16}),
+    "query length": partial(
+        write_model, prompts=PROMPTS | {"default_prompt_name": "query"}, query_length=12
+    ),
+    "document length": partial(write_model, document_length=12),
+    "router": partial(write_router, allow_empty_key=False),
+    "router with a default": partial(write_router, default_route="document"),
+    "chat": write_chat_model,
+    "chat without modules": partial(write_bare_model, template=TEMPLATE),
+    "no template": _calling_with(add_special_tokens=False),
+    "padded": _calling_with(padding="max_length"),
+    "multiple": _calling_with(pad_to_multiple_of=10),
+    "left": _calling_with(padding_side="left"),
+    "only second": _calling_with(truncation="only_second"),
+    "uncut": _calling_with(truncation=False),
+    "shorter": _calling_with(max_length=14),
+    "words": partial(write_word_model, tokenizer_class="WhitespaceTokenizer"),
+    "wrapped words": partial(write_word_model, tokenizer_class="TransformersTokenizerWrapper"),
+    "bag of words": write_bag_of_words,
+}

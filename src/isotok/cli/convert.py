@@ -1,10 +1,14 @@
-"""Write a tokenizer of any supported format as a tokenizer.json with the same ids."""
+"""Write a tokenizer of any supported format as a tokenizer.json with the same ids.
+
+An embedding model's settings come along.
+"""
 
 import os
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
 from isotok import formats, saving
 from isotok.cli import FINE, options, output, streams
+from isotok.embedding import origin
 from isotok.formats import dlib, tiktoken
 from isotok.formats.file import File
 from isotok.loading.rules import load
@@ -41,12 +45,14 @@ def run(given: Namespace) -> int:
     loaded = load(source, given.inexact)
     for caveat in loaded.opened.caveats:
         streams.tell(f"warning: {source.name}: {caveat}")
+    leftovers: list[str] = []
     if given.to:
         contents = {dlib.FILE_NAME: dlib.write(loaded.spec)}
     else:
-        contents = files_for(loaded, given.out, given.inexact)
-    _refuse_overwriting(source, given.out, contents)
-    output.write(given, contents, source)
+        settings, leftovers = origin.beside_tokenizer(source, given.out, given.inexact)
+        contents = files_for(loaded, given.out, given.inexact) | settings
+    _refuse_overwriting(source, given.out, contents, leftovers)
+    output.write(given, contents, source, leftovers)
     return FINE
 
 
@@ -67,10 +73,12 @@ def _ranks(given: Namespace) -> Source:
     return Source.file(path, {key: value for key, value in stated.items() if value is not None})
 
 
-def _refuse_overwriting(source: Source, folder: str, contents: saving.Contents) -> None:
+def _refuse_overwriting(
+    source: Source, folder: str, contents: saving.Contents, leftovers: list[str]
+) -> None:
     """The files beside a vocabulary belong to its model, whether or not they were read."""
     home = os.path.dirname(source.path(files.TOKENIZER)) or os.curdir
-    names = [*saving.changes(folder, contents), *stale_templates(folder, contents)]
+    names = [*saving.changes(folder, contents), *stale_templates(folder, contents), *leftovers]
     for target in (os.path.join(folder, name) for name in names):
         if os.path.exists(target) and os.path.samefile(folder, home):
             raise ValueError(f"{target} lies beside what is converted; choose another --out")

@@ -1,6 +1,7 @@
 """The folder that a command writes: `--out` and `--force`."""
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
 
 from isotok import saving
 from isotok.cli import streams
@@ -23,9 +24,13 @@ def check(given: Namespace, contents: saving.Contents, source: Source) -> None:
         saving.refuse_replacing(given.out, contents, rivals)
 
 
-def write(given: Namespace, contents: saving.Contents, source: Source) -> None:
-    """Write the folder, and print the paths."""
+def write(
+    given: Namespace, contents: saving.Contents, source: Source, leftovers: Sequence[str] = ()
+) -> None:
+    """Write the folder, and print the paths. `leftovers` are more files of another tokenizer."""
     check(given, contents, source)
-    stale = stale_templates(given.out, contents)
+    if not given.force:
+        saving.refuse_replacing(given.out, {}, leftovers)
+    stale = [*stale_templates(given.out, contents), *leftovers]
     for path in saving.write_folder(given.out, contents, stale, main=files.TOKENIZER):
         print(streams.harmless(path))

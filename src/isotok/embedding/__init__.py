@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from isotok.calls import arguments
 from isotok.chunking import Chunk
-from isotok.embedding import chunks, files, rules
+from isotok.embedding import chunks, files, origin, rules
 from isotok.embedding.batch import Batch, Samples, Texts
 from isotok.embedding.modules.base import Module
 from isotok.embedding.modules.transformer import Transformer
@@ -30,6 +30,7 @@ class EmbeddingInputs:
     default_prompt_name: str | None
     _task: str | None = None
     _strip: bool = False
+    _origin: origin.Origin = field(default_factory=origin.Origin, repr=False)
 
     @classmethod
     def from_pretrained(
@@ -57,16 +58,32 @@ class EmbeddingInputs:
         hub = {"token": token, "cache_dir": cache_dir, "local_files_only": local_files_only}
         model = files.read(name, subfolder or "", revision=revision, **hub)
         loader = Loader(name, model, hub, as_written, engine, threads)
-        tasks, widths = loader.tasks(model.first), _widths(sequence_length)
-        if max_length is not None:
-            limit = arguments.natural("max_length", max_length)
+        chosen = model.arguments | _given(max_length, sequence_length, strip)
+        tasks, widths = loader.tasks(model.first), tuple(sorted(chosen.get("sequence_length", ())))
+        if "max_length" in chosen:
+            limit = chosen["max_length"]
             tasks = {task: module.with_limit(limit) for task, module in tasks.items()}
         elif not model.has_settings:
             source, widest = loader.source(model.first), max(widths, default=None)
             rules.refuse_disputed_limit(source, tasks[None].max_length, widest, "max_length=")
         if widths:
             tasks = {task: module.with_widths(widths) for task, module in tasks.items()}
-        return cls(tasks, model.prompts, model.default_prompt_name, None, bool(strip))
+        strips, made_from = chosen.get("strip", False), origin.of_loader(loader, chosen)
+        inputs = cls(tasks, model.prompts, model.default_prompt_name, None, strips, made_from)
+        return inputs.for_task(chosen["task"]) if "task" in chosen else inputs
+
+    def save_pretrained(
+        self, save_directory: str | os.PathLike[str], *, inexact: bool = False
+    ) -> tuple[str, ...]:
+        """Write files from which `from_pretrained` gives the same arrays; give their paths.
+
+        `max_length`, `sequence_length`, `strip` and the task come along. `inexact` is as in
+        `Tokenizer.save_pretrained`.
+        """
+        saved = self._origin.saved
+        if self._task is not None:
+            saved = saved | {"arguments": saved["arguments"] | {"task": self._task}}
+        return tuple(replace(self._origin, saved=saved).save(save_directory, inexact))
 
     @property
     def tokenizer(self) -> Tokenizer:
@@ -180,11 +197,30 @@ def of_tokenizer(tok: Tokenizer) -> EmbeddingInputs:
     return EmbeddingInputs(for_all(module), files.EMPTY_PROMPTS, None)
 
 
+def usual_module(inputs: EmbeddingInputs) -> Module:
+    """The one whose `tokenizer` and `max_length` it shows."""
+    return inputs._usual_module()
+
+
+def module_for(inputs: EmbeddingInputs, prompt_name: str | None) -> Module:
+    return inputs._module(inputs._task or inputs._task_of(prompt_name))
+
+
 def prepared(
     inputs: EmbeddingInputs, prompt_name: str | None, prompt: str | None, literal: bool
 ) -> tuple[Module, Samples]:
     """The module that takes a call with these arguments, and the arguments as it takes them."""
     return inputs._prepared([], prompt_name, prompt, literal)
+
+
+def _given(max_length: Any, sequence_length: Any, strip: Any) -> dict[str, Any]:
+    """The arguments that the caller has not left at their defaults, checked."""
+    given = {
+        "max_length": None if max_length is None else arguments.natural("max_length", max_length),
+        "sequence_length": _widths(sequence_length) or None,
+        "strip": bool(strip) or None,
+    }
+    return {key: value for key, value in given.items() if value is not None}
 
 
 def _widths(given: Any) -> tuple[int, ...]:

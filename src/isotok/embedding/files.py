@@ -2,7 +2,7 @@
 
 import os
 import posixpath
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -17,6 +17,8 @@ from isotok.spec.problems import below, shown
 MODULES = "modules.json"
 PROMPTS = "config_sentence_transformers.json"
 ADAPTER = "adapter_config.json"
+SAVED = "isotok_embedding.json"  # see origin.py
+STATIC_TOKENIZER = "static_tokenizer.json"  # the original, beside a converted tokenizer.json
 EMPTY_PROMPTS = {"query": "", "document": ""}  # every model knows these names
 _FAMILIES = ("bert", "roberta", "distilbert", "camembert", "albert", "xlm-roberta", "xlnet")
 _TRANSFORMER = [f"sentence_{family}_config.json" for family in _FAMILIES]
@@ -38,6 +40,20 @@ class ModuleFiles:
     config: dict[str, Any]
     path: str  # of the config, for messages
     routes: "dict[str, ModuleFiles]" = field(default_factory=dict)
+    model_config: dict[str, Any] = field(default_factory=dict)  # a Transformer's config.json
+    base_model: str | None = None  # an adapter has no such file, and names this
+
+    @property
+    def has_tokenizer(self) -> bool:
+        """Whether it loads one as `transformers` does."""
+        return self.kind not in ("Router", "StaticEmbedding", "BoW") and "words" not in self.config
+
+    def leaves(self) -> "Iterator[ModuleFiles]":
+        """The modules that see text."""
+        if self.kind != "Router":
+            yield self
+        for module in self.routes.values():
+            yield from module.leaves()
 
 
 @dataclass(frozen=True)
@@ -49,12 +65,24 @@ class ModelFiles:
     prompts: dict[str, str]
     default_prompt_name: str | None
     prefixes: list[str]  # ColBERT's marks of a query and a document
+    folder: str  # the subfolder that was asked for
+    documents: dict[str, bytes | None]  # the files of settings, `within` it; None if absent
+    arguments: dict[str, Any]  # those of `from_pretrained` with which it was saved
+
+    def within(self, path: str) -> str:
+        return _within(self.folder, path)
 
 
 def read(name: str, subfolder: str = "", **hub_options: Any) -> ModelFiles:
     """For a hub name, this also fetches the tokenizer, so that both are of one commit."""
     root = hub.locate(name, subfolder, _gaps, **hub_options)
-    return _Reader(root, lambda file: os.path.lexists(os.path.join(root, file))).model(subfolder)
+    return _Reader(root, subfolder, lambda file: os.path.lexists(os.path.join(root, file))).model()
+
+
+def saved_in(folder: str) -> dict[str, Any]:
+    """The content of isotok's own file, which few folders have."""
+    path = os.path.join(folder, SAVED)
+    return dict(checked(files.read(path), path, "saved")) if os.path.lexists(path) else {}
 
 
 def checked(data: bytes, path: str, definition: str) -> Any:
@@ -69,12 +97,14 @@ def _fitting(document: Any, path: str, definition: str, at: str = "") -> Any:
 
 def _gaps(snapshot: Snapshot, subfolder: str) -> list[str]:
     """Loading a tokenizer does not fetch these files, so a cache that lacks them proves nothing."""
+    if snapshot.listing is not None and snapshot.lacks(subfolder + SAVED):
+        return [subfolder + SAVED]  # no other program asks for it, so only a listing tells
     if snapshot.lacks(subfolder + MODULES):
         usual = (subfolder + file for file in (MODULES, PROMPTS, *_TRANSFORMER))
         return list(filter(snapshot.lacks, usual))
-    reader = _Reader(snapshot.folder, snapshot.has)
+    reader = _Reader(snapshot.folder, subfolder, snapshot.has)
     try:
-        reader.model(subfolder)
+        reader.model()
     except FileNotFoundError:
         if not any(map(snapshot.lacks, reader.wanted)):
             raise
@@ -89,24 +119,31 @@ def _gaps(snapshot: Snapshot, subfolder: str) -> list[str]:
 class _Reader:
     """It notes what it looks for, so that the same walk tells what to fetch from the hub."""
 
-    def __init__(self, root: str, exists: Callable[[str], bool]) -> None:
-        self._root, self._exists = root, exists
+    def __init__(self, root: str, folder: str, exists: Callable[[str], bool]) -> None:
+        self._root, self._folder, self._exists = root, folder, exists
+        self._saved = saved_in(os.path.join(root, folder)) if exists(_below(folder, SAVED)) else {}
+        self._documents: dict[str, bytes | None] = {}
         self.wanted: list[str] = []
         self.tokenizer_folders: list[str] = []
         self.later_configs: list[str] = []
 
-    def model(self, folder: str) -> ModelFiles:
+    def model(self) -> ModelFiles:
+        folder = self._folder
+        if refusal := self._saved.get("refusal"):
+            problem = f"the model that this was converted from is refused for embedding: {refusal}"
+            raise SpecError(self._path(folder, SAVED), "/refusal", problem)
         if modules := self._document(folder, MODULES, "modules"):
             settings = self._document(folder, PROMPTS, "prompts")
             first = self._module(modules[0]["type"], _below(folder, modules[0]["path"]))
             later = (_below(folder, str(module.get("path"))) for module in modules[1:])
             self.later_configs = [_below(inner, files.MODEL_CONFIG) for inner in later]
         else:  # the library then ignores its other files too
-            config = self._want_transformer(folder)
             first = ModuleFiles("Transformer", folder, {}, self._path(folder, files.MODEL_CONFIG))
-            settings = {}
+            first, settings = self._with_model(first), {}
+            config = first.model_config
             if config.get("model_type") == "model2vec":  # as `StaticEmbedding.from_model2vec`
-                first, settings = replace(first, kind="StaticEmbedding"), {"prompts": {}}
+                first = self._static(replace(first, kind="StaticEmbedding"))
+                settings = {"prompts": {}}
             elif "HF_ColBERT" in (config.get("architectures") or ()):
                 metadata = self._document(folder, "artifact.metadata", "stanford")
                 settings = colbert.from_stanford(metadata)
@@ -121,8 +158,19 @@ class _Reader:
         if default is not None and default not in prompts:
             problem = f"found {shown(default)}; expected one of {', '.join(map(shown, prompts))}"
             raise SpecError(self._path(folder, PROMPTS), "/default_prompt_name", problem)
-        has_settings, marks = bool(modules or settings), list(prefixes.values())
-        return ModelFiles(self._root, has_settings, bool(modules), first, prompts, default, marks)
+        arguments = self._saved.get("arguments", {})
+        return ModelFiles(
+            root=self._root,
+            has_settings=bool(modules or settings or arguments),
+            has_modules=bool(modules),
+            first=first,
+            prompts=prompts,
+            default_prompt_name=default,
+            prefixes=list(prefixes.values()),
+            folder=folder,
+            documents=self._documents,
+            arguments=arguments,
+        )
 
     def _module(self, class_name: str, folder: str, depth: int = 0) -> ModuleFiles:
         kind = class_name.rpartition(".")[2]
@@ -131,15 +179,15 @@ class _Reader:
         if kind == "Router":
             return self._with_routes(module, depth)
         if kind == "Transformer":
-            self._want_transformer(folder)
-        elif kind == "StaticEmbedding":
-            self.wanted.append(_below(folder, files.TOKENIZER))
-        elif module.config.get("tokenizer_class", "").endswith("WhitespaceTokenizer"):
+            return self._with_model(module)
+        if kind == "StaticEmbedding":
+            return self._static(module)
+        if module.config.get("tokenizer_class", "").endswith("WhitespaceTokenizer"):
             file = "whitespacetokenizer_config.json"
             if not (words := self._document(folder, file, "words")):
                 raise FileNotFoundError(f"{self._path(folder, file)} is missing")
             return replace(module, config=module.config | {"words": words})
-        elif kind != "BoW":
+        if kind != "BoW":
             self.tokenizer_folders.append(folder)
         return module
 
@@ -163,22 +211,46 @@ class _Reader:
             router.routes[route] = self._module(class_name, folder, depth + 1)
         return router
 
-    def _want_transformer(self, folder: str) -> Any:
+    def _static(self, module: ModuleFiles) -> ModuleFiles:
+        """Its `path` is that of its tokenizer's file."""
+        is_apart = self._saved.get("has_static_tokenizer") and not self._within(module.folder)
+        file = STATIC_TOKENIZER if is_apart else files.TOKENIZER
+        self.wanted.append(_below(module.folder, file))
+        return replace(module, path=self._path(module.folder, file))
+
+    def _with_model(self, module: ModuleFiles) -> ModuleFiles:
+        folder, inner = module.folder, self._within(module.folder)
         self.tokenizer_folders.append(folder)
-        config = self._document(folder, files.MODEL_CONFIG, "model")
-        if not config:  # an adapter has none, and names its base model
-            self.wanted.append(_below(folder, ADAPTER))
-        return config
+        config = self._saved.get("configs", {}).get(inner)
+        base = self._saved.get("base_models", {}).get(inner)
+        if config is None and base is None:
+            config = self._parsed(folder, files.MODEL_CONFIG, "model")[1]
+            if not config:
+                base = self._parsed(folder, ADAPTER, "adapter")[1].get("base_model_name_or_path")
+        return replace(module, model_config=config or {}, base_model=base)
 
     def _document(self, folder: str, file: str, definition: str) -> Any:
+        """A file of settings, which a copy of the model needs too."""
+        data, document = self._parsed(folder, file, definition)
+        self._documents[self._within(_below(folder, file))] = data
+        return document
+
+    def _parsed(self, folder: str, file: str, definition: str) -> tuple[bytes | None, Any]:
         self.wanted.append(_below(folder, file))
         if not self._exists(_below(folder, file)):
-            return {}
-        path = self._path(folder, file)
-        return checked(files.read(path), path, definition)
+            return None, {}
+        data = files.read(path := self._path(folder, file))
+        return data, checked(data, path, definition)
+
+    def _within(self, path: str) -> str:
+        return _within(self._folder, path)
 
     def _path(self, folder: str, file: str) -> str:
         return os.path.join(self._root, _below(folder, file))
+
+
+def _within(folder: str, path: str) -> str:
+    return _below("", posixpath.relpath(f"/{path}", f"/{folder}"))
 
 
 def _below(folder: str, name: str) -> str:

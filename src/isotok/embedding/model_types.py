@@ -5,8 +5,8 @@ import os
 from functools import cache
 from typing import Any
 
-from isotok.embedding.files import ADAPTER, checked
-from isotok.source import Source, files, hub
+from isotok.embedding.files import ModuleFiles, checked
+from isotok.source import files, hub
 from isotok.source.snapshot import Snapshot
 
 POSITIONS = "max_position_embeddings"
@@ -21,16 +21,23 @@ def table() -> dict[str, Any]:
         return dict(json.load(file))
 
 
-def model_config(source: Source, folder: str, hub_options: dict[str, Any]) -> dict[str, Any]:
+def model_config(module: ModuleFiles, hub_options: dict[str, Any]) -> dict[str, Any]:
     """The config.json beside the tokenizer or, for an adapter, that of its base model."""
-    path, adapter = source.path(files.MODEL_CONFIG), os.path.join(folder, ADAPTER)
-    data = source.files.get(files.MODEL_CONFIG)
-    if data is None and os.path.lexists(adapter):
-        base = checked(files.read(adapter), adapter, "adapter")["base_model_name_or_path"]
-        root = hub.locate(base, "", _lacking_config, **hub_options)
-        path = os.path.join(root, files.MODEL_CONFIG)
-        data = files.read(path)
-    return dict(checked(data or b"{}", path, "model"))
+    if module.base_model is None:
+        return module.model_config
+    root = hub.locate(module.base_model, "", _lacking_config, **hub_options)
+    path = os.path.join(root, files.MODEL_CONFIG)
+    return dict(checked(files.read(path), path, "model"))
+
+
+def what_counts(config: dict[str, Any]) -> dict[str, Any]:
+    """The part of a config.json that has a say in the inputs."""
+    keys = ("model_type", "architectures", "processor_class", *_position_keys(config))
+    return {key: config[key] for key in keys if key in config}
+
+
+def _position_keys(config: dict[str, Any]) -> tuple[str, str]:
+    return POSITIONS, table()["position_keys"].get(config.get("model_type"), POSITIONS)
 
 
 def _lacking_config(snapshot: Snapshot, subfolder: str) -> list[str]:
@@ -39,8 +46,7 @@ def _lacking_config(snapshot: Snapshot, subfolder: str) -> list[str]:
 
 def positions(config: dict[str, Any], overrides: dict[str, Any]) -> int | None:
     """`max_position_embeddings` of the config object, which may have another name or a default."""
-    kind = config.get("model_type")
-    keys = (POSITIONS, table()["position_keys"].get(kind, POSITIONS))
+    kind, keys = config.get("model_type"), _position_keys(config)
     count = next((config[key] for key in keys if key in config), table()["positions"].get(kind))
     if count is not None:  # an override only replaces what the config has
         count = next((overrides[key] for key in keys if key in overrides), count)

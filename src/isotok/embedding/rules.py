@@ -1,12 +1,13 @@
 """What `sentence-transformers` does to the tokenizer that `transformers` gives it."""
 
 import math
+import os
 import re
 from dataclasses import replace
 from typing import Any
 
 from isotok.calls.arguments import NO_LIMIT
-from isotok.embedding.files import ModuleFiles
+from isotok.embedding.files import ModuleFiles, saved_in
 from isotok.errors import SpecError
 from isotok.loading.config import SCHEMA, is_override
 from isotok.loading.keys import CALL_SETTINGS
@@ -57,13 +58,19 @@ def stored_limit(source: Source) -> int | None:
     return limit
 
 
+def last_truncation(source: Source) -> int | None:
+    """As `stored_limit`, or that of the file from which this one was converted."""
+    folder = os.path.dirname(source.path(files.TOKENIZER))
+    return stored_limit(source) or saved_in(folder).get("truncation")
+
+
 def refuse_disputed_limit(source: Source, limit: int | None, enough: int | None, ask: str) -> None:
     """For a model without settings of its own. No row is longer than `enough` in any case.
 
     An export keeps the truncation that its tokenizer last had, and drops the file with the limit.
     If that truncation disagrees with the other files, neither is known to be the model's.
     """
-    if (stored := stored_limit(source)) is None:
+    if (stored := last_truncation(source)) is None:
         return
     if len({min(each or math.inf, enough or math.inf) for each in (stored, limit)}) > 1:
         raise SpecError(

@@ -1,7 +1,6 @@
 """From a model's files to its input module for each task."""
 
-import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -37,6 +36,10 @@ class Loader:
     as_written: bool
     engine: str
     threads: int | None
+    # Each is read once, so that what is saved later is what was loaded.
+    _sources: dict[str, Source] = field(default_factory=dict)
+    _static_files: dict[str, bytes] = field(default_factory=dict)
+    _model_configs: dict[str, dict[str, Any]] = field(default_factory=dict)
 
     def tasks(self, module: ModuleFiles) -> Tasks:
         match module.kind:
@@ -56,7 +59,21 @@ class Loader:
                 return for_all(_bag_of_words(module.config))
 
     def source(self, module: ModuleFiles) -> Source:
-        return Source.in_folder(self.name, self.model.root, module.folder, self.as_written)
+        """The module's tokenizer, with the arguments that the module loads it with."""
+        if module.folder not in self._sources:
+            source = Source.in_folder(self.name, self.model.root, module.folder, self.as_written)
+            self._sources[module.folder] = source.replace(rules.overrides_of(module))
+        return self._sources[module.folder]
+
+    def static_file(self, module: ModuleFiles) -> bytes:
+        if module.path not in self._static_files:
+            self._static_files[module.path] = files.read(module.path)
+        return self._static_files[module.path]
+
+    def model_config(self, module: ModuleFiles) -> dict[str, Any]:
+        if module.folder not in self._model_configs:
+            self._model_configs[module.folder] = model_types.model_config(module, self.hub_options)
+        return self._model_configs[module.folder]
 
     def _start(self, source: Source) -> Tokenizer:
         return from_source(source, self.engine, self.threads)
@@ -74,10 +91,8 @@ class Loader:
 
     def _static(self, module: ModuleFiles) -> Static:
         """The library reads tokenizer.json alone, so here its stored truncation does apply."""
-        path = os.path.join(self.model.root, module.folder, files.TOKENIZER)
-        source = Source(
-            self.name, {files.TOKENIZER: files.read(path)}, {files.TOKENIZER: path}, as_written=True
-        )
+        contents = {files.TOKENIZER: self.static_file(module)}
+        source = Source(self.name, contents, {files.TOKENIZER: module.path}, as_written=True)
         tok = self._start(source.replace(_NO_TEMPLATE))
         return Static(tokenizer=tok, max_length=rules.stored_limit(source))
 
@@ -90,11 +105,10 @@ class Loader:
 
     def _transformer(self, module: ModuleFiles) -> Tasks:
         config, overrides = module.config, rules.overrides_of(module)
-        source = self.source(module).replace(overrides)
+        source = self.source(module)
         tok = self._start(rules.lowercasing(source) if config.get("do_lower_case") else source)
         tok = colbert.with_markers(tok, self.model.prefixes)
-        folder = os.path.join(self.model.root, module.folder)
-        model = model_types.model_config(source, folder, self.hub_options)
+        model = self.model_config(module)
         positions = model_types.positions(
             model, config.get("config_args", config.get("config_kwargs", {}))
         )

@@ -49,10 +49,14 @@ def source_of(spec: Spec, config: Mapping[str, Any] = {}) -> Source:
 def save(source: Source, folder: Folder, inexact: bool = False) -> list[str]:
     """Write the files, and return their paths."""
     contents = files_for(load(source, inexact), folder, inexact)
+    refuse_stale_templates(folder, contents)
+    return write_folder(folder, contents, main=files.TOKENIZER)
+
+
+def refuse_stale_templates(folder: Folder, contents: Contents) -> None:
     for name in stale_templates(folder, contents):
         path = os.path.join(folder, name)
         raise FileExistsError(f"{path} would pass for this tokenizer's template; remove it")
-    return write_folder(folder, contents, main=files.TOKENIZER)
 
 
 def files_for(loaded: Loaded, folder: Folder, inexact: bool = False) -> dict[str, bytes]:

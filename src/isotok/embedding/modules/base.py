@@ -52,7 +52,7 @@ class Padded(Module):
     def arrays(self, samples: Samples) -> Batch:
         """As wide as the library makes them."""
 
-    def padding(self) -> tuple[int, bool]:
+    def padding(self, samples: Samples) -> tuple[int, bool]:
         """The id to pad with, and whether it goes on the left."""
         return 0, False
 
@@ -64,7 +64,7 @@ class Padded(Module):
         batch = self.arrays(samples)
         width = batch["input_ids"].shape[1]
         if missing := self._allowed(width) - width:
-            pad_id, on_left = self.padding()
+            pad_id, on_left = self.padding(samples)
             sides = (0, 0), (missing, 0) if on_left else (0, missing)
             for name, array in batch.items():
                 if array.ndim == 2:

@@ -51,8 +51,8 @@ class Transformer(Padded):
             options["truncation"] = True
         return replace(self, max_length=max_length, options=options)
 
-    def padding(self) -> tuple[int, bool]:
-        request = self.request(Samples([]))
+    def padding(self, samples: Samples) -> tuple[int, bool]:
+        request = self.request(samples)
         return request.pad_id, request.pad_left
 
     def sizes(self, samples: Samples) -> list[int]:
