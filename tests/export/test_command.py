@@ -7,6 +7,7 @@ import pytest
 from support.data import FIXTURES
 from support.exports import export
 from support.fixtures import theirs
+from support.folders import snapshot
 
 from isotok.cli import main
 
@@ -32,6 +33,53 @@ def test_only_force_replaces_another_tokenizer(tmp_path, capsys):
     assert model.read_bytes() == first
     assert run(FIXTURES / "unigram", tmp_path, "--force") == 0
     assert model.read_bytes() != first
+
+
+@pytest.mark.parametrize("name", ["CMakeLists.txt", "port.c", "json.h", "isotok.h"])
+@pytest.mark.parametrize("copied", ["model.isotok", "*"])
+def test_a_copy_of_an_export_does_not_give_an_apps_file_away(tmp_path, capsys, name, copied):
+    (app := tmp_path / "app").mkdir()
+    for path in export(FIXTURES / "wordpiece", tmp_path / "tok", "c").glob(copied):
+        shutil.copy(path, app)
+    (app / name).write_text("the app's own")
+    before = snapshot(app)
+    assert run(FIXTURES / "unigram", app, "--force") == 2
+    assert f"{name} would be replaced" in capsys.readouterr().err
+    assert snapshot(app) == before
+
+
+def test_force_replaces_the_export_of_another_version(tmp_path, monkeypatch):
+    from isotok.export import sources
+
+    read = sources.read
+    with monkeypatch.context() as older:
+        older.setattr(sources, "read", lambda name: read(name) + b"\n")
+        export(FIXTURES / "wordpiece", tmp_path / "old", "c")
+    for path in (tmp_path / "old").iterdir():  # as Git checks them out on Windows
+        path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
+    assert run(FIXTURES / "wordpiece", tmp_path / "old", "--force") == 0
+    new = export(FIXTURES / "wordpiece", tmp_path / "new", "c")
+    assert snapshot(tmp_path / "old") == snapshot(new)
+
+
+def test_force_replaces_a_file_of_the_release_without_lists(tmp_path):
+    from isotok.export import ownership
+
+    package = {
+        "name": "isotok-export",
+        "version": "0.1.0",
+        "description": "A tokenizer that isotok has exported",
+        "type": "module",
+        "main": "./index.js",
+        "types": "./index.d.ts",
+        "sideEffects": False,
+        "engines": {"node": ">=20"},
+    }
+    (tmp_path / "package.json").write_text(json.dumps(package, indent=2) + "\n")
+    ownership.refuse_replacing_others(tmp_path, {"package.json": b"new"}, "js")
+    (tmp_path / "package.json").write_text(json.dumps(package | {"name": "app"}, indent=2) + "\n")
+    with pytest.raises(FileExistsError, match=r"package\.json would be replaced"):
+        ownership.refuse_replacing_others(tmp_path, {"package.json": b"new"}, "js")
 
 
 def test_not_even_force_replaces_the_files_of_an_app(tmp_path, capsys):

@@ -25,8 +25,7 @@ def real(request):
         tok, flags = Tokenizer.from_pretrained(folder), ()
     except SpecError:
         tok, flags = Tokenizer.from_pretrained(folder, as_written=True), ("--as-written",)
-    if tok.engine != "native":
-        pytest.skip("it needs Python")
+    assert tok.engine == "native"
     return folder, flags
 
 

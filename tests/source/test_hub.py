@@ -5,11 +5,13 @@ import os
 import subprocess
 import sys
 
+import huggingface_hub
 import pytest
 from huggingface_hub import constants, scan_cache_dir
 from support.embedding_models import truncation, write_router, write_static_model
 
 from isotok import EmbeddingInputs, Tokenizer
+from isotok.cli import main
 
 MAIN, V2, NEXT = "a" * 40, "b" * 40, "c" * 40
 FAULTS = [
@@ -131,6 +133,58 @@ def test_a_new_commit_is_followed(hub):
     hub.refs["main"] = NEXT
     assert limit(local_files_only=True) == 512
     assert limit() == limit(local_files_only=True) == 600
+
+
+@pytest.fixture
+def resolve():
+    if not hasattr(huggingface_hub, "resolve_revision"):
+        pytest.skip("this huggingface_hub has no resolve_revision")
+    return huggingface_hub.HfApi(constants.ENDPOINT).resolve_revision
+
+
+def test_a_resolved_revision_stays_at_its_commit(hub, resolve):
+    pinned = resolve("acme/model")
+    hub.refs["main"] = NEXT
+    assert (limit(revision=pinned), limit()) == (512, 600)
+    assert embedding(revision=pinned) == (256, "right")
+    assert limit(revision=pinned, local_files_only=True) == 512
+    assert limit(local_files_only=True) == 600
+
+
+def test_a_revision_that_was_resolved_for_another_model_is_its_branch(hub, resolve):
+    pinned = resolve("acme/other")
+    hub.refs["main"] = NEXT
+    assert limit(revision=pinned) == 600
+
+
+def test_convert_takes_the_settings_of_the_tokenizers_commit(hub, tmp_path):
+    hub.after_request = lambda: hub.refs.update(main=NEXT)
+    assert main(["convert", "acme/model", "--out", str(tmp_path / "out")]) == 0
+    assert embedding(tmp_path / "out") == (256, "right")
+
+
+def test_export_takes_the_settings_of_the_tokenizers_commit(hub, tmp_path):
+    pytest.importorskip("isotok._kernel")
+    command = ["export", "acme/model", "--target", "c", "--out", str(tmp_path / "out")]
+    assert main([*command, "--revision", MAIN]) == 0
+    hub.after_request = lambda: hub.refs.update(main=NEXT)
+    assert main(command) == 0  # without --force, only the same files may be written again
+
+
+def test_a_saved_model_loads_from_the_hub(hub, tmp_path):
+    EmbeddingInputs.from_pretrained("acme/model", max_length=9).save_pretrained(tmp_path / "out")
+    paths = (path for path in (tmp_path / "out").iterdir() if path.is_file())
+    hub.commits[V2] = {path.name: path.read_bytes() for path in paths}
+    assert embedding(revision="v2")[0] == embedding(revision="v2", local_files_only=True)[0] == 9
+
+
+@pytest.mark.parametrize("load", [limit, embedding])
+@pytest.mark.parametrize("files", [["model.safetensors"], ["config.json"]])
+def test_a_model_without_a_tokenizer_leaves_a_sound_cache(hub, load, files):
+    hub.commits[MAIN] = {name: hub.commits[MAIN][name] for name in files}
+    with pytest.raises(FileNotFoundError, match=r"has no tokenizer\.json"):
+        load()
+    assert not scan_cache_dir(constants.HF_HUB_CACHE).warnings
 
 
 @pytest.mark.parametrize("has_tokenizer_json", [True, False])

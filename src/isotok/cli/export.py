@@ -3,7 +3,6 @@
 The target js builds WebAssembly, once, and needs the extra [wasm] for that.
 """
 
-import os
 from argparse import ArgumentParser, Namespace
 
 from isotok import saving
@@ -11,6 +10,7 @@ from isotok.cli import FINE, options, output, streams
 from isotok.embedding import EmbeddingInputs
 from isotok.errors import SpecError
 from isotok.runtime.engines import has_kernel
+from isotok.source import Source
 from isotok.tokenizer import from_source
 
 EXAMPLE = "isotok export sentence-transformers/all-MiniLM-L6-v2 --target js --out tokenizer"
@@ -27,35 +27,44 @@ def configure(parser: ArgumentParser) -> None:
 def run(given: Namespace) -> int:
     has_kernel(required=True)
     from isotok import export  # it cannot be imported without the kernel
+    from isotok.export import ownership
 
-    tok = from_source(options.source(given), "auto")
-    contents = export.files(tok, _embedding(given), given.target)
-    _refuse_replacing_an_app(given.out, contents, export.MODEL)
+    source = options.source(given)
+    tok, embedding = from_source(source, "auto"), _embedding(source)
+    contents = export.files(tok, embedding, given.target)
+    ownership.refuse_replacing_others(given.out, contents, given.target)
     if not given.force:
         saving.refuse_replacing(given.out, contents)
     for path in saving.write_folder(given.out, contents, main=export.MODEL):
         print(streams.harmless(path))
+    if not source.is_single_file:
+        _tell_refusals(embedding)
     return FINE
 
 
-def _refuse_replacing_an_app(folder: saving.Folder, contents: saving.Contents, model: str) -> None:
-    """An app has a `package.json` or `CMakeLists.txt` of its own, which no flag should cost it."""
-    if os.path.lexists(os.path.join(folder, model)):
-        return
-    if path := saving.in_the_way(folder, contents):
-        raise FileExistsError(
-            f"{path} would be replaced, but is no part of an export, as there is no {model} "
-            "beside it; give --out a folder of its own"
-        )
-
-
-def _embedding(given: Namespace) -> EmbeddingInputs | str:
+def _embedding(source: Source) -> EmbeddingInputs | str:
     """Most models are not for embedding, so a refusal waits for the call that asks for that."""
-    if os.path.isfile(given.model):
+    if source.is_single_file:
         return "this was exported from a single file, which has no settings for embedding"
     try:
         return EmbeddingInputs.from_pretrained(
-            given.model, revision=given.revision, as_written=given.as_written
+            source.name, revision=source.commit, as_written=source.as_written
         )
     except SpecError as error:
         return f"the model's settings for embedding are unclear, so go without: {error.problem}"
+
+
+def _tell_refusals(embedding: EmbeddingInputs | str) -> None:
+    from isotok.export.embedding_calls import refusals
+
+    if isinstance(embedding, str):
+        streams.tell(f"warning: the export refuses all calls for embedding: {embedding}")
+        return
+    refused = refusals(embedding)
+    for reason in dict.fromkeys(refused.values()):
+        names = [name for name in refused if refused[name] == reason]
+        ways = ("no prompt name" if name is None else f"the prompt {name!r}" for name in names)
+        calls = f"calls for embedding with {' or '.join(ways)}"
+        if len(names) > len(embedding.prompts):
+            calls = "all calls for embedding"
+        streams.tell(f"warning: the export refuses {calls}, as {reason}")

@@ -5,7 +5,7 @@ import re
 from importlib import metadata
 
 from isotok.embedding import EmbeddingInputs
-from isotok.export import sources, wasm
+from isotok.export import ownership, sources, wasm
 from isotok.export.model_file import model_file
 from isotok.tokenizer import Tokenizer
 
@@ -21,8 +21,10 @@ def files(tok: Tokenizer, embedding: EmbeddingInputs | str, target: str) -> dict
     contents = {MODEL: model_file(tok, embedding, sources.layout())}
     contents |= {name: sources.read(f"bindings/{target}/{name}") for name in _COPIED[target]}
     if target == "c":
-        return contents | {"isotok.cpp": sources.runtime()}
-    return contents | {"isotok.wasm": wasm.module(), "package.json": _package()}
+        contents |= {"isotok.cpp": sources.runtime()}
+    else:
+        contents |= {"isotok.wasm": wasm.module(), "package.json": _package()}
+    return ownership.with_list(contents, target)
 
 
 def _package() -> bytes:

@@ -4,8 +4,10 @@ from isotok import _kernel
 from isotok.compile import compile_base, compile_layer
 from isotok.compile.key import base_key
 from isotok.compile.tables import NO_ID, Table
-from isotok.embedding import EmbeddingInputs
+from isotok.embedding import EmbeddingInputs, usual_module
+from isotok.embedding.modules.transformer import Transformer
 from isotok.errors import SpecError
+from isotok.export.embedding_calls import refusals
 from isotok.export.packing import packed
 from isotok.loading.rules import Loaded, load
 from isotok.loading.summary import finishing
@@ -72,16 +74,24 @@ def _defaults(runtime: Runtime) -> Table:
 
 
 def _embedding(inputs: EmbeddingInputs, plain: Loaded) -> Table:
-    runtime, encode = runtime_of(inputs.tokenizer), inputs.tokenizer.encode
-    table = _defaults(runtime)
-    table["prompts"] = [
-        {
-            "name": name,
-            "text": text,
-            "has_control_token": encode(text) != encode(text, literal=True),
-        }
+    refused = {
+        name: {"refusal": f"an export cannot make this input, as {reason}; use Python for it"}
+        for name, reason in refusals(inputs).items()
+    }
+    prompts: list[Table] = [
+        {"name": name, "text": text, **refused.get(name, {})}
         for name, text in inputs.prompts.items()
     ]
+    table: Table = {"prompts": prompts, **refused.get(None, {})}
+    if len(refused) > len(prompts):  # no call is left
+        return table
+    runtime, encode = runtime_of(inputs.tokenizer), inputs.tokenizer.encode
+    for prompt, text in zip(prompts, inputs.prompts.values(), strict=True):
+        prompt["has_control_token"] = encode(text) != encode(text, literal=True)
+    module = usual_module(inputs)
+    table |= _defaults(runtime)
+    table["takes_pairs"] = module.takes_pairs
+    table["pads_pairs_left"] = isinstance(module, Transformer) and module.pads_pairs_left
     if inputs.default_prompt_name is not None:
         table["default_prompt_name"] = inputs.default_prompt_name
     if inputs.max_length is not None and inputs.max_length < _NO_LIMIT:

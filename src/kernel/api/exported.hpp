@@ -29,7 +29,7 @@ class Exported {
  public:
   struct Prompt {
     std::string name, text;
-    bool has_control_token;
+    const Table& table;
   };
 
   // A call with nothing left open. The Machine's results refer to it.
@@ -46,8 +46,8 @@ class Exported {
         embedding_(file_->root.child("embedding")),
         machine_(start(plain_.child("tables"))) {
     for (const Table& prompt : embedding_.list("prompts"))
-      prompts_.push_back({std::string(prompt.text("name")), std::string(prompt.text("text")),
-                          prompt.flag("has_control_token")});
+      prompts_.push_back(
+          {std::string(prompt.text("name")), std::string(prompt.text("text")), prompt});
   }
 
   const Machine& machine() const { return machine_; }
@@ -123,20 +123,23 @@ class Exported {
 
   // It has tables of its own only if the model's settings change the tokenizer, as casing does.
   const Machine& embedding_machine() const {
-    if (embedding_.has("refusal")) refuse(embedding_.text("refusal"));
     if (!embedding_.has("tables")) return machine_;
     return embedding_machine_.get([&] { return start(embedding_.child("tables")); });
   }
 
   Plan plan_for(const Call& call) const {
     if (!call.for_embedding) return {machine_, request_for(call, defaults_), ""};
-    const Machine& machine = embedding_machine();
-    Request request = request_for(call, Defaults(embedding_));
+    const std::string_view prompt = prompt_for(call);
+    if (call.pair && !embedding_.flag("takes_pairs"))
+      refuse("found a pair, but this model takes single texts");
+    Defaults defaults(embedding_);
+    if (call.pair && embedding_.flag("pads_pairs_left")) defaults.pad_left = true;
+    Request request = request_for(call, defaults);
     if (!call.max_length && embedding_.has("max_length"))
       request.max_length = embedding_.number("max_length");
     if (call.pad_length)
       request.max_length = std::min(request.max_length.value_or(SIZE_MAX), *call.pad_length);
-    return {machine, std::move(request), prompt_for(call)};
+    return {embedding_machine(), std::move(request), prompt};
   }
 
   static Request request_for(const Call& call, const Defaults& defaults) {
@@ -154,16 +157,25 @@ class Exported {
             .pad_id = call.pad_id.value_or(defaults.pad_id)};
   }
 
+  // Refuses the calls that isotok/export/embedding_calls.py has found to need Python. A prompt's
+  // name also chooses a task, so each has a verdict of its own.
   std::string_view prompt_for(const Call& call) const {
-    if (!call.prompt_name && !embedding_.has("default_prompt_name")) return "";
-    std::string_view name =
-        call.prompt_name ? *call.prompt_name : embedding_.text("default_prompt_name");
+    const bool is_named = call.prompt_name && !prompts_.empty();
+    const Prompt* prompt = is_named ? &named(*call.prompt_name) : nullptr;
+    const Table& verdict = prompt ? prompt->table : embedding_;
+    if (verdict.has("refusal")) refuse(verdict.text("refusal"));
+    if (!prompt && !embedding_.has("default_prompt_name")) return "";
+    if (!prompt) prompt = &named(embedding_.text("default_prompt_name"));
+    if (call.literal && prompt->table.flag("has_control_token"))
+      refuse("the prompt '", prompt->name,
+             "' holds a control token, which literal would make plain text");
+    return prompt->text;
+  }
+
+  const Prompt& named(std::string_view name) const {
     std::string known;
     for (const Prompt& prompt : prompts_) {
-      if (prompt.name == name && call.literal && prompt.has_control_token)
-        refuse("the prompt '", name,
-               "' holds a control token, which literal would make plain text");
-      if (prompt.name == name) return prompt.text;
+      if (prompt.name == name) return prompt;
       known += (known.empty() ? "'" : ", '") + prompt.name + "'";
     }
     refuse("there is no prompt '", name, "'; this model has ", known);

@@ -71,7 +71,8 @@ enum {
   ISOTOK_NO_TEMPLATE = 1 << 0, /* leave out what the template adds, such as [CLS] */
   ISOTOK_LITERAL = 1 << 1,     /* no text gives a special id: for text that you do not trust */
   /* As sentence-transformers prepares a text: with the model's casing and default prompt, and cut
-   * to its limit, or to `max_length` in place of that. A row is also cut to `pad_length`. */
+   * to its limit, or to `max_length` in place of that. A row is also cut to `pad_length`.
+   * Where the model does more, as with a chat template, the call gives ISOTOK_BAD_ARGUMENT. */
   ISOTOK_EMBEDDING = 1 << 2,
   ISOTOK_UTF16_OFFSETS = 1 << 3, /* offsets count UTF-16 units, not bytes */
   /* Which text of a pair is cut; by default the longer one. */

@@ -23,6 +23,7 @@ export interface CountOptions {
   /**
    * As sentence-transformers prepares a text: with the model's casing and default prompt, and cut
    * to its limit, or to `maxLength` in place of that. A row is also cut to `padLength`.
+   * Where the model does more, as with a chat template, the call throws.
    */
   embedding?: boolean;
   /** Put this one of `prompts` first. It implies `embedding`. */
