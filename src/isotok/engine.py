@@ -69,6 +69,14 @@ class Engine(Protocol):
     ) -> list[int]:
         """The number of ids of each text, or `limit` where that is less."""
 
+    def count_block(
+        self, text: str, start: int, ends: bool, add_special_tokens: bool, specials: int, /
+    ) -> tuple[int, int]:
+        """The number of ids from `start`, which is 0 or a seam, and where counting stopped.
+
+        That is the end if the text `ends` here, else a late seam, or `start` if there is none.
+        """
+
     def encoder(self, request: Request) -> Encoder:
         """The request must not change afterwards."""
 

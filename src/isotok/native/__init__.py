@@ -33,6 +33,7 @@ class NativeEngine:
         # The kernel's own methods, as a short call cannot afford one more in Python.
         self.encode, self.vocab = machine.encode, machine.vocab
         self.token, self.token_id = machine.token, machine.token_id
+        self.count_block = machine.count_block
         decoding = decoder or machine
         self.decode, self.join = decoding.decode, decoding.join
         self.token_bytes = decoding.token_bytes

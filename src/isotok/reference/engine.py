@@ -51,6 +51,12 @@ class ReferenceEngine:
         counts = map(len, self._each_ids(texts, add_special_tokens, specials))
         return [count if limit is None else min(count, limit) for count in counts]
 
+    def count_block(
+        self, text: str, start: int, ends: bool, add_special_tokens: bool, specials: int, /
+    ) -> tuple[int, int]:
+        """It knows no seams, so it waits for the whole text."""
+        return (len(self.encode(text, add_special_tokens, specials)), len(text)) if ends else (0, 0)
+
     def encoder(self, request: Request) -> ReferenceEncoder:
         return ReferenceEncoder(self, request)
 

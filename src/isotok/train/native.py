@@ -7,6 +7,7 @@ import numpy as np
 from isotok._kernel import Trainer
 from isotok.compile import compile_words
 from isotok.compile.tables import Strings, Table, code_points
+from isotok.reading.rounds import in_rounds
 from isotok.train.recipe import Recipe
 from isotok.train.texts import Blocks, Text
 from isotok.unicode.byte_symbols import SYMBOLS, from_symbols
@@ -56,13 +57,4 @@ def _count(trainer: Trainer, texts: Iterable[Text]) -> None:
 
 
 def _count_blocks(trainer: Trainer, blocks: Iterable[str], number: int) -> None:
-    """The kernel stops where a cut changes no word, and the rest is held for the next round."""
-    held, start, left_over = "", 0, 0
-    for block in blocks:
-        held += block
-        if len(held) < 2 * left_over:  # a text with no cuts is not searched again and again
-            continue
-        if stop := trainer.count_block(held, number, start, False):
-            held, start = held[stop - 1 :], 1  # place 0 would pass for the start of the text
-        left_over = len(held)
-    trainer.count_block(held, number, start, True)
+    in_rounds(blocks, lambda text, start, ends: trainer.count_block(text, number, start, ends))

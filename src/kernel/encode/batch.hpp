@@ -18,6 +18,8 @@ struct Options {
   const Frame* frame = nullptr;
   // The texts are the words of others, and nothing but all ids is asked for.
   bool are_words = false;
+  // The part of a lone text to encode, between its ends or seams. `enough` must not be set.
+  size_t from = 0, to = SIZE_MAX;
 };
 
 // All that a call runs on.
@@ -158,15 +160,15 @@ class Batch {
   [[gnu::always_inline]] void each_part_of(size_t index, Work& work, auto take) const {
     const Text& text = texts_[index];
     bool divisible = !options_.details && options_.enough == SIZE_MAX;
-    size_t from = 0;
-    while (divisible && text.size - from > 2 * kUnitsPerPart) {
+    size_t from = options_.from, to = std::min(options_.to, text.size);
+    while (divisible && to - from > 2 * kUnitsPerPart) {
       size_t seam;
       naming_text(text.number,
-                  [&] { seam = pipeline_.next_seam(text, from + kUnitsPerPart, text.size, work); });
-      if (seam == text.size || seam <= from) break;
+                  [&] { seam = pipeline_.next_seam(text, from + kUnitsPerPart, to, work); });
+      if (seam == to || seam <= from) break;
       take(Part{index, std::exchange(from, seam), seam});
     }
-    take(Part{index, from, text.size});
+    take(Part{index, from, to});
   }
 
   // The first part of each task, and the end.

@@ -85,6 +85,33 @@ class PyMachine {
     return std::move(counts.list);
   }
 
+  // See `Engine.count_block`.
+  nb::tuple count_block(nb::handle object, size_t start, bool ends, bool add_special_tokens,
+                        int specials) const {
+    constexpr size_t kTail = 64 << 10;  // the last units, in which a seam is sought
+    Text text = text_of(object, 0);
+    Runner runner = this->runner(specials);
+    Options options = machine.plain_options(add_special_tokens, specials_of(specials));
+    options.only_count = true;
+    options.from = options.to = std::min(start, text.size);
+    auto space = runner.pool.borrow();
+    size_t count = 0;
+    without_gil(text.size, [&] {
+      if (ends) {
+        options.to = text.size;
+      } else {
+        if (text.size - options.from <= kTail) return;
+        space->work.poll = &runner.poll;
+        size_t seam = runner.pipeline.next_seam(text, text.size - kTail, text.size, space->work);
+        if (seam == text.size || seam <= options.from) return;
+        options.to = seam;
+      }
+      Batch(runner, {&text, 1}, options).encode(*space, space->encoded);
+      count = space->encoded.length(0);
+    });
+    return nb::make_tuple(count, options.to);
+  }
+
   nb::object decode(nb::handle ids, int options) const {
     auto buffers = machine.decode_buffers.borrow();
     read_ids(ids, buffers->ids);

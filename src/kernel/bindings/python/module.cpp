@@ -63,6 +63,7 @@ void bind_machine(nb::module_& module) {
       .def("encode", &PyMachine::encode, arg().none(), arg(), arg())
       .def("encode_flat", &PyMachine::encode_flat)
       .def("count", &PyMachine::count, arg(), arg(), arg(), arg(), arg().none())
+      .def("count_block", &PyMachine::count_block)
       .def("decode", &PyMachine::decode)
       .def("join", &PyMachine::join, arg().none())
       .def("token_bytes", &PyMachine::token_bytes, arg().none())
