@@ -103,7 +103,7 @@ def shares(model, files, scratch):
     from isotok.corpus.encoder import Encoder
     from isotok.corpus.folder import Folder
     from isotok.corpus.options import Options
-    from isotok.reading.finding import Rules
+    from isotok.reading.kinds import Rules
     from isotok.reading.readers import reader_of
 
     seconds, options, folder = Counter(), Options(), Folder(scratch / "shares")
@@ -129,7 +129,7 @@ def shares(model, files, scratch):
                 yield table
 
     with folder.locked(), step("writing"):
-        found = inputs.find(map(str, files), Rules(), folder.path)
+        found = inputs.find(list(map(str, files)), Rules(), folder.path)
         folder.describe(*writers.write_parquet(folder, "all", tables(found)))
     print("CPU time:", ", ".join(f"{k} {v / seconds.total():.0%}" for k, v in seconds.items()))
 

@@ -11,52 +11,12 @@ from threading import Thread
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from support.corpus import MODEL, ids_in, ids_of, json_lines, save
-
-from isotok import Tokenizer, train
+from support.corpus import FLAGS, MODEL, json_lines, save
 
 TEXTS = ["Größe, so; it\tis", 'the "lamp"']
 ROWS = [{"id": number, "text": text} for number, text in enumerate(TEXTS)]
 CSV = 'id,text\n1,"Größe, so; it\tis"\n2,"the ""lamp"""\n'
-FLAGS = {
-    "count": [MODEL, "--json"],
-    "chunk": [MODEL, "--jsonl", "--max-tokens", 999],
-    "train": ["--vocab-size", 999, "--no-split", "--quiet", "--out", "out"],
-    "corpus": [MODEL, "--out", "out"],
-}
-
-
-@pytest.fixture(autouse=True)
-def in_scratch(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-@pytest.fixture(params=FLAGS)
-def command(request):
-    return request.param
-
-
-@pytest.fixture
-def assert_reads(isotok, command, tmp_path):
-    """Returns the messages."""
-
-    def check(texts, *arguments, stdin=b""):
-        status, output, errors = isotok(command, *FLAGS[command], *arguments, stdin=stdin)
-        assert status == 0, errors
-        if command == "count":
-            assert sum(row["tokens"] for row in json.loads(output)) == sum(map(len, ids_of(texts)))
-        elif command == "chunk":
-            assert [json.loads(line)["text"] for line in output.splitlines()] == list(
-                map(str.strip, texts)
-            )
-        elif command == "train":
-            learnt = train(texts, 999, split=None).get_vocab()
-            assert Tokenizer.from_pretrained("./out").get_vocab() == learnt
-        else:
-            assert ids_in(tmp_path / "out") == ids_of(texts)
-        return errors
-
-    return check
+pytestmark = pytest.mark.usefixtures("in_scratch")
 
 
 @pytest.mark.parametrize(
@@ -179,11 +139,49 @@ def test_the_limit_of_csv_is_left_alone(isotok, tmp_path):
     assert csv.field_size_limit() == 131_072
 
 
-def test_what_is_being_printed_is_no_input(tmp_path):
-    save(tmp_path / "a.md", b"a")
-    with open("counts.log", "w") as output:
-        subprocess.run([sys.executable, "-m", "isotok", "count", MODEL, "."], stdout=output)
-    assert (tmp_path / "counts.log").read_text() == "1\t./a.md\n1\ttotal\n"
+def test_quotes_that_could_be_read_in_two_ways(isotok, assert_reads, command, tmp_path):
+    file = save(tmp_path / "a.tsv", b'id\ttext\n1\t"one\n2\ttwo\n3\t5"\n')
+    status, _, errors = isotok(command, *FLAGS[command], file)
+    assert status == 2
+    assert "a.tsv: line 2: a quote joins 3 lines that could also be rows" in errors
+    assert_reads(['"one', "two", '5"'], file, "--quoting", "none")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "flags"),
+    [
+        ("a.csv", CSV, "--quoting double"),
+        ("a.csv", CSV.replace('""lamp""', r"\"lamp\""), "--quoting backslash"),
+        ("a.csv", CSV.partition("\n")[2], "--column 2"),
+        ("a.txt", CSV.partition("\n")[2], "--column 2"),
+        ("a.tsv.gz", '\ufeff\n"Größe, so; it\tis"\t1\r\nthe "lamp"\t2', "--column 1"),
+    ],
+)
+def test_stated_tables(assert_reads, tmp_path, name, content, flags):
+    assert_reads(TEXTS, save(tmp_path / name, content.encode()), *flags.split())
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "flags", "cause"),
+    [
+        ("a.csv", b"1;a\n", "--column 2", "--column is 2, but the first row has only 1"),
+        (
+            "a.csv",
+            b"1,a\n2,b, c\n",
+            "--column 2",
+            "line 2: found 3 values, but the first row has 2",
+        ),
+        ("a.tsv", b'"a\t1\nb\t2"\n', "--column 1", "line 1: a quote joins 2 lines"),
+        ("a.md", b"a", "--column 1", "no input is a .csv or .tsv file"),
+        ("a.csv", b"a", "--column 1 --field a", "leave out --field"),
+        ("a.csv", b"a", "--column 0", "1 or more"),
+    ],
+)
+def test_a_column_that_does_not_fit(isotok, command, tmp_path, name, data, flags, cause):
+    save(tmp_path / "in" / name, data)
+    status, _, errors = isotok(command, *FLAGS[command], "in", *flags.split())
+    assert status == 2
+    assert cause in errors
 
 
 def test_only_parquet_needs_arrow(tmp_path):

@@ -142,15 +142,15 @@ def test_a_dangling_link_is_an_error(tree, argument):
     assert "sub/gone: a link to nowhere, which does not exist" in errors
 
 
-def test_other_links_are_followed_but_not_in_a_circle(tree, tmp_path):
+def test_other_links_are_followed_on_request_but_not_in_a_circle(tree, tmp_path):
     save(tmp_path / "links/.unused.txt", b"")
     (tmp_path / "links/.#lock").symlink_to("nowhere")
     (tmp_path / "links/file.txt").symlink_to(tree / "a.txt")
     (tmp_path / "links/folder").symlink_to(tree / "sub")
-    assert corpus(tree / "out", tmp_path / "links").status == 0
+    assert corpus(tree / "out", tmp_path / "links", "--follow-links").status == 0
     assert ids_in(tree / "out") == ids_of(["a.txt", "sub/[d].txt", "sub/c.txt"])
     (tree / "sub/up").symlink_to(tmp_path / "links")
-    errors = corpus(tree / "other", tmp_path / "links").errors
+    errors = corpus(tree / "other", tmp_path / "links", "--follow-links").errors
     assert "links/folder/up: a link to a folder that it is in" in errors
 
 

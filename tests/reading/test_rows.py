@@ -10,14 +10,16 @@ import pytest
 
 from isotok.reading import json_values
 from isotok.reading.documents import texts_of
-from isotok.reading.finding import Rules, find
+from isotok.reading.files import Dialect
+from isotok.reading.finding import find
+from isotok.reading.kinds import Rules
 
 
 @pytest.fixture
 def read(tmp_path):
-    def read(name, content, field="text"):
+    def read(name, content, field="text", **dialect):
         (tmp_path / name).write_bytes(content.encode())
-        (file,) = find(str(tmp_path / name), Rules(field)).files
+        (file,) = find([str(tmp_path / name)], Rules(field, dialect=Dialect(**dialect))).files
         return list(texts_of(file, field))
 
     return read
@@ -59,6 +61,12 @@ def test_tables(read, content):
         ("a.csv", "id,text\n1, a \n2,\n", [" a ", ""]),
         ("a.csv", "id, Text \n1,a\n2, b\n", ["a", " b"]),
         ("a.csv", 'text\n""\n" "\na;b\ntext\n', ["", " ", "a;b", "text"]),
+        ("a.csv", "text\nText; a word\nsecond; row\n", ["Text; a word", "second; row"]),
+        ("a.csv", "Text\ntext; a word\nb\n", ["text; a word", "b"]),
+        ("a.csv", "text\na|text\nb|c\n", ["a|text", "b|c"]),
+        ("a.csv", "text\r\r\nText;a\r\r\nb;c\r\r\n", ["Text;a", "b;c"]),
+        ("a.tsv", "text\nText, a word\nb, c\n", ["Text, a word", "b, c"]),
+        ("a.tsv", '"id"\t"text"\n1\t"a\n2\tb"\n', ["a\n2\tb"]),
         ("a.tsv", "text\na, b\n", ["a, b"]),
         ("a.tsv", 'id\ttext\n1\t"Hi" she said\n2\t"a\nb"\n', ['"Hi" she said', "a\nb"]),
         ("a.csv", "id,text\n", []),
@@ -85,6 +93,16 @@ def test_texts_stay_as_they_are(read, name, content, texts):
         ("a.csv", "word\nsome\ntext\nhere\n", "the columns are 'word'"),
         ("a.csv", "Text,TEXT\na,b\n", "more than one column is named 'text'"),
         ("a.csv", "text\na, b\n", "line 2: found 2 values, but the header has 1"),
+        ("a.csv", "text\nText, a word\nb, c\n", "line 2: found 2 values, but the header has 1"),
+        ("a.csv", "text\n\nText; a word\nb; c\n", "line 1 may be the header of one column"),
+        ("a.csv", "Text\ntext;a\nb;c\n", "line 1 may be the header of one column"),
+        ("a.tsv", 'text\n"a\n\nb\nc"\n', "line 2: a quote joins 4 lines"),
+        ("a.tsv", 'id\ttext\r1\t"a\r2\tb "c" d\r', "line 2: a quote joins 2 lines"),
+        ("a.tsv", 'id\ttext\n1\t"a"\n2\t"Hi" she said\n', "line 3: some values are in quotes"),
+        ("a.tsv", 'id\ttext\n1\t"open\n', "pass --quoting none"),
+        ("a.csv", 'id,text\n1,"a \\"b\\" c"\n', "pass --quoting backslash"),
+        ("a.csv", 'id,text\n1,"5\\""\n2,",b"\n', "pass --quoting backslash"),
+        ("a.tsv", "1\ta\n2\tb\n", "--column N reads a table without a header"),
         ("a.csv", "id,text\n1,a\n2,b,\n", "line 3: found 3 values"),
         ("a.tsv", 'id\ttext\n1\t"open\n2\tb\n', "line 2: invalid CSV: a quote that is not closed"),
         ("a.json", '[{"text": "a"},\n]', "line 2: invalid JSON: a comma after the last item"),
@@ -134,9 +152,25 @@ def test_what_the_csv_module_writes(read):
     for _ in range(300):
         texts, written = random_texts(random), io.StringIO()
         quoting = random.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
-        writer = csv.writer(written, delimiter=random.choice(",;\t|"), quoting=quoting)
+        separator = random.choice(",;\t|")
+        writer = csv.writer(written, delimiter=separator, quoting=quoting)
         writer.writerows([("id", "text"), *enumerate(texts)])
-        assert read("a.csv", written.getvalue()) == texts
+        assert read("a.csv", written.getvalue(), quoting="double") == texts
+        if separator != "\t" or quoting == csv.QUOTE_ALL:
+            assert read("a.csv", written.getvalue()) == texts
+
+
+def test_what_spark_writes(read):
+    def spelled(text):
+        if text and not re.search('[",\r\n]', text):
+            return text
+        return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+    random = Random(0)
+    for _ in range(300):
+        texts = random_texts(random)
+        rows = "".join(f"1,{spelled(text)},{spelled(text[::-1])}\n" for text in texts)
+        assert read("a.csv", f"id,text,more\n{rows}", quoting="backslash") == texts
 
 
 def test_an_array_wherever_its_reads_end(read, monkeypatch):

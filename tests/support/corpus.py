@@ -17,6 +17,12 @@ from support.data import FIXTURES
 from support.fixtures import theirs
 
 MODEL = FIXTURES / "chat-bpe"
+FLAGS = {  # for each command that reads input
+    "count": [MODEL, "--json"],
+    "chunk": [MODEL, "--jsonl", "--max-tokens", 999],
+    "train": ["--vocab-size", 999, "--no-split", "--quiet", "--out", "out"],
+    "corpus": [MODEL, "--out", "out"],
+}
 _WORDS = ["the", "light", "Größe", "灯台", "🙂", '"so"', "a,b", "\\n", "<|end|>", "007", "\u2028"]
 
 

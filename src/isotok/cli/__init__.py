@@ -37,6 +37,11 @@ _INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports these signals
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if sys.stderr is None:  # closed; `print` would put messages among the data
+        sys.stderr = open(os.devnull, "w", encoding="utf-8")  # noqa: SIM115
+    if sys.stdout is None:
+        streams.tell("standard output: it is closed")
+        return BAD_INPUT
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape", newline="")
     try:
@@ -45,13 +50,25 @@ def main(arguments: Sequence[str] | None = None) -> int:
             status = _run(list(sys.argv[1:] if arguments is None else arguments))
         sys.stdout.flush()
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # for the flush at exit
         return _PIPE_CLOSED
     except KeyboardInterrupt:
         return _INTERRUPTED
     except (OSError, ValueError, ImportError) as error:
         streams.tell(_explained(error))
         return FOUND if isinstance(error, SpecError) else BAD_INPUT
+    except MemoryError:
+        streams.tell("out of memory")
+        return BAD_INPUT
+    except RecursionError:
+        streams.tell("the input is nested too deeply")
+        return BAD_INPUT
+    except RuntimeError as error:
+        if "can't start new thread" not in str(error):  # it has no class of its own
+            raise
+        streams.tell("out of memory or of threads; try fewer with --threads")
+        return BAD_INPUT
+    finally:
+        streams.settle()
     return status
 
 

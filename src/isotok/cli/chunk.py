@@ -13,7 +13,6 @@ from isotok.embedding import EmbeddingInputs, chunks, files, of_tokenizer, prepa
 from isotok.errors import SpecError
 from isotok.reading.documents import texts_of
 from isotok.reading.files import Kind
-from isotok.reading.finding import Rules
 from isotok.tokenizer import from_source
 
 EXAMPLE = "isotok chunk sentence-transformers/all-MiniLM-L6-v2 docs --jsonl > chunks.jsonl"
@@ -50,7 +49,7 @@ def run(given: Namespace) -> int:
     if max_tokens > (model.max_length or max_tokens):
         message = f"--max-tokens is {max_tokens}, but the model takes only {model.max_length}"
         warnings.warn(message, stacklevel=1)
-    found = inputs.checked(given.files, Rules(given.field, given.whole, json_may_be_text=True))
+    found = inputs.checked(given.files, inputs.rules(given, json_may_be_text=True))
     is_one_text = found.is_one_file and found.files[0].kind is Kind.TEXT
     is_bare = is_one_text and not given.jsonl
     structures = [given.structure or structure_of(file.path) for file in found.files]

@@ -10,7 +10,7 @@ from typing import Any
 from isotok.cli import FINE, inputs, options, streams
 from isotok.corpus.options import Options
 from isotok.reading.files import Kind
-from isotok.reading.finding import DEFAULT_FIELD, Rules
+from isotok.reading.kinds import DEFAULT_FIELD
 from isotok.runtime import engines
 from isotok.tokenizer import from_source
 
@@ -36,7 +36,12 @@ def configure(parser: ArgumentParser) -> None:
     )
     options.add_encoding(parser)
     add("--eos", action="store_true", help="append the end token to each row")
-    add("--chunk", metavar="N", type=_positive, help="a row for each chunk of at most N tokens")
+    add(
+        "--chunk",
+        metavar="N",
+        type=options.positive,
+        help="a row for each chunk of at most N tokens",
+    )
     add("--overlap", metavar="N", type=options.natural, default=0, help="tokens that chunks share")
     inputs.add_structure_flags(parser)
     add("--skip-bad", action="store_true", help="list bad rows in a file and go on")
@@ -47,7 +52,7 @@ def configure(parser: ArgumentParser) -> None:
         default=default.shard_size,
         help="bytes of input for each shard, such as 500K or 1G; default: 128M",
     )
-    add("--threads", metavar="N", type=_positive, help="default: one for each core")
+    add("--threads", metavar="N", type=options.positive, help="default: one for each core")
     add(
         "--ray",
         metavar="ADDRESS",
@@ -56,12 +61,6 @@ def configure(parser: ArgumentParser) -> None:
         help="run on this Ray cluster, or on a new local instance",
     )
     options.add_json(parser, "the summary as an object")
-
-
-def _positive(text: str) -> int:
-    if not text.isdecimal() or not int(text):
-        raise ArgumentTypeError(f"{text!r} is not a whole number of 1 or more")
-    return int(text)
 
 
 def _size(text: str) -> int:
@@ -78,7 +77,7 @@ def run(given: Namespace) -> int:
     from isotok.corpus.results import BAD_ROWS
     from isotok.corpus.run import tokenize
 
-    rules = Rules(given.field, given.whole, txt=Kind.LINES)
+    rules = inputs.rules(given, txt=Kind.LINES)
     given.field = DEFAULT_FIELD if given.field is None else given.field
     names = (name.strip() for listed in given.keep for name in listed.split(","))
     given.keep = tuple(dict.fromkeys(filter(None, names)))

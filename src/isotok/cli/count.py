@@ -2,11 +2,14 @@
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
+from itertools import takewhile
+from math import inf
 
 from isotok.cli import FINE, inputs, options, streams
-from isotok.reading.documents import texts_of
-from isotok.reading.files import File
-from isotok.reading.finding import Rules
+from isotok.reading.documents import blocks_of, texts_of
+from isotok.reading.files import File, Kind
+from isotok.reading.rounds import in_rounds
+from isotok.tokenizer import Tokenizer, runtime_of
 
 EXAMPLE = "isotok count openai-community/gpt2 README.md docs 'data/*.jsonl'"
 _BATCH_CHARACTERS = 2**22
@@ -25,9 +28,11 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(given: Namespace) -> int:
     tok = options.tokenizer(given)
-    found = inputs.checked(given.files, Rules(given.field, given.whole, json_may_be_text=True))
+    found = inputs.checked(given.files, inputs.rules(given, json_may_be_text=True))
 
     def count(file: File) -> int:
+        if file.kind is Kind.TEXT:
+            return _count_text(tok, blocks_of(file), given)
         total, limit = 0, given.limit
         for texts in _batches(texts_of(file, found.field)):
             total += sum(
@@ -46,6 +51,24 @@ def run(given: Namespace) -> int:
         for name, tokens in [*counts, ("total", sum(tokens for _, tokens in counts))]:
             print(f"{tokens}\t{streams.on_one_line(name)}")
     return FINE
+
+
+def _count_text(tok: Tokenizer, blocks: Iterator[str], given: Namespace) -> int:
+    """The count of the whole text, of which only the part since the last seam is held."""
+    runtime, total = runtime_of(tok), 0
+    how = given.add_special_tokens, runtime.specials(given.literal)
+    limit = inf if given.limit is None else given.limit
+
+    def take(text: str, start: int, ends: bool) -> int:
+        nonlocal total
+        if total >= limit:
+            return start
+        count, stop = runtime.engine.count_block(text, start, ends, *how)
+        total += count
+        return stop
+
+    in_rounds(takewhile(lambda _: total < limit, blocks), take)
+    return int(min(total, limit))
 
 
 def _batches(texts: Iterator[str]) -> Iterator[list[str]]:

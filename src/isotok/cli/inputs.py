@@ -1,15 +1,14 @@
 """The input of the commands that read documents."""
 
-import os
-import sys
-from argparse import ArgumentParser
+from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
+from isotok.cli import options
 from isotok.reading import finding
 from isotok.reading.base import PATIENCE
-from isotok.reading.files import File
+from isotok.reading.files import Dialect, File, Kind
+from isotok.reading.kinds import DEFAULT_FIELD, Rules
 from isotok.reading.readers import reader_of
 from isotok.reading.stores import STANDARD_INPUT
 
@@ -24,11 +23,34 @@ def add_flags(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--field",
         metavar="NAME",
-        help=f"the column or key with the text; default: {finding.DEFAULT_FIELD}",
+        help=f"the column or key with the text; default: {DEFAULT_FIELD}",
     )
     parser.add_argument(
         "--whole", action="store_true", help="read every file as one text, also JSON and CSV"
     )
+    parser.add_argument(
+        "--column",
+        metavar="N",
+        type=options.positive,
+        help="the column with the text, from 1, in tables without a header",
+    )
+    parser.add_argument(
+        "--quoting",
+        choices=("double", "backslash", "none"),
+        help='how tables write a quote: as "" or \\" within quotes, or as plain text',
+    )
+    parser.add_argument(
+        "--follow-links",
+        action="store_true",
+        help="also follow links that lead out of the inputs, or to something hidden",
+    )
+
+
+def rules(given: Namespace, txt: Kind = Kind.TEXT, json_may_be_text: bool = False) -> Rules:
+    if given.column and (given.whole or given.field is not None):
+        raise ValueError("--column is for tables without a header; leave out --field and --whole")
+    dialect = Dialect(given.quoting, given.column)
+    return Rules(given.field, given.whole, txt, json_may_be_text, given.follow_links, dialect)
 
 
 def add_structure_flags(parser: ArgumentParser) -> None:
@@ -44,26 +66,13 @@ def add_structure_flags(parser: ArgumentParser) -> None:
     )
 
 
-def checked(arguments: Sequence[str], rules: finding.Rules, out: str | None = None) -> Inputs:
+def checked(arguments: Sequence[str], rules: Rules, out: finding.Output | None = None) -> Inputs:
     """A mistyped path or a file that is wrong as a whole should not cost any work."""
-    found: list[File] = []
-    for argument in arguments or [STANDARD_INPUT]:
-        files, is_one_file = finding.find(argument, rules, out)
-        files = [file for file in files if is_one_file or not _is_our_output(file)]
-        finding.require_input(argument, files, rules.field)
-        found += files
+    found, is_one_file = finding.find(arguments or [STANDARD_INPUT], rules, out)
     finding.warn_of_left_out(found, rules.field)
-    field = finding.DEFAULT_FIELD if rules.field is None else rules.field
+    field = DEFAULT_FIELD if rules.field is None else rules.field
     files = [file for file in found if file.kind]
     for file in files:
         if not file.is_stream:
             reader_of(file, field).check(PATIENCE)
-    return Inputs(files, field, is_one_file and len(arguments) <= 1)
-
-
-def _is_our_output(file: File) -> bool:
-    """`isotok chunk MODEL . > chunks.jsonl` would otherwise never end."""
-    with suppress(OSError):  # standard output may be no file at all
-        output = os.fstat(sys.stdout.fileno())
-        return not file.store.scheme and os.path.samestat(os.stat(file.path), output)
-    return False
+    return Inputs(files, field, is_one_file)

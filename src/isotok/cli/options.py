@@ -51,6 +51,12 @@ def natural(text: str) -> int:
     return int(text)
 
 
+def positive(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise ArgumentTypeError(f"{text!r} is not a whole number of 1 or more")
+    return int(text)
+
+
 def source(options: Namespace) -> Source:
     """The files of the MODEL argument."""
     if os.path.exists(options.model) and not os.path.isdir(options.model):

@@ -1,10 +1,13 @@
 """Text in and out of a command: UTF-8 whatever the locale, and line ends left as they are."""
 
 import json
+import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 
-STANDARD_INPUT = "-"
+from isotok.reading.stores import STANDARD_INPUT as STANDARD_INPUT
+from isotok.reading.stores import standard_input
 
 _CONTROLS = {
     code: f"\\x{code:02x}" for code in (*range(0x20), *range(0x7F, 0xA0)) if chr(code) not in "\n\t"
@@ -16,7 +19,7 @@ def name_of(path: str) -> str:
 
 
 def read_bytes(path: str) -> bytes:
-    return sys.stdin.buffer.read() if path == STANDARD_INPUT else Path(path).read_bytes()
+    return standard_input().read() if path == STANDARD_INPUT else Path(path).read_bytes()
 
 
 def read_text(path: str) -> str:
@@ -53,7 +56,17 @@ def print_json(value: object) -> None:
 
 
 def tell(message: str) -> None:
-    print(f"isotok: {harmless(message)}", file=sys.stderr)
+    with suppress(OSError):  # there is nowhere else to say it
+        print(f"isotok: {harmless(message)}", file=sys.stderr)
+
+
+def settle() -> None:
+    """Drop what cannot be written, or Python's own flush at exit would fail and set the status."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def with_flags(error: Exception) -> str:

@@ -12,9 +12,9 @@ from isotok.loading.rules import load
 from isotok.loading.save import files_for
 from isotok.reading.documents import texts_of
 from isotok.reading.files import File, Kind
-from isotok.reading.finding import Rules
+from isotok.reading.finding import Output
 from isotok.reading.whole import pieces_of
-from isotok.source import Source
+from isotok.source import Source, files
 from isotok.source.files import TOKENIZER
 from isotok.tokenizer import runtime_of
 from isotok.train import recipe, texts
@@ -71,7 +71,7 @@ def run(given: Namespace) -> int:
     # A refusal should come before the work. Only what this recipe can give again must wait.
     earlier = chosen.source_like(out / TOKENIZER, wanted)
     output.check(given, _files(given, earlier), earlier)
-    found = inputs.checked(given.files, Rules(given.field, given.whole), given.out)
+    found = inputs.checked(given.files, inputs.rules(given), Output(given.out, _is_of_tokenizer))
     tok = run_training(
         chosen,
         _texts(found),
@@ -92,6 +92,11 @@ def _files(given: Namespace, source: Source) -> dict[str, bytes]:
     loaded = load(source)
     for_dlib = {dlib.FILE_NAME: dlib.write(loaded.spec)} if given.preset else {}
     return files_for(loaded, given.out) | for_dlib
+
+
+def _is_of_tokenizer(path: str) -> bool:
+    is_known = path in (*files.NAMES, *files.COMPANIONS) or path.endswith(".jinja")
+    return is_known or bool(files.vocabularies([path]))
 
 
 def _require_writable(out: Path) -> None:

@@ -21,7 +21,7 @@ def checksums(files: Sequence[File], threads: int) -> list[str]:
                 bar.update(file.size)
                 return tag
             value = 0
-            with file.store.open(file.path) as stored:
+            with file.stored() as stored:
                 while not stopped.is_set() and (data := stored.read(2**22)):
                     value = zlib.crc32(data, value)
                     bar.update(len(data))

@@ -20,7 +20,7 @@ from filelock import FileLock, Timeout
 
 STATE = ".isotok"
 Record = dict[str, Any]
-_SHARD_FILE = re.compile(r"\d{6,}-\d{6,}\.(parquet|bin|idx)")
+SHARD_FILE = re.compile(r"\d{6,}-\d{6,}\.(parquet|bin|idx)")
 
 
 def bad_rows_of(shard: str) -> str:
@@ -67,12 +67,12 @@ class Folder:
 
     def _has_already(self, name: str, draft: Path) -> bool:
         """A shard that comes out the same is left alone, so that no copy of it looks outdated."""
-        is_shard = _SHARD_FILE.fullmatch(name) and (self.path / name).exists()
+        is_shard = SHARD_FILE.fullmatch(name) and (self.path / name).exists()
         return bool(is_shard and filecmp.cmp(draft, self.path / name, shallow=False))
 
     def remove_shards_except(self, names: Collection[str]) -> None:
         for path in self.path.iterdir():
-            if _SHARD_FILE.fullmatch(path.name) and path.name not in names:
+            if SHARD_FILE.fullmatch(path.name) and path.name not in names:
                 path.unlink()
 
     def describe(self, name: str) -> Record:

@@ -2,26 +2,31 @@
 
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 
 from isotok.corpus.folder import Folder, Record
 from isotok.corpus.options import Options
 from isotok.importing import import_lock
-from isotok.reading.files import File
+from isotok.reading.files import File, Reason
 from isotok.source import Source
 
 NAME = "_manifest.json"  # Arrow and Spark pass over such names when they read a folder
 VERSION = 2
-LAYOUT = 2  # which files are input and where shards begin; a folder keeps the one it began with
+LAYOUT = 3  # which files are input and where shards begin; a folder keeps the one it began with
 _SHARD_SUFFIXES = (".parquet", ".bin", ".idx")
 _REMEDY = "choose another --out, or delete this one"
 
 
 def planned(
-    source: Source, options: Options, layout: int, found: Sequence[File], checksums: Sequence[str]
+    source: Source,
+    options: Options,
+    layout: int,
+    found: Sequence[File],
+    checksums: Mapping[str, str],
 ) -> Record:
-    """There is a checksum for each file that is not left out."""
+    """There is a checksum for the name of each file that has a kind."""
+    unread = [file for file in found if file.reason or not file.kind]
     kinds = [(file, file.kind) for file in found if file.kind]
     return {
         "version": VERSION,
@@ -34,11 +39,12 @@ def planned(
                 "read_as": kind.name.lower(),
                 "bytes": file.size,
                 "modified_ns": file.modified_ns,
-                "checksum": checksum,
+                "checksum": checksums[file.name],
             }
-            for (file, kind), checksum in zip(kinds, checksums, strict=True)
+            for file, kind in kinds
         ],
-        "left_out": [file.name for file in found if not file.kind],
+        "left_out": [file.name for file in unread if file.reason is not Reason.PRINTED_TO],
+        "printed_to": [file.name for file in unread if file.reason is Reason.PRINTED_TO],
         "complete": False,
     }
 
@@ -100,8 +106,8 @@ def _differences(old: Record, new: Record) -> Iterator[str]:
         yield f"its tokenizer, {old['tokenizer']['name']!r}, had another hash"
     options = asdict(Options()) | old["options"]  # an earlier version had fewer
     for name, now in new["options"].items():
-        # Shards written without --skip-bad had no bad rows, so it may be added to go on.
-        if options[name] != now and not (name == "skip_bad" and now):
+        # A run that stops asks for one of these, so they may be added to go on.
+        if options[name] != now and (options[name] or name not in ("skip_bad", "quoting")):
             yield f"the option {name} was {json.dumps(options[name])}, not {json.dumps(now)}"
     if layout_of(old) != layout_of(new):
         yield "another version of isotok has just written to it"

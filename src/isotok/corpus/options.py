@@ -23,6 +23,8 @@ class Options:
     prefix_headings: bool = False
     shard_size: int = 128 * 2**20
     skip_bad: bool = False
+    quoting: str | None = None
+    column: int | None = None
 
     def __post_init__(self) -> None:
         chunked = self.chunk is not None

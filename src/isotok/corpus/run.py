@@ -2,7 +2,7 @@
 
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Never
@@ -21,6 +21,7 @@ from isotok.importing import import_lock
 from isotok.reading import finding
 from isotok.reading.base import PATIENCE
 from isotok.reading.files import File, Kind
+from isotok.reading.kinds import Rules
 from isotok.reading.readers import reader_of
 from isotok.reading.whole import FILE
 from isotok.tokenizer import Tokenizer, runtime_of
@@ -29,7 +30,7 @@ from isotok.tokenizer import Tokenizer, runtime_of
 def tokenize(
     tok: Tokenizer,
     paths: Sequence[str],
-    rules: finding.Rules,
+    rules: Rules,
     out: Path,
     options: Options,
     threads: int,
@@ -39,14 +40,8 @@ def tokenize(
     encoder, folder = Encoder(tok, options), Folder(out.resolve())
     if options.eos and tok.encode("", None, options.add_special_tokens)[-1:] == [tok.eos_token_id]:
         warnings.warn("the template has the end token already; --eos adds another", stacklevel=1)
-    layout = manifest.layout_of(manifest.earlier_run(folder))
-    found = inputs.find(paths, rules, folder.path)
-    if layout == 1:
-        if rules.whole:
-            raise ValueError(f"{folder.path} was begun without --whole; choose another --out")
-        found = version1.inputs_among(found)
-    else:
-        finding.warn_of_left_out(found, rules.field)
+    old = manifest.earlier_run(folder)
+    layout, found = manifest.layout_of(old), inputs.find(paths, rules, folder.path, old)
     files = [file for file in found if file.kind]
     if any(file.kind is Kind.TEXT for file in files):
         options = options.for_whole_files()
@@ -56,17 +51,19 @@ def tokenize(
     if options.structure == BY_NAME and (lines := [f for f in files if f.kind is Kind.LINES]):
         advice = "each line of a .txt file is a document; --whole reads it as one"
         warnings.warn(f"{advice}: {finding.some_of(lines)}", stacklevel=1)
-    touched = list(map(touched_ns, files))
-    _check(files, options, layout)
+    read = [file for file in files if not file.reason]
+    touched = list(map(touched_ns, read))
+    _check(read, options, layout)
+    sums = {each["path"]: each.get("checksum", "") for each in old["inputs"]} if old else {}
     job, units = _job(tok, folder, files, options), units_of(files, options, layout > 1)
     with folder.locked():
-        plan = manifest.planned(
-            runtime_of(tok).source, options, layout, found, checksums(files, threads)
-        )
+        sums |= zip((file.name for file in read), checksums(read, threads), strict=True)
+        plan = manifest.planned(runtime_of(tok).source, options, layout, found, sums)
         if old := manifest.earlier_run(folder):
             manifest.require_same_run(folder, old, plan)
             if old["version"] == 1:
                 folder.forget(version1.doubtful_units(job, old, units))
+            folder.forget(_read_otherwise(units, old, options))
         finished = {unit.name: folder.finished_unit(unit.name) for unit in units}
         pending = [unit for unit in units if finished[unit.name] is None]
         if pending:
@@ -82,11 +79,31 @@ def tokenize(
             with closing(done):
                 placed = list(results.in_order(units, finished, done, options))
             bar.update((bar.total or 0) - bar.n)  # what rounding left over
-        for file, before, planned in zip(files, touched, plan["inputs"], strict=True):
-            if touched_ns(file) != before and checksums([file], 1) != [planned["checksum"]]:
+        for file, before in zip(read, touched, strict=True):
+            if touched_ns(file) == before:
+                continue
+            if checksums([file], 1) != [sums[file.name]]:
                 folder.forget(unit.name for unit in units if file in (p.file for p in unit.parts))
                 raise ValueError(f"{file.name} changed during the run; delete {out} and run again")
+            if (entry := file.store.entry(file.path)) and entry.size > file.size:
+                message = (
+                    f"{file.name} grew during the run; its first {file.size:,} bytes were read"
+                )
+                warnings.warn(message, stacklevel=1)
         return results.complete(folder, plan, placed)
+
+
+def _read_otherwise(units: Sequence[Unit], old: Record, options: Options) -> Iterator[str]:
+    """The units whose finished shards may have other rows than this run would give them."""
+    unread = {*old.get("left_out", ()), *old.get("printed_to", ())}
+    # Before there was --quoting, a quote could join rows. An unfinished run is mended.
+    is_unchecked = old["version"] > 1 and "quoting" not in old["options"] and not old["complete"]
+    tables_differ = is_unchecked or old["options"].get("quoting") != options.quoting
+    for unit in units:
+        for file, _ in unit.parts:
+            is_newly_withheld = file.reason and file.name not in unread
+            if is_newly_withheld or (tables_differ and file.kind is Kind.TABLE):
+                yield unit.name
 
 
 def _check(files: Sequence[File], options: Options, layout: int) -> None:

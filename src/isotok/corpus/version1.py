@@ -14,11 +14,11 @@ from isotok.corpus.checksums import touched_ns
 from isotok.corpus.folder import Folder, Record
 from isotok.corpus.units import Unit
 from isotok.corpus.work import Job
-from isotok.reading.files import File, Kind
+from isotok.reading.files import File, Kind, Reason
 from isotok.reading.finding import some_of
 from isotok.reading.json_rows import JsonReader
 
-_KINDS = {
+KINDS = {
     **dict.fromkeys((".jsonl", ".ndjson", ".json"), Kind.JSON),
     ".csv": Kind.TABLE,
     ".txt": Kind.LINES,
@@ -28,8 +28,13 @@ _KINDS = {
 
 def inputs_among(found: Sequence[File]) -> list[File]:
     """All of them, of which those that version 1 did not read are left out."""
-    files = [replace(file, kind=_KINDS.get(file.suffix)) for file in found]
-    if others := [file for file in files if not file.kind]:
+    files = [
+        replace(file, kind=KINDS.get(file.suffix), reason=None)
+        if file.reason in (None, Reason.NO_TEXT)
+        else file
+        for file in found
+    ]
+    if others := [file for file in files if not (file.kind or file.reason)]:
         reason = "as the version that began this folder did not read such files"
         warnings.warn(f"left out, {reason}: {some_of(others)}", stacklevel=1)
     return files

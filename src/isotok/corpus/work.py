@@ -98,6 +98,8 @@ class Job:
 
     def _pieces(self, unit: Unit) -> Iterator[Piece]:
         for part, (file, span) in enumerate(unit.parts):
+            if file.reason:
+                continue
             reader = reader_of(file, self.options.field, self.options.keep)
             try:
                 with file.named_in_errors():

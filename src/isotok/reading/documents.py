@@ -10,13 +10,18 @@ from isotok.reading.whole import pieces_of
 _BLOCK_BYTES = 2**20
 
 
+def blocks_of(file: File) -> Iterator[str]:
+    """Of a file that is one text. A pipe or a `.txt` file keeps any byte order mark."""
+    with file.named_in_errors():
+        yield from pieces_of(file, keep_mark=file.is_stream or file.suffix == ".txt")
+
+
 def texts_of(file: File, field: str) -> Iterator[str]:
-    """A pipe or a `.txt` file is given just as it is, with any byte order mark."""
+    if file.kind is Kind.TEXT:
+        yield "".join(blocks_of(file))
+        return
     reader = reader_of(file, field)
     with reader.errors_placed():
-        if file.kind is Kind.TEXT:
-            yield "".join(pieces_of(file, keep_mark=file.is_stream or file.suffix == ".txt"))
-            return
         for row in reader.all_rows(_BLOCK_BYTES):
             if isinstance(row, BadRow):
                 raise row

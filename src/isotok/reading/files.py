@@ -7,13 +7,14 @@ import zlib
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple, Self
 
 from isotok.reading.stores import StandardInput, Store, require_arrow
 
 HEAD_BYTES = 2**16
+LONG_WINDOW = "Frame requires too much memory"  # Zstandard's words for a window above 128 MiB
 
 
 class Kind(Enum):
@@ -22,6 +23,22 @@ class Kind(Enum):
     JSON = auto()
     TABLE = auto()
     PARQUET = auto()
+
+
+class Reason(Enum):
+    """Why a file is not read."""
+
+    NO_TEXT = "no UTF-8 text"
+    PRIVATE_KEY = "a private key"
+    POINTER = "a Git LFS pointer; `git lfs pull` fetches the file"
+    PRINTED_TO = "the command's own output"
+
+
+class Dialect(NamedTuple):
+    """What the user has said of tables."""
+
+    quoting: str | None = None  # double, backslash or none
+    column: int | None = None  # that of the text, from 1; then there is no header
 
 
 _CODECS = {".gz": "gzip", ".zst": "zstd", ".zstd": "zstd"}
@@ -36,6 +53,26 @@ class Opened(NamedTuple):
     stored_so_far: Callable[[], int]  # how many bytes on disk have been read
 
 
+class _Start(io.RawIOBase):
+    """The first `size` bytes of a file."""
+
+    def __init__(self, file: Any, size: int) -> None:
+        self._file, self._size = file, size
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        return int(self._file.seek(offset, whence))
+
+    def readinto(self, buffer: Any) -> int:
+        left = max(0, self._size - self._file.tell())
+        return int(self._file.readinto(memoryview(buffer)[:left]))
+
+
 @dataclass(frozen=True, slots=True)
 class File:
     store: Store
@@ -44,6 +81,12 @@ class File:
     modified_ns: int | None
     is_stream: bool = False  # it can be read only once
     kind: Kind | None = None  # one without is left out
+    reason: Reason | None = None  # with a kind too, it holds a place in a corpus but has no rows
+    dialect: Dialect = Dialect()  # noqa: RUF009
+
+    @property
+    def absolute(self) -> Self:
+        return self if self.store.scheme else replace(self, path=os.path.abspath(self.path))
 
     @property
     def name(self) -> str:
@@ -65,8 +108,17 @@ class File:
         return os.path.splitext(stem)[1] if self.codec else last
 
     @contextmanager
+    def stored(self) -> Iterator[BinaryIO]:
+        """No more than was listed: a file that grows may be the command's own output."""
+        with self.store.open(self.path) as whole:
+            if self.is_stream or self.store.scheme:
+                yield whole
+            else:
+                yield io.BufferedReader(_Start(whole, self.size))
+
+    @contextmanager
     def open(self) -> Iterator[Opened]:
-        with self.store.open(self.path) as stored:
+        with self.stored() as stored:
             position = (lambda: 0) if self.is_stream else stored.tell
             stream: Any = self._unpacked(stored)
             if self.kind is Kind.TEXT:  # on a terminal, each buffer would need its own Ctrl-D
@@ -101,4 +153,10 @@ class File:
         except NotUtf8 as error:
             raise ValueError(f"{self.title} is not UTF-8, in line {error.args[0]}") from None
         except (OSError, ValueError, NotImplementedError, zlib.error) as error:
-            raise ValueError(f"{self.title}: {getattr(error, 'strerror', None) or error}") from None
+            problem = str(getattr(error, "strerror", None) or error)
+            if LONG_WINDOW in problem:
+                problem = (
+                    "compressed with a window of more than 128 MiB, as by `zstd --long=31`; unpack "
+                    "it with `zstd -d --long=31`, and compress it without --long if you wish"
+                )
+            raise ValueError(f"{self.title}: {problem}") from None

@@ -1,123 +1,138 @@
 """From a command's arguments to its files, each with the way in which it is read."""
 
-import codecs
-import json
-import re
+import os
+import sys
 import warnings
-import zlib
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
-from isotok.reading.base import LONGEST_ROW
-from isotok.reading.files import HEAD_BYTES, File, Kind
-from isotok.reading.paths import listing
-from isotok.reading.stores import STANDARD_INPUT, StandardInput, Type
-
-DEFAULT_FIELD = "text"
-
-_ROWS = {
-    **dict.fromkeys((".jsonl", ".ndjson", ".json"), Kind.JSON),
-    **dict.fromkeys((".csv", ".tsv"), Kind.TABLE),
-    ".parquet": Kind.PARQUET,
-}
-_PROSE = ".txt", ".md", ".markdown", ".mdx", ".rst"  # text for sure, so never left out
-_DRAWING = ".svg"  # an image, though it is UTF-8
-_OBJECT_ON_ONE_LINE = re.compile(rb'\s*\{[ \t]*"')
-_NONE_OR_MANY_OBJECTS = re.compile(rb"\A\s*(?:\[\s*[{\]]|\Z)|\}[ \t]*[\r\n]\s*\{")
-
-
-@dataclass(frozen=True, slots=True)
-class Rules:
-    field: str | None = None  # if the user named one
-    whole: bool = False  # every file is one text
-    txt: Kind = Kind.TEXT
-    json_may_be_text: bool = False  # a named .json file without rows is one text, and no error
+from isotok.reading.files import File, Kind, Reason
+from isotok.reading.kinds import DEFAULT_FIELD, ROWS, Rules, kind_of
+from isotok.reading.links import path_in, place_of
+from isotok.reading.paths import Listing, Reached, listings
+from isotok.reading.stores import Type
 
 
 class Found(NamedTuple):
-    files: list[File]  # by path, with those that are left out
-    is_one_file: bool  # and not a folder or a glob that has one
+    files: list[File]  # by argument and then by path, with those that are left out
+    is_one_file: bool  # by what was typed, however many a folder or a glob turns out to have
 
 
-def find(argument: str, rules: Rules, out: str | None = None) -> Found:
-    """A folder or a glob does not stand for what is in the folder `out`."""
-    if argument == STANDARD_INPUT:
-        file = File(StandardInput(), argument, 0, None, is_stream=True)
-        return Found([replace(file, kind=_kind(file, rules, is_named=True))], is_one_file=True)
-    store, entries, is_named = listing(argument, out)
-    files = []
-    for path, type, size, modified_ns in entries:
-        file = File(store, path, size, modified_ns, is_stream=type is Type.STREAM)
-        with file.named_in_errors():
-            files.append(replace(file, kind=_kind(file, rules, is_named)))
-    return Found(files, is_named)
+class Output(NamedTuple):
+    """The folder that a command writes."""
+
+    folder: str
+    is_own: Callable[[str], object]  # whether the command writes the file of this path in it
+    logs: Collection[str] = ()  # the absolute paths that earlier runs have printed to
+    has_old_layout: bool = False  # its run reads a file for each path, and nothing in `folder`
 
 
-def _kind(file: File, rules: Rules, is_named: bool) -> Kind | None:
-    if not is_named and (file.is_stream or file.suffix == _DRAWING):
-        return None
-    if not rules.whole and (rows := _ROWS.get(file.suffix)):
-        if (
-            file.suffix != ".json"
-            or file.is_stream
-            or _has_rows(file, rules.field or DEFAULT_FIELD)
-        ):
-            return rows
-        if not is_named:
-            return None
-        return Kind.TEXT if rules.json_may_be_text and rules.field is None else rows
-    if not rules.whole and file.suffix == ".txt" and rules.txt is Kind.LINES:
-        return Kind.LINES
-    if not (is_named or file.suffix in _PROSE or _is_text(file)):
-        return None
-    may_be_json = rules.field is not None and not rules.whole
-    if may_be_json and (file.is_stream or _OBJECT_ON_ONE_LINE.match(file.head())):
-        return Kind.JSON
-    return Kind.TEXT
+def find(arguments: Sequence[str], rules: Rules, out: Output | None = None) -> Found:
+    """Each argument must stand for some input."""
+    every_path = bool(out and out.has_old_layout)
+    listed = listings(arguments, rules.follow_links, every_path)
+    names, found = _one_name_each(listed, rules), []
+    for argument, listing in zip(arguments, listed, strict=True):
+        files = _files(listing, rules, out)
+        _require_input(argument, [file for _, file in files], rules.field)
+        keeps_all = every_path or listing.is_one_file
+        found += [file for place, file in files if keeps_all or names[place] == file.absolute.name]
+    if not any(file.kind for file in found):
+        raise FileNotFoundError(f"found no input but what is being printed to: {some_of(found)}")
+    if rules.dialect.column and not any(file.kind is Kind.TABLE for file in found):
+        raise ValueError("--column needs a table, but no input is a .csv or .tsv file")
+    return Found(found, len(listed) == 1 and listed[0].is_one_file)
 
 
-def _has_rows(file: File, field: str) -> bool:
-    """As opposed to a `package.json`, say. Where in doubt it has, and reading it tells more."""
-    keys = {json.dumps(field), json.dumps(field, ensure_ascii=False)}
-    spellings = (re.escape(key.encode(errors="surrogateescape")) for key in keys)
-    text = re.compile(rb'(?:%b)\s*:\s*(?:"|null)' % b"|".join(spellings))
-    is_long = file.codec or file.size > HEAD_BYTES
-    starts = map(file.head, (HEAD_BYTES, LONGEST_ROW) if is_long else (HEAD_BYTES,))
-    return any(b"\0" in it or _NONE_OR_MANY_OBJECTS.search(it) or text.search(it) for it in starts)
+def _file(listing: Listing, reached: Reached, rules: Rules) -> File:
+    path, type, size, modified_ns = reached.entry
+    return File(listing.store, path, size, modified_ns, type is Type.STREAM, dialect=rules.dialect)
 
 
-def _is_text(file: File) -> bool:
-    decoder = codecs.getincrementaldecoder("utf-8")()
-    with file.open() as (stream, _):
-        try:
-            while data := stream.read(HEAD_BYTES):
-                if "\0" in decoder.decode(data):
-                    return False
-            decoder.decode(b"", final=True)
-        except (UnicodeDecodeError, EOFError, zlib.error, OSError) as error:
-            if getattr(error, "errno", None):  # of the system, and not of a decompressor
-                raise
-            return False
-    return True
+def _one_name_each(listed: Sequence[Listing], rules: Rules) -> dict[str, str]:
+    """By place: the name that was typed, else one that tells the format, else one with no link."""
+    ranked = []
+    for listing in listed:
+        for reached in listing.files:
+            file = _file(listing, reached, rules)
+            rank = not listing.is_one_file, file.suffix not in ROWS, not file.codec
+            ranked.append(((*rank, bool(reached.link)), reached.place, file.absolute.name))
+    ranked.sort(key=lambda each: each[0])
+    return {place: name for _, place, name in reversed(ranked)}
 
 
-def require_input(argument: str, files: Sequence[File], field: str | None) -> None:
+def _files(listing: Listing, rules: Rules, out: Output | None) -> list[tuple[str, File]]:
+    """Each after its place."""
+    out_place = out and place_of(out.folder)
+    printed_to = _printed_to()
+    files, in_out = [], []
+    for reached in listing.files:
+        file = _file(listing, reached, rules)
+        path = path_in(out_place, reached.place) if out_place else None
+        if out and path and out.is_own(path) and not listing.is_one_file:
+            continue
+        if _is_among(printed_to, file) or (out and file.absolute.name in out.logs):
+            file = replace(file, reason=Reason.PRINTED_TO)
+        else:
+            with file.named_in_errors():
+                how = kind_of(file, rules, listing.is_one_file)
+            file = replace(file, kind=how) if isinstance(how, Kind) else replace(file, reason=how)
+        is_passed_on_the_way = out_place and path and path_in(out_place, listing.root.place) is None
+        if not is_passed_on_the_way or file.reason is Reason.PRINTED_TO:
+            files.append((reached.place, file))
+        elif file.kind and file.size:
+            in_out.append(file)
+    if out and in_out:
+        object_to_inputs_in(out, in_out)
+    return files
+
+
+def object_to_inputs_in(out: Output, files: Sequence[File]) -> None:
+    if not out.has_old_layout:
+        raise ValueError(f"--out {out.folder} holds input: {some_of(files)}; choose another --out")
+    warnings.warn(f"not read, as they are in --out: {some_of(files)}", stacklevel=1)
+
+
+def _printed_to() -> list[os.stat_result]:
+    statuses = []
+    for stream in sys.stdout, sys.stderr:
+        with suppress(OSError):  # it may be no file at all
+            statuses.append(os.fstat(stream.fileno()))
+    return statuses
+
+
+def _is_among(statuses: Sequence[os.stat_result], file: File) -> bool:
+    if file.store.scheme or file.is_stream:
+        return False
+    status = os.stat(file.path)
+    return bool(status.st_ino) and any(os.path.samestat(status, other) for other in statuses)
+
+
+def _require_input(argument: str, files: Sequence[File], field: str | None) -> None:
+    """A shell's `*` may name the file that is being printed to, which is then passed over."""
     if not any(file.kind for file in files):
-        left_out = f"; {_left_out(files, field)}" if files else ""
-        raise FileNotFoundError(f"{argument}: found no input{left_out}")
+        notes = "".join(f"; {note}" for note in _left_out(files, field))
+        if notes or not files:
+            raise FileNotFoundError(f"{argument}: found no input{notes}")
 
 
 def warn_of_left_out(files: Sequence[File], field: str | None) -> None:
-    if left_out := [file for file in files if not file.kind]:
-        warnings.warn(_left_out(left_out, field), stacklevel=1)
+    for note in _left_out(files, field):
+        warnings.warn(note, stacklevel=1)
 
 
-def _left_out(files: Sequence[File], field: str | None) -> str:
-    what = "no UTF-8 text"
-    if any(file.suffix == ".json" for file in files):
-        what += f", or JSON without the field {field or DEFAULT_FIELD!r}"
-    return f"left out {len(files):,} file{'s' * (len(files) > 1)} ({what}): {some_of(files)}"
+def _left_out(files: Sequence[File], field: str | None) -> list[str]:
+    notes = []
+    for reason in Reason.NO_TEXT, Reason.PRIVATE_KEY, Reason.POINTER:
+        if some := [file for file in files if file.reason is reason]:
+            what = reason.value
+            if reason is Reason.NO_TEXT and any(file.suffix == ".json" for file in some):
+                what += f", or JSON without the field {field or DEFAULT_FIELD!r}"
+            count = f"{len(some):,} file{'s' * (len(some) > 1)}"
+            notes.append(f"left out {count} ({what}): {some_of(some)}")
+    return notes
 
 
 def some_of(files: Sequence[File]) -> str:

@@ -9,6 +9,7 @@ from isotok.reading.records import Record, records
 
 MOST_LINES = 100  # up to the header
 SEPARATORS = ",;\t|"
+_NO_HEADER = "--column N reads a table without a header"
 
 
 class Header(NamedTuple):
@@ -17,6 +18,11 @@ class Header(NamedTuple):
     separator: str
     is_spaced: bool  # a space follows each separator
     row_width: int  # more than the names if the rows, but not the header, end in separators
+    is_quoted: bool = False
+
+    def fits(self, cells: Sequence[str]) -> bool:
+        width = len(self.names)
+        return len(cells) == width or (len(cells) == self.row_width and not any(cells[width:]))
 
     def index_of(self, name: str) -> int:
         if len(found := _named(name, self.names)) != 1:
@@ -32,27 +38,64 @@ def _named(name: str, cells: Sequence[str]) -> list[int]:
     return [index for index in alike if cells[index] == name] or alike
 
 
-def find_header(lines: Sequence[str], field: str, usual_separator: str) -> Header | None:
+def numbered(lines: Sequence[str], separator: str, quoting: str | None) -> Header | None:
+    """For a table without a header: its columns are named 1, 2 and so on, as in its first row."""
+    first = next((r for r in records(lines, separator, False, quoting) if not r.is_blank), None)
+    if first is None:
+        return None
+    own = lines[first.line : first.line + first.lines]
+    widths = [line.count(separator) + 1 for line in own if line.strip()]
+    may_be_plain = quoting is None and separator == "\t" and len(widths) > 1 == len(set(widths))
+    width = (
+        widths[0] if first.cells is None or (may_be_plain and widths[0] > 1) else len(first.cells)
+    )
+    return Header(-1, [str(number + 1) for number in range(width)], separator, False, width)
+
+
+def find_header(
+    lines: Sequence[str], field: str, usual_separator: str, quoting: str | None
+) -> Header | None:
     """None for a table with nothing in it. `lines` are its first."""
     readings = {
-        separator: list(records(lines, separator, is_spaced=True))
+        separator: list(records(lines, separator, is_spaced=True, quoting=quoting))
         for separator in dict.fromkeys(usual_separator + SEPARATORS)
     }
     candidates = sorted(_candidates(readings, field), key=lambda header: header.line)
     if not candidates:
         if not (names := _likeliest_names(readings)):
             return None
-        raise ValueError(f"{column_problem(field, names, 0)} ({WAYS_OUT})")
+        raise ValueError(f"{column_problem(field, names, 0)} ({WAYS_OUT}; {_NO_HEADER})")
     header = candidates[0]
     wider = next((each for each in candidates if len(each.names) > 1), header)
-    if not "".join(lines[header.line + 1 : wider.line]).strip():
-        header = wider  # above it was at most a title that happens to be the name
+    if wider.line == header.line or _is_title(header, wider, lines, field, usual_separator):
+        header = wider
     if rival := _rival(header, readings[header.separator]):
         raise ValueError(
             f"{column_problem(field, rival.cells or [], 0)}; if the header is line "
-            f"{header.line + 1}, put an empty line above it"
+            f"{header.line + 1}, put an empty line above it ({_NO_HEADER})"
         )
     return header
+
+
+def _is_title(
+    lone: Header, wider: Header, lines: Sequence[str], field: str, usual_separator: str
+) -> bool:
+    """Whether a line that is just the name is a title above `wider`, and not a column's header."""
+    if "".join(lines[lone.line + 1 : wider.line]).strip():
+        return False
+    below = lines[wider.line + 1 : wider.line + 2]
+    is_set_apart = wider.line > lone.line + 1 and not (below and below[0].isspace())
+    is_prose = f"{wider.separator} " in lines[wider.line]
+    is_spelled_better = field in wider.names and field not in lone.names and not is_prose
+    if not (is_set_apart or is_spelled_better):
+        return False
+    # One column would have the usual separator in quotes.
+    if wider.separator == usual_separator or (is_set_apart and is_spelled_better):
+        return True
+    raise ValueError(
+        f"line {lone.line + 1} may be the header of one column, or a title above the header in "
+        f"line {wider.line + 1}; delete the title, or else put line {wider.line + 1} in quotes"
+    )
 
 
 def _candidates(readings: dict[str, list[Record]], field: str) -> Iterator[Header]:
@@ -64,7 +107,7 @@ def _candidates(readings: dict[str, list[Record]], field: str) -> Iterator[Heade
                 names, cells = row.cells, below.cells or []
                 is_padded = len(names) > 1 and not any(cells[len(names) :])
                 width = max(len(names), len(cells) if is_padded else 0)
-                yield Header(row.line, names, separator, is_spaced, width)
+                yield Header(row.line, names, separator, is_spaced, width, row.source[0] == '"')
 
 
 def _follow(row: Record, separator: str, *starts: str) -> bool:

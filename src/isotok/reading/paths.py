@@ -4,69 +4,122 @@ import errno
 import os
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from isotok.reading.stores import Entry, Local, Store, Type, store_of
+from isotok.reading import links
+from isotok.reading.stores import STANDARD_INPUT, Entry, Local, StandardInput, Store, Type, store_of
 
 _FROM_FIRST_WILDCARD = re.compile(r"[^/]*[*?[].*", re.DOTALL)
+_DEEPEST = 500  # folders
+
+
+class Reached(NamedTuple):
+    entry: Entry
+    place: str  # the same for every path to it
+    link: str | None = None  # the last on the way, unless the user named it
 
 
 class Listing(NamedTuple):
     store: Store
-    entries: list[Entry]  # by path
-    is_one_file: bool  # and not a folder or a glob that has one
+    root: Reached  # what the argument names, up to any wildcard
+    files: list[Reached]  # by path
+
+    @property
+    def is_one_file(self) -> bool:
+        """And not a folder or a glob that has one."""
+        return self.files == [self.root]
 
 
-def listing(argument: str, out: str | None = None) -> Listing:
-    """Hidden names and the folder `out` are passed over, unless `argument` spells them out."""
-    store, root, pattern = _located(argument)
+def listings(arguments: Sequence[str], follow_links: bool, every_path: bool) -> list[Listing]:
+    """Hidden names are passed over, unless an argument spells them out.
+
+    With `every_path`, a folder is listed again for each link to it.
+    """
+    starts = list(map(_start, arguments))
+    roots = None if follow_links else [root.place for _, root, _ in starts]
+    found = []
+    for argument, (store, root, steps) in zip(arguments, starts, strict=True):
+        walk = _Walk(store, argument, roots, every_path)
+        files = {file.entry.path: file for file in walk.files(root, steps)}
+        found.append(Listing(store, root, [files[path] for path in sorted(files)]))
+    if not follow_links:
+        reached = [file for listing in found for file in listing.files]
+        inputs = {file.place for file in reached if not file.link}
+        for _, place, link in reached:
+            if link and place not in inputs and not links.is_of_snapshot(link, place):
+                raise links.refusal(link, place, roots or ())
+    return found
+
+
+def _start(argument: str) -> tuple[Store, Reached, list[str]]:
+    """The store, what is at the path up to any wildcard, and the steps that follow."""
+    if argument == STANDARD_INPUT:
+        return StandardInput(), Reached(Entry(argument, Type.STREAM), argument), []
+    exact = os.path.lexists(argument) or ("://" in argument and "?" in argument)  # a URI's options
+    wild = None if exact else _FROM_FIRST_WILDCARD.search(argument.replace(os.sep, "/"))
+    root, pattern = (argument[: wild.start()], wild[0]) if wild else (argument, "")
+    store, root = store_of(root) if "://" in root else (Local(), root)
     entry = store.entry(root) if argument else None
     if entry is None:
         raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), argument)
-    if not pattern and entry.type in (Type.FILE, Type.STREAM):
-        return Listing(store, [entry], is_one_file=True)
-    walk = _Walk(store, out and os.path.realpath(out))
-    found = set(walk.files(entry, [step for step in pattern.split("/") if step]))
-    return Listing(store, sorted(found), is_one_file=False)
-
-
-def _located(argument: str) -> tuple[Store, str, str]:
-    """The store, the path up to any wildcard, and the pattern that follows."""
-    exact = os.path.lexists(argument) or ("://" in argument and "?" in argument)  # a URI's options
-    wild = None if exact else _FROM_FIRST_WILDCARD.search(argument)
-    root, pattern = (argument[: wild.start()], wild[0]) if wild else (argument, "")
-    store, root = store_of(root) if "://" in root else (Local(), root)
-    return store, root, pattern
+    place = store.scheme + root if store.scheme else links.place_of(root)
+    return store, Reached(entry, place), [step for step in pattern.split("/") if step]
 
 
 @dataclass(frozen=True, slots=True)
 class _Walk:
     store: Store
-    out: str | None
+    argument: str
+    roots: Sequence[str] | None  # if a link may lead only into these
+    every_path: bool
+    linked: set[tuple[str, int]] = field(default_factory=set)  # folders, and the steps left there
 
     def files(
-        self, entry: Entry, steps: Sequence[str], above: Sequence[str] = ()
-    ) -> Iterator[Entry]:
-        """Those that `steps` lead to from `entry`. A folder at their end stands for all in it."""
-        if entry.type is Type.BROKEN_LINK:
-            target = os.readlink(entry.path)
-            raise FileNotFoundError(f"{entry.path}: a link to {target}, which does not exist")
-        if entry.type is not Type.FOLDER:
+        self, here: Reached, steps: Sequence[str], above: Sequence[str] = ()
+    ) -> Iterator[Reached]:
+        """Those that `steps` lead to from `here`. A folder at their end stands for all in it."""
+        path, type = here.entry.path, here.entry.type
+        if type is Type.BROKEN_LINK:
+            raise FileNotFoundError(f"{path}: a link to {os.readlink(path)}, which does not exist")
+        if type is not Type.FOLDER:
             if all(step == "**" for step in steps):
-                yield entry
+                yield here
+        elif not self._enters(here, steps, above):
+            return
         elif steps and steps[0] != "**":
-            for child in self._matches(entry.path, steps[0]):
-                yield from self.files(child, steps[1:], above)
+            for child in self._matches(path, steps[0]):
+                yield from self.files(self._reached(child, here), steps[1:], above)
         else:
-            if (place := self._place(entry.path)) in above:
-                raise ValueError(f"{entry.path}: a link to a folder that it is in")
-            children = self._visible(entry.path, deep=True)
+            children = self._visible(path, deep=True)
             if steps[1:]:
-                yield from self.files(entry, steps[1:], above)
+                yield from self.files(here, steps[1:], above)
             for child in children:
-                yield from self.files(child, steps, [*above, place])
+                yield from self.files(self._reached(child, here), steps, [*above, here.place])
+
+    def _enters(self, folder: Reached, steps: Sequence[str], above: Sequence[str]) -> bool:
+        _, place, link = folder
+        if len(above) > _DEEPEST:
+            raise ValueError(f"{self.argument}: folders are nested more than {_DEEPEST} deep")
+        if not link:
+            return True
+        if self.roots is not None and not links.is_visible_in(self.roots, place):
+            raise links.refusal(link, place, self.roots)
+        if place in above and (not steps or steps[0] == "**"):
+            raise ValueError(f"{link}: a link to a folder that it is in")
+        is_new = (place, len(steps)) not in self.linked
+        self.linked.add((place, len(steps)))
+        return is_new or self.every_path
+
+    def _reached(self, entry: Entry, folder: Reached) -> Reached:
+        if self.store.scheme:
+            return Reached(entry, self.store.scheme + entry.path)
+        name = os.path.basename(entry.path)
+        direct = os.path.normcase(os.path.normpath(os.path.join(folder.place, name)))
+        may_be_link = entry.type is Type.FOLDER or os.path.islink(entry.path)  # or a junction
+        place = links.place_of(entry.path) if may_be_link else direct
+        return Reached(entry, place, folder.link if place == direct else entry.path)
 
     def _matches(self, folder: str, step: str) -> list[Entry]:
         """A name that exists, such as `set[1]`, is no pattern."""
@@ -76,13 +129,5 @@ class _Walk:
         return [entry for entry in visible if fnmatchcase(os.path.basename(entry.path), step)]
 
     def _visible(self, folder: str, deep: bool) -> list[Entry]:
-        return [
-            entry
-            for entry in self.store.entries(folder, deep)
-            if not os.path.basename(entry.path).startswith(".")
-            if entry.type is not Type.FOLDER or self._place(entry.path) != self.out
-        ]
-
-    def _place(self, folder: str) -> str:
-        """The same for every path to it."""
-        return self.store.scheme + folder if self.store.scheme else os.path.realpath(folder)
+        entries = sorted(self.store.entries(folder, deep), key=lambda entry: entry.path)
+        return [entry for entry in entries if not os.path.basename(entry.path).startswith(".")]

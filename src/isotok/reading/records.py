@@ -1,8 +1,9 @@
 """Split text into the records of a CSV file. Outside of quotes, LF, CR LF and CR all end one."""
 
 import _csv
+import re
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from importlib.util import module_from_spec
 from typing import Any, NamedTuple
 
@@ -19,6 +20,7 @@ def _own_parser() -> Any:
 
 
 _parser = _own_parser()
+_ESCAPE = re.compile(r'\\(["\\])')
 
 
 class Record(NamedTuple):
@@ -35,10 +37,14 @@ class Record(NamedTuple):
         return self.source.isspace()
 
 
-def records(lines: Iterable[str], separator: str, is_spaced: bool) -> Iterator[Record]:
-    """`is_spaced` drops the spaces after a separator."""
+def records(
+    lines: Iterable[str], separator: str, is_spaced: bool, quoting: str | None
+) -> Iterator[Record]:
+    """`is_spaced` drops the spaces after a separator. Quotes are doubled, unless stated."""
     dialect = {"delimiter": separator, "skipinitialspace": is_spaced, "strict": True}
-    feed, line = _Feed(lines), 0
+    if quoting == "none":
+        dialect["quoting"] = _csv.QUOTE_NONE
+    feed, line = _Feed(lines, _doubler(separator) if quoting == "backslash" else None), 0
     while True:
         try:
             for cells in _parser.reader(feed.lines(), **dialect):
@@ -54,10 +60,34 @@ def records(lines: Iterable[str], separator: str, is_spaced: bool) -> Iterator[R
             raise BadRow(line, f"{TOO_LONG}, or a quote is not closed") from None
 
 
+def _doubler(separator: str) -> Callable[[str, bool], str]:
+    """What respells a line's escaped quotes as doubled ones, given whether it starts in quotes.
+
+    The parser's own escapes would also drop the backslash of an unquoted `C:\\temp`.
+    """
+    edge = re.escape(separator)
+    quoted, bare = r' *"(?:[^"\\]|\\.)*+"?', rf"[^{edge}\r\n]+"
+    values = re.compile(rf"(?<![^{edge}])(?:(?P<quoted>{quoted})|{bare})", re.DOTALL)
+
+    def respelled(value: re.Match[str]) -> str:
+        if not value["quoted"] and '\\"' not in value[0]:
+            return value[0]
+        text = _ESCAPE.sub(lambda escape: '""' if escape[1] == '"' else "\\", value[0])
+        return text if value["quoted"] else f'"{text}"'
+
+    def doubled(line: str, is_in_quotes: bool) -> str:
+        if "\\" not in line:
+            return line
+        return values.sub(respelled, '"' * is_in_quotes + line)[is_in_quotes:]
+
+    return doubled
+
+
 class _Feed:
     """Hands lines to the parser, and remembers those of the record that it is in."""
 
-    def __init__(self, lines: Iterable[str]) -> None:
+    def __init__(self, lines: Iterable[str], respell: Callable[[str, bool], str] | None) -> None:
+        self._respell = respell
         self._source, self._again = iter(lines), deque[str]()
         self._taken: list[str] = []
         self._size = 0
@@ -68,7 +98,7 @@ class _Feed:
             self._size += len(line)
             if self._size >= LONGEST_ROW:
                 raise OverflowError
-            yield line
+            yield self._respell(line, len(self._taken) > 1) if self._respell else line
         # A quote that is never closed spoils its own line, and not the rest of the file.
         self._again.extend(self._taken[1:])
         del self._taken[1:]

@@ -1,9 +1,10 @@
 """Where files are kept: on this machine, or in one of Arrow's file systems."""
 
+import errno
 import os
 import stat
 import sys
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from enum import Enum, auto
 from importlib.util import find_spec
 from typing import Any, BinaryIO, NamedTuple, Protocol
@@ -50,6 +51,8 @@ class Local:
             return Entry(path, Type.BROKEN_LINK) if os.path.islink(path) else None
         types = {stat.S_IFREG: Type.FILE, stat.S_IFDIR: Type.FOLDER}
         type = types.get(stat.S_IFMT(status.st_mode), Type.STREAM)
+        if type is Type.FILE and not status.st_size and _is_made_when_read(path):
+            type = Type.STREAM
         return Entry(path, type, status.st_size, status.st_mtime_ns)
 
     def entries(self, folder: str, deep: bool) -> list[Entry]:
@@ -63,9 +66,22 @@ class Local:
         return None
 
 
+def _is_made_when_read(path: str) -> bool:
+    """As the files in /proc, which have content but no size."""
+    with suppress(OSError), open(path, "rb") as file:
+        return bool(file.read(1)) and not os.fstat(file.fileno()).st_size
+    return False
+
+
+def standard_input() -> BinaryIO:
+    if sys.stdin is None:
+        raise OSError(errno.EBADF, "it is closed", "standard input")
+    return sys.stdin.buffer
+
+
 class StandardInput(Local):
     def open(self, path: str) -> AbstractContextManager[BinaryIO]:
-        return nullcontext(sys.stdin.buffer)
+        return nullcontext(standard_input())
 
 
 class Remote:

@@ -1,4 +1,4 @@
-"""CSV and its relatives, with a header. Every value is text."""
+"""CSV and its relatives. Every value is text."""
 
 import io
 from collections.abc import Iterator
@@ -6,8 +6,9 @@ from functools import partial
 from itertools import chain
 
 from isotok.reading.base import LONGEST_ROW, BadRow, Block, Reader, Row, Span
-from isotok.reading.header import MOST_LINES, Header, find_header
+from isotok.reading.header import MOST_LINES, Header, find_header, numbered
 from isotok.reading.parsed import Parsed, blocks_of_rows
+from isotok.reading.quoting import Unstated
 from isotok.reading.records import Record, records
 
 _MOST_TOP = 2**20  # characters
@@ -32,12 +33,22 @@ class TableReader(Reader):
         top, header = self._top(lines)
         if header is None:
             return
-        indices = {name: header.index_of(name) for name in self.columns}
-        for record in records(chain(top, lines), header.separator, header.is_spaced):
+        quoting = self.file.dialect.quoting
+        indices = {name: self._index_of(name, header) for name in self.columns}
+        unstated = None if quoting else Unstated(header)
+        for record in records(chain(top, lines), header.separator, header.is_spaced, quoting):
             data = record.source.encode(errors="surrogateescape")
             is_row = record.line > header.line and not record.is_blank
-            row = self._row(record, data, header, indices) if is_row else None
+            row = self._row(record, data, header, indices, unstated) if is_row else None
             yield Parsed(row, record.lines, len(data))
+
+    def _index_of(self, name: str, header: Header) -> int:
+        if not (column := self.file.dialect.column) or name != self.field:
+            return header.index_of(name)
+        if column > len(header.names):
+            found = f"{len(header.names)}, separated by {header.separator!r}"
+            raise ValueError(f"--column is {column}, but the first row has only {found}")
+        return column - 1
 
     def _top(self, lines: Iterator[str]) -> tuple[list[str], Header | None]:
         """The lines that were read to find the header. Empty ones before all else do not count."""
@@ -48,24 +59,34 @@ class TableReader(Reader):
             size, filled = size + len(line), filled + bool(filled or line.strip())
             if filled > MOST_LINES or (size >= _MOST_TOP and filled > 1):
                 break
-        return top, find_header(top, self.field, "\t" if self.file.suffix == ".tsv" else ",")
+        separator = "\t" if self.file.suffix == ".tsv" else ","
+        quoting, column = self.file.dialect
+        if column:
+            return top, numbered(top, separator, quoting)
+        return top, find_header(top, self.field, separator, quoting)
 
     def _row(
-        self, record: Record, data: bytes, header: Header, indices: dict[str, int]
+        self,
+        record: Record,
+        data: bytes,
+        header: Header,
+        indices: dict[str, int],
+        unstated: Unstated | None,
     ) -> Row | BadRow:
-        line, lines, source, cells = record
+        line, lines = record.line, record.lines
+        cells = unstated.cells(record) if unstated else record.cells
         try:
             data.decode()
         except UnicodeDecodeError as error:
             return BadRow.of(line, error)
-        if cells is None and header.separator == "\t" and lines == 1 and source.count('"') > 1:
-            cells = source.rstrip("\r\n").split("\t")  # unquoted, as many are: "Hi" she said
-        width = len(header.names)
         if cells is None:
             problem = "invalid CSV: a quote that is not closed at the end of its value"
-        elif len(cells) == width or (len(cells) == header.row_width and not any(cells[width:])):
+        elif header.fits(cells):
             values = {name: cells[index] for name, index in indices.items()}
             return Row(line, values[self.field], values)
         else:
-            problem = f"found {len(cells)} values, but the header has {width}"
-        return BadRow(line, problem + (f"; the row takes {lines} lines" if lines > 1 else ""))
+            first = "the first row" if self.file.dialect.column else "the header"
+            problem = f"found {len(cells)} values, but {first} has {len(header.names)}"
+        if lines > 1:
+            problem += f"; the row takes {lines} lines"
+        return BadRow(line, problem + (unstated.advice(record) if unstated else ""))
