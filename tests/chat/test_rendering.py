@@ -163,6 +163,21 @@ def test_mistakes(conversation, options, error, words):
         ours("chat-bpe").apply_chat_template(conversation, **options)
 
 
+@pytest.mark.parametrize("literal", [False, True])
+@pytest.mark.parametrize("aside", ["", "{# {% generation %} #}", "{{ '{% generation %}' }}"])
+def test_a_mask_needs_a_generation_block(aside, literal):
+    template = aside + "{% for m in messages %}{{ m.content }}{% endfor %}"
+    with pytest.raises(ValueError, match=r"has \{% generation %\} .* all zeros"):
+        ours("chat-bpe").apply_chat_template(
+            CHAT, chat_template=template, return_assistant_tokens_mask=True, literal=literal
+        )
+
+
+def test_a_chat_without_the_assistant_has_a_mask_of_zeros():
+    result = ours("chat-bpe").apply_chat_template(CHAT[:2], return_assistant_tokens_mask=True)
+    assert set(result["assistant_masks"]) == {0}
+
+
 def test_a_tokenizer_without_a_template_says_so():
     with pytest.raises(ValueError, match="no chat template"):
         ours("unigram").apply_chat_template(CHAT)

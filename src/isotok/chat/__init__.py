@@ -13,7 +13,7 @@ except ImportError as error:
 from isotok.calls import encode
 from isotok.calls.batch_encoding import BatchEncoding
 from isotok.calls.plan import plan_for
-from isotok.chat import messages
+from isotok.chat import messages, sandbox
 from isotok.chat.literal import control_tokens
 from isotok.chat.rendering import render
 from isotok.chat.tracing import Trust
@@ -50,7 +50,7 @@ class Chats:
     ) -> None:
         if continued and variables["add_generation_prompt"]:
             raise ValueError("continue_final_message and add_generation_prompt exclude each other")
-        self._runtime = runtime
+        self._runtime, self._template = runtime, template
         chats, self._batched = messages.conversations(conversation)
         variables = messages.variables({**specials, **variables})
         self._control = control_tokens(runtime, template) if literal else None
@@ -67,6 +67,12 @@ class Chats:
 
     def encode(self, assistant_masks: bool, **options: Any) -> BatchEncoding:
         """`options` are those of `tok(...)`."""
+        if assistant_masks and not sandbox.has_generation_block(self._template):
+            raise ValueError(
+                "return_assistant_tokens_mask=True needs a chat template that has {% generation %} "
+                "and {% endgeneration %} around what the assistant writes. This one has none, so "
+                "the mask would be all zeros; pass one that has them as chat_template="
+            )
         runtime, texts, trusted = self._runtime, [chat.text for chat in self._rendered], None
         if self._control:
             runtime = self._control.runtime_for(runtime, self._rendered)

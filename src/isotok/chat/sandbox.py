@@ -74,6 +74,12 @@ def constants(template: str) -> str:
 
 
 @lru_cache(maxsize=64)
+def has_generation_block(template: str) -> bool:
+    calls = _ENVIRONMENT.parse(template).find_all(nodes.ExtensionAttribute)
+    return any(call.identifier == _Generation.identifier for call in calls)
+
+
+@lru_cache(maxsize=64)
 def _compiled(template: str, traced: bool) -> jinja2.Template:
     rewriter = hooks.TracingHooks() if traced else hooks.BudgetHooks()
     tree = rewriter.visit(_ENVIRONMENT.parse(template))
