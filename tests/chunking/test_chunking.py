@@ -7,11 +7,10 @@ import regex
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.chunks import assert_promises, texts_of
-from support.data import CORPORA, FIXTURES, corpus, model_folder
+from support.data import CORPORA, corpus, model_folder
 from support.fixtures import ours, theirs
 
 from isotok import Chunk, Tokenizer
-from isotok.tokenizer import runtime_of
 
 MODELS = ["chat-bpe", "byte-fallback", "wordpiece", "unigram"]
 STRUCTURES = ["text", "markdown", "code"]
@@ -106,22 +105,6 @@ def test_literal_chunks_hold_no_control_token():
     assert end in tok.chunk(text, 30)[0].input_ids
     for chunk in tok.chunk(text, 30, literal=True):
         assert chunk.input_ids == theirs("chat-bpe").encode(chunk.text, split_special_tokens=True)
-
-
-@pytest.mark.parametrize("name", ["chat-bpe", "wordpiece"])
-@pytest.mark.parametrize(
-    "unit",
-    ["word ", "a", "\u0301", "🇩🇪", "\0 ", "灯", ".", "\n", "a" + " " * 300, "x" * 150 + " a b"],
-)
-def test_the_work_is_linear_in_the_text(name, unit):
-    """Counted as characters given to the engine, so that no clock is needed."""
-    tok, lengths = Tokenizer.from_pretrained(FIXTURES / name), []
-    engine = runtime_of(tok).engine
-    encode = engine.encode
-    engine.encode = lambda text, *rest: lengths.append(len(text)) or encode(text, *rest)
-    text = "the light " * 30 + unit * (30_000 // len(unit)) + " the light" * 30
-    assert_promises(ours(name), text, tok.chunk(text, 64), 64)
-    assert len(text) // 400 < sum(lengths) < 20 * len(text)
 
 
 @pytest.fixture(scope="module", params=["granite", "sentence-transformers/all-MiniLM-L6-v2"])

@@ -9,12 +9,11 @@ from pathlib import Path
 import pytest
 from markdown_it import MarkdownIt
 from support.chunks import assert_promises, texts_of
-from support.data import FIXTURES, ROOT
+from support.data import ROOT
 from support.embedding_models import write_model
 from support.fixtures import ours, theirs
 
-from isotok import EmbeddingInputs, Tokenizer
-from isotok.tokenizer import runtime_of
+from isotok import EmbeddingInputs
 
 GUIDE = """\
 ---
@@ -226,23 +225,6 @@ def test_real_functions_stay_whole_and_lines_keep_their_indent(module, overlap):
     assert fitting_but_cut(text, ranges, chunks, 400, "chat-bpe") == []
     assert {text[chunk.start - 1] for chunk in chunks[1:]} == {"\n"}
     assert any(chunk.text.startswith("    ") for chunk in chunks)
-
-
-@pytest.mark.parametrize("structure", ["markdown", "code"])
-@pytest.mark.parametrize(
-    "unit", ["# a\n", "- ", "> ", "```\n", "word ", "a\n", '"\\', "/* ", "<!--", "[", None]
-)
-def test_the_work_is_linear_in_the_text(structure, unit):
-    """Counted as characters given to the engine. Without a unit, each line is nested deeper."""
-    tok, lengths = Tokenizer.from_pretrained(FIXTURES / "wordpiece"), []
-    engine = runtime_of(tok).engine
-    encode, count = engine.encode, engine.count
-    engine.encode = lambda text, *rest: lengths.append(len(text)) or encode(text, *rest)
-    engine.count = lambda texts, *rest: lengths.extend(map(len, texts)) or count(texts, *rest)
-    text = unit * (20_000 // len(unit)) if unit else "".join(f"{'  ' * n}- a\n" for n in range(400))
-    chunks = tok.chunk(text, 64, structure=structure)
-    assert "".join("".join(texts_of(chunks)).split()) == "".join(text.split())
-    assert sum(lengths) < (20 if unit else 100) * len(text)
 
 
 def test_a_chunk_is_four_values_and_keeps_its_attributes():

@@ -17,6 +17,7 @@ from isotok.chunking.result import Chunk, new_chunk
 _WELL_FILLED = 0.5  # of the room
 _DOUBT = 4  # tokens by which a part may shrink when it follows the prompt
 _DEEPEST = 60  # parts within parts; this keeps the time linear
+_WIDE_GAP = 64  # characters between two parts, from which on their tokens are counted
 _line_starts = re.compile(r"(?<=[\n\r])(?=[^\S\n\r]*\S)").finditer
 
 
@@ -32,13 +33,17 @@ class Packer:
         self._ranks: list[int] = []
         self._sizes: list[int] = []
         self._loose: set[int] = set()  # the parts that are cut as plain text
+        self._wide_gaps: dict[int, int] = {}  # their tokens, by the part that follows
         first = content_start(text, 0)
         first = max(text.rfind("\n", 0, first), text.rfind("\r", 0, first)) + 1
         self._add(outline.parts, first, len(text), BLOCK, depth=0)
         self._starts.append(len(text))
         self._ranks.append(0)
         self._gap = budget.sizes(["\n"])[0]  # about what the space between two parts takes
-        self._totals = [0, *accumulate([size + self._gap for size in self._sizes])]
+        steps = [size + self._gap for size in self._sizes]
+        for part, size in self._wide_gaps.items():
+            steps[part] += size
+        self._totals = [0, *accumulate(steps)]
 
     def _add(self, parts: list[Part], start: int, end: int, rank: int, depth: int) -> None:
         """Add `parts`, which make up the range. The first has its start and its rank."""
@@ -48,7 +53,9 @@ class Packer:
         pieces = [text[start:end].rstrip() for start, end in pairwise(bounds)]
         sizes = self._budget.sizes(pieces, room + _DOUBT)
         small = room // 4 if self._prefix_headings else room // 2  # fits below any heading
-        for (start, rank, kind), end, size in zip(parts, bounds[1:], sizes, strict=True):
+        for (start, rank, kind), end, piece, size in zip(
+            parts, bounds[1:], pieces, sizes, strict=True
+        ):
             rank += depth * NESTED
             if size > small and not self._fits(start, end, size, kind.gives_way and rank >= GLUED):
                 inner = kind.divide(start, end) if kind.divide and depth < _DEEPEST else []
@@ -59,6 +66,9 @@ class Packer:
             self._starts.append(start)
             self._ranks.append(rank)
             self._sizes.append(size)
+            if end - start - len(piece) >= _WIDE_GAP and end < len(text):
+                gap = text[start + len(piece) : end]
+                self._wide_gaps[len(self._starts)] = self._budget.sizes([gap], room)[0]
 
     def _fits(self, start: int, end: int, size: int, with_lead: bool) -> bool:
         """Whether a part fits: alone, or with the few small parts that it is glued to."""
@@ -109,7 +119,7 @@ class Packer:
     def _next(self, chunker: PlainChunker, start: int, fresh: int, part: int) -> Chunk | None:
         """The chunk from `start`, or None for another try: without the overlap, if it has one."""
         starts, totals, budget = self._starts, self._totals, chunker.budget
-        base = totals[part]  # what the total would be at `start`
+        base = totals[part] + self._wide_gaps.get(part, 0)  # what the total would be at `start`
         if part in self._loose:
             chunk = self._plain(chunker, start, fresh, part)
             if content_start(self._text, chunk.end) < starts[part + 1]:

@@ -20,6 +20,7 @@ _SHIFT = 5  # characters by which the search for an end starts earlier, for the 
 _GROWTH = 4  # of one try over the last that fitted; this keeps the time linear
 _PATIENCE = 6  # tries, after which the search halves its range or takes what fits
 _LONG_WORD = 32  # characters
+_WIDEST_TOKEN = 64  # characters, on average in an overlap, or text without tokens would recur
 
 
 class PlainChunker:
@@ -31,6 +32,7 @@ class PlainChunker:
     def __init__(self, text: str, budget: Budget) -> None:
         self.text, self.budget = text, budget
         self.stop = len(text)
+        self._stops: dict[int, int] = {}  # so that the whitespace before each is read only once
 
     def chunks(self, overlap: int) -> list[Chunk]:
         start, self.stop = content_start(self.text, 0), boundaries.content_end(self.text)
@@ -41,7 +43,9 @@ class PlainChunker:
 
     def one(self, start: int, fresh: int, stop: int) -> Chunk:
         """The next of those up to `stop`. What is before `fresh` is left out if need be."""
-        self.stop = boundaries.content_end_before(self.text, stop)
+        if stop not in self._stops:
+            self._stops[stop] = boundaries.content_end_before(self.text, stop)
+        self.stop = self._stops[stop]
         return next(self._from(start, fresh, fresh - start + self._first_span(fresh), 0))
 
     def _from(self, start: int, fresh: int, span: int, overlap: int) -> Iterator[Chunk]:
@@ -80,8 +84,10 @@ class PlainChunker:
                 tries += 1
                 if used > room:
                     too_far, reach = end, start + (end - start) * room // used
-                    if tries > _PATIENCE:
-                        reach = min(reach, (max(fitting, default=fresh) + end) // 2)
+                    fits = max(fitting, default=fresh)
+                    # After a long run without tokens, the estimate falls far below what fits.
+                    if reach + _LONG_WORD < fits or (tries > _PATIENCE and 2 * reach > fits + end):
+                        reach = (fits + end) // 2
                     continue
                 chunk = new_chunk((piece, start, end, ids))
                 if end == stop:
@@ -93,7 +99,7 @@ class PlainChunker:
                     text[end : end + 2] == "\n\n" or text.startswith("\r\n\r\n", end)
                 ):
                     break
-                if tries > _PATIENCE and (2 * used > room or too_far <= stop):
+                if tries > _PATIENCE and (2 * used > room or too_far <= min(stop, 2 * end - fresh)):
                     break
                 fitting[end] = chunk
                 reach = end + _MARGIN + int((full - size + size / used) * _OPTIMISM)
@@ -179,7 +185,8 @@ class PlainChunker:
 
     def first_within(self, tokens: int, starts: list[int], end: int) -> int | None:
         """The first of `starts` that has at most so many tokens up to `end`."""
-        index = bisect_left(starts, True, key=lambda start: self._size(start, end) <= tokens)
+        near = bisect_left(starts, end - tokens * _WIDEST_TOKEN)
+        index = bisect_left(starts, True, near, key=lambda start: self._size(start, end) <= tokens)
         return starts[index] if index < len(starts) else None
 
     def _size(self, start: int, end: int) -> int:
