@@ -4,6 +4,7 @@ import random
 
 import numpy as np
 import pytest
+from support.capped import run_capped
 from support.decoders import check_random_decoder
 from support.fixtures import NAMES, ours, theirs
 
@@ -128,6 +129,77 @@ def test_only_what_may_start_a_stop_string_is_held_back(engine):
     assert [stop for _, stop in steps] == [None] * 7 + ["b!"] * 2
     assert (stream.flush(), stream.stopped) == ("", "b!")
     assert (stream.step(tok.encode("xa")), stream.stopped, stream.flush()) == ("x", None, "a")
+
+
+@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("clean_up", [False, True])
+@pytest.mark.parametrize("before", ["done", "done ", "is n", "🌊", ""])
+def test_a_skipped_special_token_stops_a_stream(name, clean_up, before, engine):
+    tok, reference = ours(name, engine), theirs(name)
+    options = {"skip_special_tokens": True, "clean_up_tokenization_spaces": clean_up}
+    special = reference.eos_token or reference.sep_token or reference.pad_token
+    head, tail = (reference.encode(text, add_special_tokens=False) for text in (before, "more"))
+    ids = [*head, reference.convert_tokens_to_ids(special), *tail]
+    stream = tok.decode_stream(stop=[" more and more", special], **options)
+    for steps in (ids[: len(head) + 1], [ids]):
+        text = "".join(map(stream.step, steps))
+        assert (text, stream.stopped) == (reference.decode(head, **options), special)
+        assert stream.step(tail) + stream.flush() == ""
+
+
+@pytest.mark.parametrize(
+    ("text", "stops", "expected", "stopped"),
+    [
+        ("a<|end|>b<|end|>\nc", ["<|end|>\n"], "ab", "<|end|>\n"),
+        ("a<|end|>b\n<|end|>c", ["\n<|end|>"], "ab", "\n<|end|>"),
+        ("a<|end|>b<|end|>\n<|turn|>c", ["<|end|>\n<|turn|>"], "ab", "<|end|>\n<|turn|>"),
+        ("a <|end|>b <|end|>", ["<|end|>\n"], "a b ", None),
+        ("a\n<|end|>\nUser", ["\n\nUser", "<|end|>"], "a\n", "<|end|>"),  # it waits for no other
+        ("ab<|end|>", ["<|end|>", "b"], "a", "b"),
+        ("a<|turn|>b<|end|>c", ["<|end|>"], "ab", "<|end|>"),
+        ("a<|end|>b", ["end", "<|", "|>b"], "ab", None),  # these hold only a part of the token
+        ("xa<|end|>b", ["ab", "<|end|>\n"], "x", "ab"),
+    ],
+)
+def test_a_stop_string_sees_the_skipped_tokens_that_it_holds(
+    text, stops, expected, stopped, engine
+):
+    ids = theirs("chat-bpe").encode(text, add_special_tokens=False)
+    stream = ours("chat-bpe", engine).decode_stream(True, True, stop=stops)
+    for steps in (ids, [ids]):
+        assert "".join(map(stream.step, steps)) + stream.flush() == expected
+        assert stream.stopped == stopped
+
+
+def test_a_special_token_in_the_prompt_stops_nothing(engine):
+    tok = ours("chat-bpe", engine)
+    prompt, ids = tok.encode("a<|end|>"), tok.encode("b<|end|>c")
+    assert (
+        "".join(streamed(tok, ids, skip_special_tokens=True, prompt=prompt, stop="<|end|>")) == "b"
+    )
+
+
+@pytest.mark.parametrize("at_once", [False, True])
+def test_a_step_costs_no_more_after_a_long_stop_string_nearly_matched(at_once, engine):
+    """Steps that each read all that is held back would not fit the cap."""
+    tok, size = ours("chat-bpe", engine), 50_000 if engine == "python" else 2_000_000
+    a, b, c = tok.convert_tokens_to_ids([*"abc"])
+    ids = [a] * 2 * size + [c] + [a] * size + [b, c]
+
+    def check():
+        text = "".join(streamed(tok, [ids] if at_once else ids, stop="a" * size + "b"))
+        assert text == "a" * 2 * size + "c"
+
+    run_capped(check, seconds=20)
+
+
+def test_empty_pieces_cost_nothing_after_a_long_number():
+    pieces = ["<|", "1" * 10**6, *[""] * 10**5, ".0|>a"]
+
+    def check():
+        assert stages.feed(stages.of_fix("timestamps"), pieces, last=True) == "a"
+
+    run_capped(check, seconds=20)
 
 
 @pytest.mark.parametrize(

@@ -327,7 +327,8 @@ class Tokenizer:
         """An incremental `decode`: call `step(id)` for each id or list of ids, then `flush()`.
 
         `prompt` has the ids that came before, whose text is not given again. The text ends before
-        the first of the strings in `stop`, and `stopped` then names it.
+        the first of the strings in `stop`, and `stopped` then names it. A stop string also sees
+        the skipped special tokens that it holds.
         """
         clean_up = clean_up_tokenization_spaces
         return decode.stream(self._runtime, skip_special_tokens, clean_up, prompt, stop)

@@ -143,6 +143,15 @@ def test_streams(tok, name):
             assert (stream.flush(), stream.stopped()) == (expected.flush(), expected.stopped)
 
 
+def test_a_skipped_special_token_stops_a_stream(tok, name):
+    reference = theirs(name)
+    special = reference.eos_token or reference.sep_token or reference.pad_token
+    done, more = (reference.encode(text, add_special_tokens=False) for text in ("done", "more"))
+    stream = tok.decodeStream({"skipSpecialTokens": True, "stop": [special]})
+    text = stream.step([*done, reference.convert_tokens_to_ids(special), *more])
+    assert (text, stream.flush(), stream.stopped()) == (reference.decode(done, True), "", special)
+
+
 def test_looking_up(tok, name):
     reference = theirs(name)
     for id in [*range(0, len(reference), 17), len(reference) - 1]:

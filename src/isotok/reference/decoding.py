@@ -1,12 +1,14 @@
 """From ids to text: the twin of src/kernel/decode."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from copy import deepcopy
 from os.path import commonprefix
 from threading import Lock
 from typing import Any
 
 from isotok.errors import check_ids, checked_id, checked_tokens, listed_ids
 from isotok.reference import decoders, stream_stages, text_fixes
+from isotok.reference.stops import Stops
 from isotok.request import CLEAN_UP, KEEP_PROMPT, SKIP_SPECIAL, STRICT
 from isotok.spec import Spec
 from isotok.spec import decoders as steps
@@ -99,32 +101,34 @@ class _Sieve:
 class DecodeStream:
     """Turns ids into text as they come."""
 
-    stopped: str | None = None
-
     def __init__(self, decoder: Decoder, options: int, prompt: Any, stops: Sequence[str]) -> None:
-        self._decoder, self._options, self._stops = decoder, options, sorted(stops, key=len)
-        self._held, self._was_flushed = "", False
+        self._decoder, self._options, self._stops = decoder, options, Stops(stops)
+        self._skipped = decoder.specials if options & SKIP_SPECIAL else set()
+        self._was_flushed = False
         self._lock = Lock()  # as in the kernel, steps from several threads take turns
-        ids = listed_ids(prompt)
         self._start()
-        self._decoded(ids, last=False)
-        rest_of_prompt = self._decoded([], last=True) if ids else ""
-        self._start()
-        self._decoded(ids, last=False)
-        self._rest_of_prompt = rest_of_prompt
+        if ids := listed_ids(prompt):
+            self._decoded(ids, last=False)
+            self._settle_early()
+
+    @property
+    def stopped(self) -> str | None:
+        """The stop string at which the text has ended."""
+        return self._stops.met
 
     def step(self, token_id: Any) -> str:
         """The text that an id, or a list of ids, settles. That may be none."""
         ids = listed_ids(token_id)
         with self._lock:
             if self._was_flushed:
-                self.stopped, self._was_flushed = None, False
-            return self._advance(ids, last=False)
+                self._stops.start_again()
+                self._was_flushed = False
+            return "" if self.stopped else self._advance(ids, last=False)
 
     def flush(self) -> str:
         """The text that was held back. The next `step` starts a new text."""
         with self._lock:
-            text = self._advance([], last=True)
+            text = "" if self.stopped or self._was_flushed else self._advance([], last=True)
             self._start()
             self._was_flushed = True
         return text
@@ -132,31 +136,29 @@ class DecodeStream:
     def _start(self) -> None:
         self._sieve = _Sieve(self._decoder, self._options)
         self._stages = self._decoder.stages(self._options)
-        self._rest_of_prompt = ""
-
-    def _decoded(self, ids: list[int], last: bool) -> str:
-        return stream_stages.feed(self._stages, list(self._sieve.tokens(ids)), last)
+        self._settled_early = ""  # the stages still hold it back
 
     def _advance(self, ids: list[int], last: bool) -> str:
-        if self.stopped is not None:
-            return ""
-        return self._before_stop(self._without_prompt(self._decoded(ids, last)), last)
+        stops, done = self._stops, 0
+        for end, token in enumerate(map(self._decoder.strings.get, ids), 1):
+            if token in self._skipped and stops.spell(token):
+                stops.add(self._decoded(ids[done:end], last=False) + self._settle_early())
+                if stops.add_skipped(token):
+                    return stops.release(last=True)
+                done = end
+        stops.add(self._decoded(ids[done:], last))
+        return stops.release(last)
 
-    def _without_prompt(self, text: str) -> str:
-        """The end of the prompt may have been held back. If it comes out after all, it is old."""
-        same = len(commonprefix([text, self._rest_of_prompt]))
-        self._rest_of_prompt = self._rest_of_prompt[same:] if same == len(text) else ""
+    def _decoded(self, ids: list[int], last: bool) -> str:
+        """What was settled early is not new if it comes out after all."""
+        text = stream_stages.feed(self._stages, list(self._sieve.tokens(ids)), last)
+        same = len(commonprefix([text, self._settled_early]))
+        self._settled_early = self._settled_early[same:] if same == len(text) else ""
         return text[same:]
 
-    def _before_stop(self, piece: str, last: bool) -> str:
-        """The stop that starts first counts, so one that is whole waits for any before it."""
-        text, self._held = self._held + piece, ""
-        for cut in range(len(text) if self._stops else 0):
-            self.stopped = next((stop for stop in self._stops if text.startswith(stop, cut)), None)
-            if self.stopped is not None:
-                return text[:cut]
-            may_grow = (s.startswith(text[cut:]) for s in self._stops if len(s) > len(text) - cut)
-            if not last and any(may_grow):
-                self._held = text[cut:]
-                return text[:cut]
-        return text
+    def _settle_early(self) -> str:
+        """What the stages still owe if the text ends here, though it may go on."""
+        owed = stream_stages.feed(deepcopy(self._stages), [], last=True)
+        same = len(commonprefix([owed, self._settled_early]))
+        self._settled_early = owed
+        return owed[same:]

@@ -276,7 +276,9 @@ class _Timestamps:
         self._held: list[str] = []
 
     def __call__(self, piece: str) -> list[str]:
-        # A long number is not searched again and again.
+        """A long number is not searched again and again."""
+        if not piece:
+            return []
         if self._held and self._held[-1][-1].isdecimal() and piece.isdecimal():
             self._held.append(piece)
             return []

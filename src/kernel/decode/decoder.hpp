@@ -60,6 +60,11 @@ class Decoder {
     });
   }
 
+  // The string of a token that kSkipSpecial skips.
+  std::optional<std::string_view> special_token(Id id) const {
+    return id < flags().size() && flags()[id] & kSpecial ? vocabulary.token_of(id) : std::nullopt;
+  }
+
   // Appends the bytes that a token stands for in mid-text.
   void token_bytes(Id id, Buffer<char>& out, Buffer<char>& spare) const {
     auto token = vocabulary.token_of(id);

@@ -146,7 +146,8 @@ isotok_status isotok_decode(const isotok_tokenizer* tok, const uint32_t* ids, si
 typedef struct isotok_stream isotok_stream;
 
 /* `prompt` has the ids that came before, whose text is not given again. The text ends before the
- * first of the strings `stops`. The stream may outlast `tok`. On failure, `*stream` is NULL. */
+ * first of the strings `stops`, each of which also sees the skipped special tokens that it holds.
+ * The stream may outlast `tok`. On failure, `*stream` is NULL. */
 isotok_status isotok_stream_open(const isotok_tokenizer* tok, uint32_t flags,
                                  const uint32_t* prompt, size_t prompt_count,
                                  const char* const* stops, size_t stop_count,

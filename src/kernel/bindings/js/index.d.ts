@@ -74,7 +74,7 @@ export interface DecodeOptions {
 export interface StreamOptions extends DecodeOptions {
   /** The ids that came before. Their text is not given again. */
   prompt?: Ids;
-  /** The text ends before the first of these. */
+  /** The text ends before the first of these, also if it is a skipped special token. */
   stop?: string | Iterable<string>;
 }
 
