@@ -46,6 +46,23 @@ def test_a_pattern_may_read_far_and_fail(pattern):
     run_capped(lambda: engine.count([" " * 10**6 + "a"], False, MATCH, None), seconds=20)
 
 
+@pytest.mark.parametrize("period", [9, 61])
+@pytest.mark.parametrize("shape", ["(?:%s{%d})+b", "(?:%s{%d})+b|.", "(?:%s{%d})*$"])
+@pytest.mark.parametrize("letter", "a灯")
+def test_a_pattern_may_fail_in_many_ways_at_one_place(period, shape, letter):
+    pattern, rng, vocab = shape % (letter, period), Random(0), {"?": 0}
+    texts = [
+        "".join(letter * rng.randrange(900) + rng.choice("bc") for _ in "ab") for _ in range(30)
+    ]
+    reference = tokenizers.pre_tokenizers.Split(tokenizers.Regex(pattern), "isolated")
+    rows = map(reference.pre_tokenize_str, texts)
+    expected = [[vocab.setdefault(piece, len(vocab)) for piece, _ in row] for row in rows]
+    model = stage("WordLevel", vocab=vocab, unk_token="?")
+    engine = native_engine(spec_of({"model": model, "pre_tokenizer": split(pattern, "Isolated")}))
+    assert [engine.encode(text, False, MATCH) for text in texts] == expected
+    run_capped(lambda: engine.count([letter * 400_000 + "c"], False, MATCH, None), seconds=20)
+
+
 @pytest.mark.parametrize("seed", range(20))
 def test_a_huge_word_merges_in_order_however_the_ranks_lie(seed):
     rng, tokens, merges = Random(seed), ["a", "b"], ["a b", "b a", "a a", "b b"]

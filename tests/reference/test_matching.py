@@ -31,6 +31,14 @@ def test_a_large_set_keeps_every_edge():
     assert matcher(Repeat(Chars(letters), 1, None))(text) == list(letters.ranges())
 
 
+@pytest.mark.parametrize("source", ["(?:a{9})+b", "(?:a{9})+b|a", "a+b|x?"])
+def test_one_limit_holds_for_all_the_attempts_on_a_text(source, monkeypatch):
+    monkeypatch.setattr(matching, "SECONDS_PER_TEXT", 0.05)
+    monkeypatch.setattr(matching, "SECONDS_PER_CHARACTER", 0)
+    with pytest.raises(ValueError, match="gave up"):
+        matcher(parse(source))("a" * 10**6 + "cb")
+
+
 @pytest.mark.parametrize("source", [r"(a|aa)+\1b[cd]", r"(a|aa)+\1b[cd]|"])
 def test_runaway_backtracking_is_an_error(source, monkeypatch):
     monkeypatch.setattr(matching, "SECONDS_PER_TEXT", 0.05)

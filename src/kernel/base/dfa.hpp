@@ -58,16 +58,37 @@ class Dfa {
   }
 
   // The rows in which the attempts of one search have passed each milestone of the text.
-  using Trail = std::unordered_set<uint64_t>;
+  //
+  // When it is full, every second milestone goes. Their distance so grows only with the number of
+  // ways in which the pattern can fail at one place, and no attempt reads further than that twice.
+  class Trail {
+   public:
+    explicit Trail(size_t text_size) : most_(text_size / 4) {}
+
+    // Notes a step over one character. True if an earlier attempt has taken it into the same row.
+    bool repeats(size_t before, size_t after, uint32_t row) {
+      if ((before ^ after) < distance_) return false;  // no milestone lies between them
+      if (!passed_.insert(uint64_t{after / kNearest} << 32 | row).second) return true;
+      while (passed_.size() > most_) {
+        distance_ *= 2;
+        std::erase_if(passed_, [&](uint64_t key) { return (key >> 32) * kNearest % distance_; });
+      }
+      return false;
+    }
+
+   private:
+    static constexpr uint64_t kNearest = 16;  // bytes
+
+    std::unordered_set<uint64_t> passed_;
+    size_t most_;
+    uint64_t distance_ = kNearest;
+  };
 
   // Stops where it meets an earlier attempt, which found no match past this one's start. That keeps
   // a pattern such as `\s+$` from reading a long run once for each of its characters.
   [[gnu::noinline]] const char* match(std::string_view text, const char*& at, Trail& trail) const {
-    auto milestone = [&](const char* place) -> uint64_t { return (place - text.data()) / 16; };
     return run(text, at, [&](const char* before, const char* after, uint32_t row) {
-      if (milestone(before) == milestone(after)) return false;
-      uint64_t key = milestone(after) << 32 | row;
-      return trail.size() < text.size() / 4 ? !trail.insert(key).second : trail.contains(key);
+      return trail.repeats(before - text.data(), after - text.data(), row);
     });
   }
 

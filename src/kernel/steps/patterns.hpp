@@ -33,7 +33,7 @@ class Matcher {
     std::unique_ptr<Dfa::Trail> trail;  // kept once an attempt has read far in vain
     for (const char *at = piece.begin(), *read = at; (at = dfa_.next_start(at, piece.end()));) {
       if (read - at > kFar && !trail) [[unlikely]]
-        trail = std::make_unique<Dfa::Trail>();
+        trail = std::make_unique<Dfa::Trail>(piece.text.size());
       read = at;
       const char* end = trail ? dfa_.match(piece.text, read, *trail) : dfa_.match(piece.text, read);
       work.count_work(16 + read - at);
