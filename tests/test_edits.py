@@ -1,6 +1,5 @@
 """`replace` and `with_tokens` on a running engine give what the loading rules give."""
 
-from contextlib import suppress
 from operator import methodcaller
 from random import Random
 
@@ -11,7 +10,7 @@ from support.folders import small_tokenizer, write_folder
 from tokenizers import AddedToken
 from transformers.models.auto.tokenization_auto import tokenizer_class_from_name
 
-from isotok import SpecError, Tokenizer
+from isotok import Tokenizer
 from isotok.loading.profiles import PROFILES
 from isotok.runtime import engines
 from isotok.tokenizer import from_source, runtime_of
@@ -117,8 +116,7 @@ def test_under_every_class(tmp_path, monkeypatch):
         model = getattr(tokenizer_class_from_name(name).model, "__name__", "BPE")
         file = small_tokenizer("Unigram" if is_unigram else model, added=["<mask>"])
         folder = write_folder(tmp_path / name, file, tokenizer_config={"tokenizer_class": name})
-        with suppress(SpecError):  # a few classes need a vocabulary of their own
-            Tokenizer.from_pretrained(folder, engine="python").save_pretrained(folder / "saved")
-            for each in (folder, folder / "saved"):
-                shortcuts += check_edits(each, False, rng, monkeypatch)
+        Tokenizer.from_pretrained(folder, engine="python").save_pretrained(folder / "saved")
+        for each in (folder, folder / "saved"):
+            shortcuts += check_edits(each, False, rng, monkeypatch)
     assert shortcuts > 3 * len(PROFILES)

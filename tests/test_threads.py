@@ -175,6 +175,7 @@ def test_a_list_that_changes_during_a_call_does_not_mislead_later_calls():
             tok.decode(ids)
     finally:
         sys.setprofile(None)
+    assert ids == [case["ids"]]  # or the change was never made
     assert tok.decode([case["ids"]]) == [case["decoded"]]
 
 

@@ -132,26 +132,29 @@ def engines(seed):
     """The kernel against the reference engine."""
     case = random_case(seed)
     rng, spec = case.rng, spec_of(case.document)
-    with suppress(LeftToPython):
-        native, reference = native_engine(spec, threads=3), ReferenceEngine(spec)
-        for text in case.texts:
-            _assert_same(native.encode, reference.encode, text, True, rng.choice([MATCH, LITERAL]))
-        _assert_same(
-            native.encoder(EVERYTHING).batch,
-            reference.encoder(EVERYTHING).batch,
-            case.texts[:4],
-            None,
-        )
-        ids = rng.choices(range(max(reference.vocab().values(), default=0) + 3), k=20)
-        _assert_same(native.decode, reference.decode, ids, rng.random() < 0.5)
-        texts, pairs, request = random_call(case)
-        expected = our_result(encode_batch, reference, texts, pairs, request)
-        if not is_refusal(expected):  # the kernel may stop before the part of a text that fails
-            assert _result(encode_batch, native, texts, pairs, request) == expected
-        if seed % 40 == 0 and not compile_base(spec)[1]:  # long enough for seams and threads
-            text = "".join(rng.choice(case.texts)[:50] for _ in range(9000))
-            whole = our_result(native.encoder(EVERYTHING).first, text)  # offsets take no seams
-            assert is_refusal(whole) or native.encode(text, True, MATCH) == whole
+    try:
+        native = native_engine(spec, threads=3)
+    except LeftToPython:
+        return
+    reference = ReferenceEngine(spec)
+    for text in case.texts:
+        _assert_same(native.encode, reference.encode, text, True, rng.choice([MATCH, LITERAL]))
+    _assert_same(
+        native.encoder(EVERYTHING).batch,
+        reference.encoder(EVERYTHING).batch,
+        case.texts[:4],
+        None,
+    )
+    ids = rng.choices(range(max(reference.vocab().values(), default=0) + 3), k=20)
+    _assert_same(native.decode, reference.decode, ids, rng.random() < 0.5)
+    texts, pairs, request = random_call(case)
+    expected = our_result(encode_batch, reference, texts, pairs, request)
+    if not is_refusal(expected):  # the kernel may stop before the part of a text that fails
+        assert _result(encode_batch, native, texts, pairs, request) == expected
+    if seed % 40 == 0 and not compile_base(spec)[1]:  # long enough for seams and threads
+        text = "".join(rng.choice(case.texts)[:50] for _ in range(9000))
+        whole = our_result(native.encoder(EVERYTHING).first, text)  # offsets take no seams
+        assert is_refusal(whole) or native.encode(text, True, MATCH) == whole
 
 
 def failed_batch(seed):
