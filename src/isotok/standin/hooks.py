@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from inspect import Signature, signature
+from types import MethodType
 from typing import Any
-from weakref import WeakValueDictionary, ref
+from weakref import WeakValueDictionary
 
 from isotok.importing import import_lock
 from isotok.standin.replacements import Replacements
@@ -29,9 +31,10 @@ class Hooks(Replacements):
             if not self.are_installed:
                 self._put_in(self)
                 self.are_installed = True
-                for own in map(vars, self.adopted()):
+                for own in [vars(tok) for tok in self.adopted()]:
                     for name in self._entrances:
-                        if isinstance(own.get(name), _Tripwire):
+                        wire = own.get(name)  # or the method of another, put here by the program
+                        if isinstance(wire, _Tripwire) and wire.is_at(own, name):
                             del own[name]
 
     def serve(self, tok: Any) -> None:
@@ -53,12 +56,24 @@ class Hooks(Replacements):
 
 
 class _Tripwire:
-    """It holds its tokenizer weakly, so that one which is never used again is freed at once."""
+    """It is kept, inspected and pickled as a bound method is, and so holds its tokenizer."""
 
     def __init__(self, hooks: Hooks, tok: Any, name: str) -> None:
-        self._hooks, self._tok, self._name = hooks, ref(tok), name
+        self._hooks, self.__self__, self.__name__ = hooks, tok, name
 
     def __call__(self, /, *arguments: Any, **options: Any) -> Any:
         self._hooks.install()
-        tok = self._tok()
-        return getattr(type(tok), self._name)(tok, *arguments, **options)
+        return self._method()(*arguments, **options)
+
+    def is_at(self, dictionary: object, name: str) -> bool:
+        return dictionary is vars(self.__self__) and name == self.__name__
+
+    @property
+    def __signature__(self) -> Signature:
+        return signature(self._method())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return getattr, (self.__self__, self.__name__)
+
+    def _method(self) -> MethodType:
+        return MethodType(getattr(type(self.__self__), self.__name__), self.__self__)

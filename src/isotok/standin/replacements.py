@@ -1,4 +1,4 @@
-"""Replace attributes of another library's classes, and put them back."""
+"""Replace attributes of another library's classes and modules, and put them back."""
 
 from collections.abc import Callable
 from functools import update_wrapper
@@ -11,9 +11,9 @@ _ABSENT = object()
 
 class Replacements:
     def __init__(self) -> None:
-        self._made: dict[tuple[type, str], tuple[object, object]] = {}
+        self._made: dict[tuple[object, str], tuple[object, object]] = {}
 
-    def put(self, owner: type, name: str, ours: object) -> None:
+    def put(self, owner: object, name: str, ours: object) -> None:
         if (owner, name) not in self._made:
             self._made[owner, name] = vars(owner).get(name, _ABSENT), ours
             setattr(owner, name, ours)
