@@ -116,6 +116,20 @@ class Tokenizer:
         """One file, as written. `config` is a tokenizer_config.json, or its content."""
         return of_runtime(Runtime(Source.file(path, config), engine, threads), cls)
 
+    @classmethod
+    def from_tiktoken(
+        cls, encoding: Any, *, engine: str = "auto", threads: int | None = None
+    ) -> Self:
+        """The ids of a `tiktoken.Encoding`, as with `allowed_special="all"`.
+
+        A call with `literal=True` gives those of its `encode_ordinary`.
+        """
+        with import_lock:
+            from isotok.formats.encoding import source_of, special_ids_of
+
+        source = source_of(encoding, special_ids_of(encoding))
+        return of_runtime(Runtime(source, engine, threads), cls)
+
     def replace(self, **overrides: Any) -> Self:
         """A copy with other config values: `tok.replace(pad_token=tok.eos_token)`."""
         return of_runtime(self._runtime.replace(overrides), type(self))

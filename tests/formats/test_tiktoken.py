@@ -1,25 +1,23 @@
 """Rank files against tiktoken, and tekken.json against the same ranks."""
 
 import json
-from base64 import b64decode
+import pickle
 
 import pytest
-import tiktoken
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support import encodings
 from support import other_formats as small
 from support.data import model_folder, sample
+from support.encodings import SPECIALS
 from support.other_formats import PATTERN, TOKENS, assert_gives, texts, written
 from transformers import AutoTokenizer
 
 from isotok import SpecError, Tokenizer
 
-SPECIALS = {"<|end|>": 300, "<|far|>": 320}
-
 
 def encoding(tokens=TOKENS, pattern=PATTERN, specials=SPECIALS):
-    ranks = {token: rank for rank, token in enumerate(tokens)}
-    return tiktoken.Encoding("", pat_str=pattern, mergeable_ranks=ranks, special_tokens=specials)
+    return encodings.plain(encodings.small(tokens, pattern, specials))
 
 
 def encoder(reference):
@@ -32,12 +30,51 @@ def encoder(reference):
 )
 def test_real_ranks(file):
     name, file = file.split("/")
-    path = model_folder(name) / file
-    stated = json.loads(path.with_name("pattern.json").read_bytes())
-    tokens = [b64decode(token) for token in path.read_bytes().split()[::2]]
-    reference = encoding(tokens, stated["pat_str"], stated["special_tokens"])
-    tok = Tokenizer.from_file(path)
-    assert_gives(tok, encoder(reference), sample() + texts(*stated["special_tokens"]))
+    reference = encodings.plain(encodings.real(name))
+    tok = Tokenizer.from_file(model_folder(name) / file)
+    assert_gives(tok, encoder(reference), sample() + texts(*sorted(reference.special_tokens_set)))
+
+
+def test_from_tiktoken(tmp_path, engine):
+    reference, text = encoding(), "the aaa 12345<|end|> é" * 9
+    tok = Tokenizer.from_tiktoken(reference, engine=engine)
+    assert (tok.engine, tok.name_or_path, tok.all_special_tokens) == (engine, "test", [])
+    assert_gives(tok, encoder(reference), texts(*SPECIALS), tmp_path / "out")
+    assert tok.count(text) == len(encoder(reference)(text))
+    assert pickle.loads(pickle.dumps(tok)).encode(text) == encoder(reference)(text)
+    assert b"tiktoken.core" not in pickle.dumps(tok)
+    assert tok.encode(text, literal=True) == reference.encode_ordinary(text)
+    chunks = tok.chunk(text, 12, literal=True)
+    assert max(len(reference.encode_ordinary(chunk.text)) for chunk in chunks) <= 12
+    assert "".join(chunk.text for chunk in chunks).replace(" ", "") == text.replace(" ", "")
+
+
+def test_from_tiktoken_matches_the_first_of_two_special_tokens_with_one_id():
+    reference = encoding(specials={"<b>": 300, "<a>": 300})
+    expected = reference.encode("<a><b>", allowed_special={"<b>"}, disallowed_special=())
+    assert Tokenizer.from_tiktoken(reference).encode("<a><b>") == expected
+
+
+def test_from_tiktoken_has_the_character_classes_of_the_installed_tiktoken():
+    """This one differs from Oniguruma's, as all do where the versions of Unicode differ."""
+    reference = encoding(pattern=r"\p{Word}+| \P{Word}")
+    text = "a²b \u200d ³ x\u200cy ."
+    assert Tokenizer.from_tiktoken(reference).encode(text) == reference.encode(text)
+
+
+@pytest.mark.parametrize(
+    ("given", "error", "message"),
+    [
+        ("o200k_base", TypeError, "expected a tiktoken.Encoding, such as"),
+        (encoding(pattern=r"a\b"), SpecError, r"test.tiktoken: /pat_str: .*escape `\\b`"),
+        (encoding(pattern="a*"), SpecError, "can match an empty text"),
+        (encoding(specials={"": 300}), SpecError, "does not give the special token '' its id"),
+        (encoding(TOKENS[1:]), SpecError, "test.tiktoken: .*single byte 0x00"),
+    ],
+)
+def test_what_from_tiktoken_refuses(given, error, message):
+    with pytest.raises(error, match=message):
+        Tokenizer.from_tiktoken(given)
 
 
 def test_tokens_added_past_a_gap_keep_their_ids_when_saved(tmp_path):
