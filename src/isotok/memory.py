@@ -25,13 +25,5 @@ def frugally() -> Iterator[None]:
     """glibc would keep what loading and compiling have freed, often more than the tables take."""
     with gc_paused():
         yield
-        _skip_young_collection()
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(ctypes.c_size_t(0))
-
-
-def _skip_young_collection() -> None:
-    """What is left is mostly modules, which stay. This makes them old without a scan."""
-    if not gc.get_freeze_count():  # or it would thaw what the program has frozen
-        gc.freeze()
-        gc.unfreeze()

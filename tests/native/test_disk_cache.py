@@ -46,11 +46,11 @@ print(sum(name in sys.modules for name in heavy))
     assert int(first[1]) > 0 == int(second[1])
 
 
-def test_a_first_start_on_sound_files_imports_no_validator_or_reference_engine(folder):
+def test_a_first_start_on_sound_files_imports_no_reference_engine(folder):
     code = f"""
 import sys, isotok
 isotok.Tokenizer.from_pretrained({str(FIXTURES / "chat-bpe")!r})
-print([name for name in ("regex", "jsonschema", "isotok.reference.engine") if name in sys.modules])
+print([name for name in ("regex", "isotok.reference.engine") if name in sys.modules])
 """
     assert subprocess.check_output([sys.executable, "-c", code]).strip() == b"[]"
 

@@ -1,18 +1,17 @@
 import json
-import random
 import re
 from typing import get_args
 
 import pytest
 from jsonschema import Draft202012Validator
-from support.data import FIXTURES, ROOT
-from support.sample_files import BASE, COMPONENTS, ONE_OF_EACH, changed, mutated
+from support.data import ROOT
+from support.documents import added, stage
+from support.sample_files import BASE, COMPONENTS, changed
 
-from isotok import limits
+from isotok import Tokenizer, limits
 from isotok.errors import SpecError
-from isotok.spec import decoders, models, normalizers, pre_tokenizers, processors, schema
-from isotok.spec.fitting import KEYWORDS
-from isotok.spec.misfits import explained
+from isotok.spec import decoders, misfits, models, normalizers, pre_tokenizers, processors, schema
+from isotok.spec.documents import walk
 
 DEFINITIONS = schema.load("tokenizer")["$defs"]
 PAGE = (ROOT / "docs" / "format.md").read_text(encoding="utf-8")
@@ -77,45 +76,17 @@ def test_check_raises_the_first_of_the_problems():
     assert str(refusal.value) == str(found[0])
 
 
-def keywords(rules):
-    if isinstance(rules, list):
-        return set().union(*map(keywords, rules))
-    if not isinstance(rules, dict):
-        return set()
-    named = ("properties", "patternProperties", "dependentSchemas", "$defs")
-    plain = ("const", "enum", "dependentRequired")
-    inner = [
-        [*rule.values()] if key in named else rule
-        for key, rule in rules.items()
-        if key not in plain
-    ]
-    return rules.keys() | keywords(inner)
-
-
-def test_the_quick_check_knows_every_keyword_in_use():
-    for path in (ROOT / "schemas").glob("*.json"):
-        assert keywords(json.loads(path.read_bytes())) <= KEYWORDS
-
-
-def test_the_quick_check_gives_the_verdicts_of_jsonschema():
-    def read(pattern):
-        return [json.loads(path.read_bytes()) for path in sorted(FIXTURES.glob(pattern))]
-
-    def emptied(document):
-        return document | {
-            "model": document["model"] | {"vocab": type(document["model"]["vocab"])()}
-        }
-
-    samples = {
-        "tokenizer": list(ONE_OF_EACH.values()),
-        "tokenizer_v2": list(map(emptied, read("version2/*.v2.json"))),
-        "tokenizer_config": read("*/tokenizer_config.json"),
-    }
-    rng = random.Random(0)
-    for name, documents in samples.items():
-        verdicts = set()
-        for _ in range(150):
-            document = mutated(rng.choice(documents), rng)
-            verdicts.add(verdict := schema.fits(document, name))
-            assert verdict == (not any(explained(document, name, "", ""))), document
-        assert verdicts == {True, False}
+def test_the_schema_never_sees_the_large_parts_of_a_model(tmp_path, monkeypatch):
+    """It would take seconds over them."""
+    tokens = [added(f"<{number}>", "special") | {"id": 5000 + number} for number in range(2000)]
+    vocab = {f"w{number}": number for number in range(5000)}
+    file = {"model": stage("WordLevel", vocab=vocab, unk_token="w0"), "added_tokens": tokens}
+    listed = {t["id"]: {key: t[key] for key in t if key != "id"} for t in tokens}
+    (tmp_path / "tokenizer.json").write_text(json.dumps(file))
+    (tmp_path / "tokenizer_config.json").write_text(json.dumps({"added_tokens_decoder": listed}))
+    seen, explained = [], misfits.explained
+    monkeypatch.setattr(
+        misfits, "explained", lambda value, *rest: seen.append(value) or explained(value, *rest)
+    )
+    assert len(Tokenizer.from_pretrained(tmp_path, engine="python")) == 7000
+    assert 0 < len(list(walk(seen))) < 100

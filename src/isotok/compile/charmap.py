@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from isotok.compile.tables import Array, Table, distinct, union
-from isotok.frozen import frozen
 from isotok.unicode import charset_named
 from isotok.unicode.charset import CODE_SPACE, CharSet
 
@@ -20,7 +20,7 @@ WHITESPACE, WORD = 1, 2  # the bits of `kinds`
 _BLOCK = 128
 
 
-@frozen
+@dataclass(frozen=True)
 class CharMap:
     """`values[i]` holds from `starts[i]` up to the next start. The first start is 0."""
 

@@ -8,6 +8,7 @@ next character is known, so a pattern may look one character ahead or behind.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
@@ -15,7 +16,6 @@ import numpy as np
 
 from isotok.compile.charmap import CharMap
 from isotok.compile.tables import Array, LeftToPython, Table, u32
-from isotok.frozen import frozen
 from isotok.spec.patterns import tree
 from isotok.unicode.charset import CODE_SPACE, CharSet
 
@@ -29,7 +29,7 @@ _NEW_LEADS += range(0x40000, CODE_SPACE, 0x40000)
 _LEADS = CharMap(np.array(_NEW_LEADS), np.array([chr(char).encode()[0] for char in _NEW_LEADS]))
 
 
-@frozen
+@dataclass(frozen=True)
 class Dfa:
     """The last column of `next` and `matched` stands for the edge of the text."""
 

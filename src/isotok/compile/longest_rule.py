@@ -1,15 +1,16 @@
 """The step for SentencePiece's way with a character map, whose trie is nearly the kernel's own."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from isotok.compile.tables import NO_ID, Strings, Table, distinct, u32
-from isotok.frozen import frozen
 from isotok.spec import sentencepiece
 
 _BLOCK = 256
 
 
-@frozen
+@dataclass(frozen=True)
 class LongestRule:
     node: sentencepiece.LongestRule
 

@@ -6,7 +6,7 @@ Each has a twin of the same name in src/kernel/steps, which reads its `table()`.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 from itertools import chain
 from typing import TypeAlias
 
@@ -18,7 +18,6 @@ from isotok.compile.dfa import Dfa
 from isotok.compile.longest_rule import LongestRule
 from isotok.compile.normal_form import NormalForm
 from isotok.compile.tables import Strings, Table
-from isotok.frozen import frozen
 from isotok.reference.matching import matcher
 from isotok.spec.patterns.tree import Node
 from isotok.unicode.byte_symbols import SYMBOLS
@@ -27,7 +26,7 @@ from isotok.unicode.charset import CharSet
 START, END, TEXT_START = 1, 2, 4  # the kernel's `Edge`
 
 
-@frozen
+@dataclass(frozen=True)
 class Rewrite:
     """Replaces characters one by one. Of several rules for a character, the last one counts."""
 
@@ -61,13 +60,13 @@ class Rewrite:
         return {"kind": "rewrite", "actions": self.actions.table(np.uint32), "images": images}
 
 
-@frozen
+@dataclass(frozen=True)
 class SpellBytes:
     def table(self) -> Table:
         return {"kind": "spell_bytes", "symbols": Strings.of(SYMBOLS).table()}
 
 
-@frozen
+@dataclass(frozen=True)
 class Prepend:
     prefix: str
     unless_present: bool = False
@@ -77,7 +76,7 @@ class Prepend:
         return {"kind": "prepend", **vars(self)}
 
 
-@frozen
+@dataclass(frozen=True)
 class Strip:
     sides: int  # START, END or both
 
@@ -85,7 +84,7 @@ class Strip:
         return {"kind": "strip", "sides": self.sides, "kinds": kinds_table()}
 
 
-@frozen
+@dataclass(frozen=True)
 class Matcher:
     """A pattern and its DFA. Without one, the kernel calls back into Python for the matches."""
 
@@ -109,7 +108,7 @@ def _byte_matches(pattern: Node) -> Callable[[str], Sequence[int]]:
     return matches
 
 
-@frozen
+@dataclass(frozen=True)
 class Replace:
     matcher: Matcher
     content: str
@@ -118,7 +117,7 @@ class Replace:
         return {"kind": "replace", "pattern": self.matcher.table(), "content": self.content}
 
 
-@frozen
+@dataclass(frozen=True)
 class Split:
     """The text is a row of segments, each a match (True) or a gap (False)."""
 

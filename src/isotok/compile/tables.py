@@ -6,12 +6,12 @@ A table is a dictionary of integers, strings, arrays, tables and lists of tables
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
 from isotok import _kernel
-from isotok.frozen import frozen
 from isotok.unicode.byte_symbols import SYMBOLS
 
 if TYPE_CHECKING:
@@ -83,7 +83,7 @@ def any_by_group(members: Array, rows: Array) -> Array:
     return np.unpackbits(result, axis=1, count=rows.shape[1]).view(bool)
 
 
-@frozen
+@dataclass(frozen=True)
 class Strings:
     """Numbered byte strings, end to end. `data` has 16 spare bytes after the last."""
 

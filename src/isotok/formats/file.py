@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from isotok import limits
 from isotok.errors import SpecError
-from isotok.frozen import frozen
 from isotok.spec import Spec
 from isotok.spec.documents import impostor, parse_json_literally
 from isotok.spec.problems import past_limit, shown
 
 
-@frozen
+@dataclass(frozen=True)
 class Opened:
     spec: Spec
     # Values of tokenizer_config.json that the format implies, such as `eos_token`.
@@ -30,7 +29,7 @@ class Opened:
     saved_differences: tuple[str, ...] = ()
 
 
-@frozen
+@dataclass(frozen=True)
 class File:
     path: str
     data: bytes = field(repr=False)

@@ -1,10 +1,10 @@
 """Read and check the small files beside the vocabulary, and the caller's overrides."""
 
 import json
+from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from isotok.errors import SpecError
-from isotok.frozen import frozen
 from isotok.source import Source, files
 from isotok.source.plain import model_keys
 from isotok.spec import schema
@@ -30,7 +30,7 @@ _MISPLACED = {
 }
 
 
-@frozen
+@dataclass(frozen=True)
 class Configs:
     """Each document is empty where there is no such file, or where it has no say."""
 

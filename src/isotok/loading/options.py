@@ -1,10 +1,10 @@
 """Merge class defaults, config files and overrides into what a class's constructor is given."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from isotok.errors import SpecError
-from isotok.frozen import frozen
 from isotok.loading.config import OVERRIDES, Configs, Document
 from isotok.loading.keys import ROLES
 from isotok.loading.tokens import Stated, content, identity, is_token
@@ -16,7 +16,7 @@ OLD_EXTRAS = "additional_special_tokens"
 OTHER_ROLES = "model_specific_special_tokens"
 
 
-@frozen
+@dataclass(frozen=True)
 class Options:
     configs: Configs
     overrides: Document

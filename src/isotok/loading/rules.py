@@ -1,12 +1,11 @@
 """The loading rules: from a source to the Spec that `transformers` would run, and its settings."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 from isotok.errors import SpecError
 from isotok.formats.file import Opened
-from isotok.frozen import frozen
 from isotok.loading.ambiguity import refuse_ambiguous_tokens, refuse_unfit_tokens
 from isotok.loading.classes import GENERIC, choose_class
 from isotok.loading.config import (
@@ -36,7 +35,7 @@ from isotok.spec.read import TokenizerFile
 Batch: TypeAlias = list[AddedToken]  # the tokens of one call of `add_tokens`
 
 
-@frozen
+@dataclass(frozen=True)
 class Loaded:
     spec: Spec
     settings: Settings
@@ -113,7 +112,7 @@ def class_and_profile(configs: Configs, overrides: Document) -> tuple[str, Profi
     return choice.name, profile
 
 
-@frozen
+@dataclass(frozen=True)
 class _Rules:
     configs: Configs
     stored: Stored

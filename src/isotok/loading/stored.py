@@ -1,15 +1,15 @@
 """What the loading rules start from."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Self
 
 from isotok.formats.file import Opened
-from isotok.frozen import frozen
 from isotok.loading.options import Options
 from isotok.spec.read import TokenizerFile
 
 
-@frozen
+@dataclass(frozen=True)
 class Stored:
     file: TokenizerFile
     opened: Opened

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import TypeAlias
 
-from isotok.frozen import frozen
 from isotok.reference.matching import matcher
 from isotok.spec.patterns import Pattern
 from isotok.unicode.charset import CharSet
@@ -17,7 +16,7 @@ Span: TypeAlias = tuple[int, int]
 Edit: TypeAlias = tuple[str, int]
 
 
-@frozen
+@dataclass(frozen=True)
 class Piece:
     """`spans` has one range of the input's code points for each character of `text`.
 

@@ -8,10 +8,9 @@ most steps leave overflow windows untouched, and a late ByteLevel step renumbers
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeAlias, assert_never
 
-from isotok.frozen import frozen
 from isotok.spec import processors as spec
 
 
@@ -22,7 +21,7 @@ class Trim(NamedTuple):
     spare_first: bool  # on the first token of the window
 
 
-@frozen
+@dataclass(frozen=True)
 class SpecialSlot:
     id: int
     token: str
@@ -30,7 +29,7 @@ class SpecialSlot:
     sequence_id: int | None = None
 
 
-@frozen
+@dataclass(frozen=True)
 class TextSlot:
     side: int  # 0 for the first text, 1 for the second
     type_id: int
@@ -41,7 +40,7 @@ class TextSlot:
 Slot: TypeAlias = SpecialSlot | TextSlot
 
 
-@frozen
+@dataclass(frozen=True)
 class Layout:
     """Only type ids and sequence ids differ between a first window and an overflow window."""
 
@@ -71,7 +70,7 @@ def lower(
     return _joined(_process(processor, parts, add_special_tokens))
 
 
-@frozen
+@dataclass(frozen=True)
 class _Part:
     """Stands for one encoding. `sequences` has the slots that each sequence id covers."""
 

@@ -3,7 +3,8 @@
 Every reader and the trainer produce one, and nothing after this point reads JSON.
 """
 
-from isotok.frozen import frozen
+from dataclasses import dataclass
+
 from isotok.spec.added_tokens import AddedToken
 from isotok.spec.decoders import Decoder
 from isotok.spec.models import Model
@@ -12,7 +13,7 @@ from isotok.spec.pre_tokenizers import PreTokenizer
 from isotok.spec.processors import PostProcessor
 
 
-@frozen
+@dataclass(frozen=True)
 class Spec:
     """A pipeline. The ids of `added_tokens` are the real ones: see `added_tokens.numbered`."""
 

@@ -1,14 +1,13 @@
 """Added tokens: strings that are found in the text before the model sees it."""
 
 from collections.abc import Iterable
-from dataclasses import fields, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from isotok.frozen import frozen
 from isotok.spec.models import Model, Unigram
 
 
-@frozen
+@dataclass(frozen=True)
 class AddedToken:
     id: int
     content: str

@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import TypeAlias
 
-from isotok.frozen import frozen
 from isotok.spec.patterns import Pattern
 from isotok.spec.pre_tokenizers import PrependScheme
 
 
-@frozen
+@dataclass(frozen=True)
 class ByteLevel:
     """Turn symbols back into bytes, and all bytes into one text."""
 
 
-@frozen
+@dataclass(frozen=True)
 class ByteFallback:
     """Decode each run of `<0xHH>` tokens as UTF-8."""
 
 
-@frozen
+@dataclass(frozen=True)
 class Metaspace:
     """Turn `replacement` into a space; unless "never", delete it in the first token."""
 
@@ -27,7 +27,7 @@ class Metaspace:
     prepend_scheme: PrependScheme = "always"
 
 
-@frozen
+@dataclass(frozen=True)
 class WordPiece:
     """Glue tokens that start with `prefix`; put a space before the others."""
 
@@ -35,14 +35,14 @@ class WordPiece:
     cleanup: bool
 
 
-@frozen
+@dataclass(frozen=True)
 class BPEDecoder:
     """Turn `suffix` into a space; delete it in the last token."""
 
     suffix: str
 
 
-@frozen
+@dataclass(frozen=True)
 class CTC:
     """Collapse repeats and delete the pad text."""
 
@@ -51,7 +51,7 @@ class CTC:
     cleanup: bool
 
 
-@frozen
+@dataclass(frozen=True)
 class Strip:
     """Remove up to `start` and `stop` of `content` from the ends of each token."""
 
@@ -60,7 +60,7 @@ class Strip:
     stop: int
 
 
-@frozen
+@dataclass(frozen=True)
 class Replace:
     """Put the literal `content` in place of each match, token by token."""
 
@@ -68,12 +68,12 @@ class Replace:
     content: str
 
 
-@frozen
+@dataclass(frozen=True)
 class Fuse:
     """Join all tokens into one."""
 
 
-@frozen
+@dataclass(frozen=True)
 class Sequence:
     """Several decoders, in order."""
 

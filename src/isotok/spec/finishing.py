@@ -1,9 +1,9 @@
 """What a tokenizer's class or format does in decoding, besides running the decoder."""
 
-from isotok.frozen import frozen
+from dataclasses import dataclass
 
 
-@frozen
+@dataclass(frozen=True)
 class Finishing:
     # Ids that start with the first of these lose all before the second when specials are skipped.
     prompt_bounds: tuple[int, ...] = ()

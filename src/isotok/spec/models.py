@@ -4,18 +4,16 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Mapping, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 from functools import cached_property
 from operator import add
 from typing import TypeAlias
-
-from isotok.frozen import frozen
 
 UNK_PENALTY = 10.0  # Unigram scores unk this much below its worst piece
 MergeIds: TypeAlias = "tuple[array[int], array[int], array[int]]"
 
 
-@frozen
+@dataclass(frozen=True)
 class Merges:
     """BPE's pairs in rank order, as two columns: 400,000 small tuples are slow to make."""
 
@@ -26,7 +24,7 @@ class Merges:
     found_ids: MergeIds | None = field(default=None, repr=False, compare=False)
 
 
-@frozen
+@dataclass(frozen=True)
 class BPE:
     """Merge the pair of lowest rank, again and again. An empty prefix or suffix means none."""
 
@@ -57,7 +55,7 @@ class BPE:
         )
 
 
-@frozen
+@dataclass(frozen=True)
 class WordPiece:
     """Take the longest match, again and again; a failure makes the whole piece one unk."""
 
@@ -67,7 +65,7 @@ class WordPiece:
     max_input_chars_per_word: int
 
 
-@frozen
+@dataclass(frozen=True)
 class WordLevel:
     """Look the piece up as a whole."""
 
@@ -75,7 +73,7 @@ class WordLevel:
     unk_token: str
 
 
-@frozen
+@dataclass(frozen=True)
 class Unigram:
     """Choose the pieces with the best sum of scores. An id is a position in `pieces`."""
 

@@ -2,38 +2,38 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import TypeAlias
 
-from isotok.frozen import frozen
 from isotok.spec.patterns import Pattern
 
 
-@frozen
+@dataclass(frozen=True)
 class NFC:
     """Canonical decomposition, then composition."""
 
 
-@frozen
+@dataclass(frozen=True)
 class NFD:
     """Canonical decomposition."""
 
 
-@frozen
+@dataclass(frozen=True)
 class NFKC:
     """Compatibility decomposition, then composition."""
 
 
-@frozen
+@dataclass(frozen=True)
 class NFKD:
     """Compatibility decomposition."""
 
 
-@frozen
+@dataclass(frozen=True)
 class Lowercase:
     """Lower-case each character, without regard to its neighbours."""
 
 
-@frozen
+@dataclass(frozen=True)
 class Strip:
     """Remove whitespace at the ends."""
 
@@ -41,19 +41,19 @@ class Strip:
     strip_right: bool
 
 
-@frozen
+@dataclass(frozen=True)
 class StripAccents:
     """Remove combining marks, without decomposing first."""
 
 
-@frozen
+@dataclass(frozen=True)
 class Prepend:
     """Put `prepend` before the text; empty text stays empty."""
 
     prepend: str
 
 
-@frozen
+@dataclass(frozen=True)
 class Replace:
     """Put the literal `content` in place of each match."""
 
@@ -61,7 +61,7 @@ class Replace:
     content: str
 
 
-@frozen
+@dataclass(frozen=True)
 class BertNormalizer:
     """BERT's clean-up; `strip_accents=None` follows `lowercase`."""
 
@@ -71,24 +71,24 @@ class BertNormalizer:
     strip_accents: bool | None = None
 
 
-@frozen
+@dataclass(frozen=True)
 class Nmt:
     """Delete control characters, and make a space of a few separators."""
 
 
-@frozen
+@dataclass(frozen=True)
 class ByteLevel:
     """Spell each UTF-8 byte as one printable symbol."""
 
 
-@frozen
+@dataclass(frozen=True)
 class Precompiled:
     """SentencePiece's character map, decoded from base64."""
 
     precompiled_charsmap: bytes
 
 
-@frozen
+@dataclass(frozen=True)
 class Sequence:
     """Several normalizers, in order."""
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from isotok.frozen import frozen
 from isotok.spec.patterns import Pattern
 
 Behavior: TypeAlias = Literal[
@@ -13,7 +13,7 @@ Behavior: TypeAlias = Literal[
 PrependScheme: TypeAlias = Literal["always", "first", "never"]
 
 
-@frozen
+@dataclass(frozen=True)
 class Split:
     """Cut at the matches of `pattern`; `invert` swaps matches and gaps."""
 
@@ -22,7 +22,7 @@ class Split:
     invert: bool = False
 
 
-@frozen
+@dataclass(frozen=True)
 class ByteLevel:
     """Optionally add a space and cut with GPT-2's pattern, then spell bytes as symbols."""
 
@@ -30,7 +30,7 @@ class ByteLevel:
     use_regex: bool = True
 
 
-@frozen
+@dataclass(frozen=True)
 class Metaspace:
     """Write spaces as `replacement`, put one in front, and cut before each."""
 
@@ -39,55 +39,55 @@ class Metaspace:
     split: bool = True
 
 
-@frozen
+@dataclass(frozen=True)
 class WhitespaceSplit:
     """Cut at whitespace and drop it."""
 
 
-@frozen
+@dataclass(frozen=True)
 class Whitespace:
     """Keep runs of word characters and runs of other non-whitespace."""
 
 
-@frozen
+@dataclass(frozen=True)
 class BertPreTokenizer:
     """WhitespaceSplit, then Punctuation."""
 
 
-@frozen
+@dataclass(frozen=True)
 class Punctuation:
     """Treat each punctuation mark as a match."""
 
     behavior: Behavior = "Isolated"
 
 
-@frozen
+@dataclass(frozen=True)
 class Digits:
     """Set numeric characters apart, singly or in runs."""
 
     individual_digits: bool
 
 
-@frozen
+@dataclass(frozen=True)
 class CharDelimiterSplit:
     """Cut at `delimiter` and drop it."""
 
     delimiter: str
 
 
-@frozen
+@dataclass(frozen=True)
 class FixedLength:
     """Cut after every `length` code points."""
 
     length: int = 5
 
 
-@frozen
+@dataclass(frozen=True)
 class UnicodeScripts:
     """Cut where the script changes."""
 
 
-@frozen
+@dataclass(frozen=True)
 class Sequence:
     """Several pre-tokenizers; each sees one piece at a time."""
 

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from isotok.frozen import frozen
 
-
-@frozen
+@dataclass(frozen=True)
 class Text:
     """The place of the first or second text in a template."""
 
@@ -15,7 +14,7 @@ class Text:
     type_id: int = 0
 
 
-@frozen
+@dataclass(frozen=True)
 class SpecialToken:
     """A template's entry of `special_tokens`, looked up. Its ids need not be in the vocabulary."""
 
@@ -28,13 +27,13 @@ class SpecialToken:
 Template: TypeAlias = tuple[Text | SpecialToken, ...]
 
 
-@frozen
+@dataclass(frozen=True)
 class TemplateProcessing:
     single: Template
     pair: Template
 
 
-@frozen
+@dataclass(frozen=True)
 class BertProcessing:
     """`cls A sep B sep`, with type 1 from B on. Each token is given with its id."""
 
@@ -42,7 +41,7 @@ class BertProcessing:
     sep: tuple[str, int]
 
 
-@frozen
+@dataclass(frozen=True)
 class RobertaProcessing:
     """`cls A sep sep B sep`, all of type 0."""
 
@@ -52,7 +51,7 @@ class RobertaProcessing:
     add_prefix_space: bool
 
 
-@frozen
+@dataclass(frozen=True)
 class ByteLevel:
     """Only trims spaces from offsets."""
 
@@ -60,7 +59,7 @@ class ByteLevel:
     trim_offsets: bool
 
 
-@frozen
+@dataclass(frozen=True)
 class Sequence:
     """Several post-processors, in order. At most one of them adds tokens."""
 

@@ -5,14 +5,13 @@ cannot state, so one pass finds the problems of all components.
 """
 
 from collections.abc import Iterator, Mapping
-from dataclasses import fields
+from dataclasses import dataclass, fields
 from itertools import islice
 from operator import itemgetter
 from typing import Any
 
 from isotok import limits
 from isotok.errors import SpecError
-from isotok.frozen import frozen
 from isotok.memory import gc_paused
 from isotok.spec import Spec, schema
 from isotok.spec.added_tokens import AddedToken, numbered
@@ -27,7 +26,7 @@ from isotok.spec.read_version2 import Version2StageReader, with_version2_parts
 _VERSIONS = {"1.0": ("tokenizer", StageReader), "2.0": ("tokenizer_v2", Version2StageReader)}
 
 
-@frozen
+@dataclass(frozen=True)
 class TokenizerFile:
     """A Spec, and what else the file states: that only matters to the loading rules."""
 

@@ -7,10 +7,9 @@ from typing import Any
 from isotok import limits
 from isotok.errors import SpecError
 from isotok.importing import import_lock
-from isotok.spec.fitting import Fitting
 from isotok.spec.shipped import load
 
-__all__ = ["check", "fits", "load", "misfits", "problems"]
+__all__ = ["check", "load", "misfits", "problems"]
 
 
 def check(document: Any, schema_name: str, file: str) -> None:
@@ -29,12 +28,7 @@ def misfits(
     value: Any, schema_name: str, definition: str = "", at: str = ""
 ) -> Iterator[tuple[str, str]]:
     """(pointer, problem) pairs for the `value` found `at` a pointer, by one of `$defs` if named."""
-    if not fits(value, schema_name, definition):
-        with import_lock:
-            from isotok.spec.misfits import explained
+    with import_lock:  # `jsonschema` is slow to import, and `load` does without it
+        from isotok.spec.misfits import explained
 
-        yield from explained(value, schema_name, definition, at)
-
-
-def fits(value: Any, schema_name: str, definition: str = "") -> bool:
-    return Fitting(load, schema_name).fits_reference(value, definition and f"#/$defs/{definition}")
+    return explained(value, schema_name, definition, at)

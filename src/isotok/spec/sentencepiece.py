@@ -3,16 +3,15 @@
 No tokenizer.json can state them: only the reader of SentencePiece's own file makes them.
 """
 
-from dataclasses import field
+from dataclasses import dataclass, field
 
-from isotok.frozen import frozen
 from isotok.spec.models import Unigram
 from isotok.spec.normalizers import Precompiled
 
 LARGEST_SUM = 100_000.0
 
 
-@frozen
+@dataclass(frozen=True)
 class LongestRule(Precompiled):
     """Write `prefix`; then, again and again, the longest of `kept`, or else the longest rule."""
 
@@ -20,7 +19,7 @@ class LongestRule(Precompiled):
     kept: tuple[str, ...] = field(default=(), repr=False)
 
 
-@frozen
+@dataclass(frozen=True)
 class Unigram32(Unigram):
     """Sums have 32 bits, and restart from zero past `LARGEST_SUM`. No text spells `reserved`."""
 

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
-
-from isotok.frozen import frozen
+from dataclasses import dataclass
 
 CODE_SPACE = 0x110000
 
 
-@frozen
+@dataclass(frozen=True)
 class CharSet:
     """An inversion list: membership flips at each of the ascending `edges`, starting outside."""
 

@@ -1,6 +1,7 @@
 """Combine the rules of all steps into the cuts that are safe for the whole pipeline."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -8,12 +9,11 @@ from isotok.compile.charmap import CharMap
 from isotok.compile.cuts.rules import SPACE, Rule
 from isotok.compile.cuts.sides import PLANE, Side
 from isotok.compile.tables import Array, any_by_group, distinct, union
-from isotok.frozen import frozen
 
 _MOST_GROUPS = 512
 
 
-@frozen
+@dataclass(frozen=True)
 class Cuts:
     group_of: CharMap  # below PLANE
     between: Array  # by the groups on the left and right

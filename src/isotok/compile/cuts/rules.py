@@ -6,6 +6,7 @@ A rule labels the characters that the step sees, and judges pairs of labels.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
 from itertools import count, product
 from typing import Any, assert_never
@@ -23,13 +24,12 @@ from isotok.compile.longest_rule import LongestRule
 from isotok.compile.normal_form import LEADING_JAMO, SYLLABLES, NormalForm
 from isotok.compile.steps import Rewrite, Step
 from isotok.compile.tables import Array, code_points
-from isotok.frozen import frozen
 
 SPACE = ord(" ")
 _MOST_CLASSES = 256
 
 
-@frozen
+@dataclass(frozen=True)
 class Rule:
     """The sides hold labels. Each matrix goes by left and right label, and lacks the last label,
     which stands for an unknown character."""
@@ -44,7 +44,7 @@ class Rule:
     unless_no_edge: bool = False  # it is also safe if the step is told that this is no edge
 
 
-@frozen
+@dataclass(frozen=True)
 class Normalized:
     """The text between the normalizer and the pre-tokenizer, where added tokens are sought."""
 

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
 
 from isotok.compile.charmap import CharMap
 from isotok.compile.tables import Array, distinct, expand, join
-from isotok.frozen import frozen
 from isotok.unicode.charset import CODE_SPACE
 
 PLANE = 0x10000  # cuts are sought only between characters below this
@@ -16,7 +16,7 @@ UNKNOWN = CODE_SPACE  # any character, or none at all
 SAME, NEVER = -1, -2  # in a map: the character stays as it is, or this case is left out
 
 
-@frozen
+@dataclass(frozen=True)
 class Side:
     """Where the input has a character from `first[i]` up to `stop[i]` next to the cut, a step may
     see `seen[i]` there. The ranges may overlap."""

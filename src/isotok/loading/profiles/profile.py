@@ -1,11 +1,10 @@
 """What one tokenizer class of `transformers` does, and what it has to work with."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
-from isotok.frozen import frozen
 from isotok.loading.options import EXTRAS, OLD_EXTRAS, Options
 from isotok.loading.tokens import Stated
 from isotok.spec import Spec
@@ -14,7 +13,7 @@ from isotok.spec.processors import PostProcessor
 TokenAndId: TypeAlias = tuple[str, int]
 
 
-@frozen
+@dataclass(frozen=True)
 class Built:
     """A pipeline that has its added tokens, and so can tell the ids for a template."""
 
@@ -51,7 +50,7 @@ def stated_extras(options: Options, otherwise: Sequence[Stated] = ()) -> Sequenc
     return otherwise or options[OLD_EXTRAS] or ()
 
 
-@frozen
+@dataclass(frozen=True)
 class Profile:
     """The default is the generic class, which runs the file."""
 

@@ -1,13 +1,13 @@
 """The patterns of Split and Replace."""
 
+from dataclasses import dataclass
 from functools import cached_property
 
-from isotok.frozen import frozen
 from isotok.importing import import_lock
 from isotok.spec.patterns.tree import Node, literal
 
 
-@frozen
+@dataclass(frozen=True)
 class Pattern:
     """A literal string, or a regular expression in Oniguruma's dialect."""
 

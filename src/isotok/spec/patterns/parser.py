@@ -8,9 +8,8 @@ reference.
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from isotok.frozen import frozen
 from isotok.spec.patterns.anchors import ANCHORS, ANY, LINE_BREAK, NOT_NEWLINE, anchor
 from isotok.spec.patterns.classes import bracket, class_escape, shorthand
 from isotok.spec.patterns.folding import caseless_class, caseless_unit, folded_units, folds_across
@@ -51,7 +50,7 @@ _UNSUPPORTED_GROUP = re.compile(r"\(..?", re.DOTALL)
 _FIXED_ATOMS: dict[str, Node] = {r"\N": NOT_NEWLINE, r"\O": ANY, r"\R": LINE_BREAK}
 
 
-@frozen
+@dataclass(frozen=True)
 class _Context:
     """What the enclosing groups decide."""
 

@@ -7,32 +7,32 @@ translation to `regex` and the DFA compiler cannot disagree about them.
 from __future__ import annotations
 
 from collections.abc import Container
+from dataclasses import dataclass
 from typing import TypeAlias
 
-from isotok.frozen import frozen
 from isotok.unicode.charset import CharSet
 
 
-@frozen
+@dataclass(frozen=True)
 class Chars:
     """One character out of `members`."""
 
     members: CharSet
 
 
-@frozen
+@dataclass(frozen=True)
 class Concat:
     items: tuple[Node, ...]
 
 
-@frozen
+@dataclass(frozen=True)
 class Alternation:
     """The first option that lets the whole pattern match."""
 
     options: tuple[Node, ...]
 
 
-@frozen
+@dataclass(frozen=True)
 class Repeat:
     item: Node
     least: int
@@ -40,21 +40,21 @@ class Repeat:
     greedy: bool = True
 
 
-@frozen
+@dataclass(frozen=True)
 class Atomic:
     """`item`'s first match, never given back."""
 
     item: Node
 
 
-@frozen
+@dataclass(frozen=True)
 class Look:
     item: Node
     ahead: bool
     negated: bool
 
 
-@frozen
+@dataclass(frozen=True)
 class Group:
     """A capture, counted from 1."""
 
@@ -62,12 +62,12 @@ class Group:
     number: int
 
 
-@frozen
+@dataclass(frozen=True)
 class Backreference:
     number: int
 
 
-@frozen
+@dataclass(frozen=True)
 class SearchStart:
     """Holds where the last match ended, and at first where the text starts."""
 
