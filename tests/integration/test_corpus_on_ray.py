@@ -88,3 +88,11 @@ def test_a_running_cluster(tmp_path, monkeypatch):
     corpus(out, *arguments, "--skip-bad")
     assert ids_in(out) == ids_of(documents)
     assert json.loads(mapped) == dict(zip(documents, ids_of(documents), strict=True))
+
+
+def test_workers_read_as_the_flags_say(tmp_path):
+    save(tmp_path / "in/a.tsv", b'1\t"one\n2\ttwo"\n')
+    (tmp_path / "in/b.tsv").symlink_to(save(tmp_path / "outside", b"3\tthree\n"))
+    flags = "--column", 2, "--quoting", "none", "--follow-links", "--threads", 1, "--ray"
+    subprocess.run(command(tmp_path / "out", tmp_path / "in", *flags), check=True)
+    assert ids_in(tmp_path / "out") == ids_of(['"one', 'two"', "three"])
