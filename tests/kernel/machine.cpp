@@ -33,14 +33,18 @@ void answer(const Machine& machine, const std::string& line) {
       buffers.ids.clear();
       buffers.ids.append(rows.encoded().ids.data(), rows.encoded().ids.size());
     });
-  encode({.details = true, .max_length = 6}, [&](const Columns& columns, const Rows& rows) {
+  const Request offsets = {.columns = {Column::kOffsets}, .max_length = 6};
+  encode(offsets, [&](const Columns& columns, const Rows& rows) {
     columns.each_offset(rows.all()[0], [](Span span) { std::cout << span.end << ' '; });
   });
 
-  Stream stream(machine.decoder(), 0, {}, {"!"});
+  Stream stream = machine.stream(0, {}, {"!"});
   for (Id id : buffers.ids) std::cout << stream.step({&id, 1});
   std::cout << stream.flush() << '\n';
-  std::cout << Decoding(machine.decoder(), kSkipSpecial, false).feed(true, buffers) << '\n';
+  std::cout << machine.decode(kSkipSpecial, buffers).text << '\n';
+  size_t count = 0;
+  machine.count(machine.runner(kMatch), {&text, 1}, true, kMatch, 9, {&count, 1});
+  std::cout << count << '\n';
   std::cout << machine.vocabulary.id_of(*machine.vocabulary.token_of(20)).value() << '\n';
 }
 

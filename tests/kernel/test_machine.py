@@ -41,6 +41,7 @@ def test_it_opens_a_table_file_and_does_every_job(tmp_path):
             "".join(f"{end} " for _, end in cut.offset_mapping),
             reference.decode(ids).partition("!")[0],
             reference.decode(ids, skip_special_tokens=True),
+            str(min(len(reference.encode(text)), 9)),
             "20",
         ]
     file.write_bytes(pack(tree, "another build"))

@@ -14,7 +14,7 @@ struct Call {
   std::string_view text;
   std::optional<std::string_view> pair = {};
   bool add_special_tokens = true, literal = false;
-  bool details = false;  // as in Request
+  ColumnSet columns = {};  // those that will be read
 
   bool for_embedding = false;
   std::optional<std::string_view> prompt_name = {};
@@ -77,15 +77,13 @@ class Exported {
     call.pad_length.reset();
     const Plan plan = plan_for(call);
     const Request& request = plan.request;
-    Options options = plan.machine.plain_options(request.add_special_tokens, request.specials);
-    options.enough = request.max_length.value_or(SIZE_MAX);
-    options.only_count = true;
     std::string joined;
     const Text text = first_text(plan, call, joined);
-    const Runner runner = plan.machine.runner(request.specials);
-    auto space = runner.pool.borrow();
-    Batch(runner, {&text, 1}, options).encode(*space, space->encoded);
-    return std::min(space->encoded.length(0), options.enough);
+    size_t counted = 0;
+    plan.machine.count(plan.machine.runner(request.specials), {&text, 1},
+                       request.add_special_tokens, request.specials, request.max_length,
+                       {&counted, 1});
+    return counted;
   }
 
   int decode_options(bool skip_special, std::optional<bool> clean_up) const {
@@ -146,7 +144,7 @@ class Exported {
     if (call.pad_length && !call.pad_id && defaults.pad_id == kNoId)
       refuse("cannot pad, as this tokenizer has no padding token; name an id to pad with");
     return {.specials = call.literal ? kLiteral : defaults.specials,
-            .details = call.details,
+            .columns = call.columns,
             .add_special_tokens = call.add_special_tokens,
             .max_length = call.max_length,
             .strategy = call.strategy,

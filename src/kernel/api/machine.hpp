@@ -76,14 +76,12 @@ class Machine {
   // Truncates, applies the template and pads.
   Rows encode(const Runner& runner, std::span<const Text> texts, std::span<const Sample> samples,
               const Request& request) const {
-    auto has_trust = [](const Text& text) { return !text.trusted.empty(); };
-    bool details = request.details ||
-                   (runner.pipeline.trust_needs_details() && std::ranges::any_of(texts, has_trust));
-    if (!details) {
+    if (!needs_details(runner, texts, request)) {
       // Strings nearly always follow from the ids.
       Rows rows(runner, layouts, texts, samples, request, false);
       auto is_verbatim = [&](Id id) { return vocabulary.may_be_verbatim(id); };
-      if (!request.strings || std::ranges::none_of(rows.encoded().ids, is_verbatim)) return rows;
+      bool wants_strings = request.columns.has(Column::kTokens);
+      if (!wants_strings || std::ranges::none_of(rows.encoded().ids, is_verbatim)) return rows;
     }
     return Rows(runner, layouts, texts, samples, request, true);
   }
@@ -95,9 +93,56 @@ class Machine {
     return {.specials = specials, .frame = &layouts.frame(add_special_tokens)};
   }
 
-  const Decoder& decoder() const {
-    require(decoder_.has_value(), "decoder");
-    return *decoder_;
+  // Fills `counts`, one for each text. It reads no more of a text than it takes to reach `limit`.
+  void count(const Runner& runner, std::span<const Text> texts, bool add_special_tokens,
+             Specials specials, std::optional<size_t> limit, std::span<size_t> counts) const {
+    Options options = plain_options(add_special_tokens, specials);
+    options.enough = limit.value_or(SIZE_MAX);
+    count(runner, texts, options, counts);
+  }
+
+  struct CountedBlock {
+    size_t count, end;
+  };
+
+  // Counts from `start`, which is 0 or a seam, to the end if the text `ends` here, else to a late
+  // seam. Without one, it gets no further than `start`.
+  CountedBlock count_block(const Runner& runner, const Text& text, size_t start, bool ends,
+                           bool add_special_tokens, Specials specials) const {
+    Options options = plain_options(add_special_tokens, specials);
+    options.from = std::min(start, text.size);
+    options.to = ends ? text.size : late_seam(runner, text, options.from);
+    size_t counted = 0;
+    if (ends || options.to > options.from) count(runner, {&text, 1}, options, {&counted, 1});
+    return {counted, options.to};
+  }
+
+  struct Decoded {
+    std::string_view text;
+    std::string bad_bytes;  // with kStrict: bytes that are no UTF-8, if there were any
+  };
+
+  // The results of these lie in `buffers`. This one takes its ids from there too.
+  Decoded decode(int options, DecodeBuffers& buffers) const {
+    Decoding decoding(decoder(), options, false);
+    std::string_view text = decoding.feed(true, buffers);
+    return {text, decoding.bad_bytes()};
+  }
+
+  // What the decoder alone makes of token strings, as with kLeaveBytes. `token(i)` gives one.
+  std::string_view join(size_t count, auto token, DecodeBuffers& buffers) const {
+    return Decoding(decoder(), kLeaveBytes, false).join(count, token, buffers);
+  }
+
+  std::string_view token_bytes(Id id, DecodeBuffers& buffers) const {
+    buffers.text.clear();
+    decoder().token_bytes(id, buffers.text, buffers.spare);
+    return buffers.text.view();
+  }
+
+  // It must not outlast the Machine.
+  Stream stream(int options, std::span<const Id> prompt, std::vector<std::string> stops) const {
+    return {decoder(), options, prompt, std::move(stops)};
   }
 
   // Does the normalizer spell a token as nothing, or as another? It then has no definite id.
@@ -127,6 +172,39 @@ class Machine {
     Pipeline pipeline;
     Workspaces pool;
   };
+
+  // Details are each token's place and word. The words of a text that came split are known.
+  static bool needs_details(const Runner& runner, std::span<const Text> texts,
+                            const Request& request) {
+    auto has_trust = [](const Text& text) { return !text.trusted.empty(); };
+    return request.columns.has(Column::kOffsets) ||
+           (request.columns.has(Column::kWordIds) && !request.split_into_words) ||
+           (runner.pipeline.trust_needs_details() && std::ranges::any_of(texts, has_trust));
+  }
+
+  static void count(const Runner& runner, std::span<const Text> texts, Options options,
+                    std::span<size_t> counts) {
+    options.only_count = true;
+    auto space = runner.pool.borrow();
+    Batch(runner, texts, options).encode(*space, space->encoded);
+    for (size_t i = 0; i < texts.size(); ++i)
+      counts[i] = std::min(space->encoded.length(i), options.enough);
+  }
+
+  // One near the end of the text and past `from`, or else `from`.
+  static size_t late_seam(const Runner& runner, const Text& text, size_t from) {
+    constexpr size_t kTail = 64 << 10;  // in units
+    if (text.size - from <= kTail) return from;
+    auto space = runner.pool.borrow();
+    space->work.poll = &runner.poll;
+    size_t seam = runner.pipeline.next_seam(text, text.size - kTail, text.size, space->work);
+    return seam == text.size ? from : std::max(seam, from);
+  }
+
+  const Decoder& decoder() const {
+    require(decoder_.has_value(), "decoder");
+    return *decoder_;
+  }
 
   IdSet special_ids(Entries::Flag flag) const {
     IdSet ids;

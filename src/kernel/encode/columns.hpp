@@ -6,17 +6,6 @@
 
 namespace isotok {
 
-enum class Column {
-  kIds,
-  kTypeIds,
-  kAttention,
-  kSpecialMask,
-  kOffsets,
-  kWordIds,
-  kSequenceIds,
-  kTokens
-};
-
 class Columns {
  public:
   // `blanks` marks the characters that offsets lose.

@@ -5,13 +5,36 @@
 
 namespace isotok {
 
+enum class Column {
+  kIds,
+  kTypeIds,
+  kAttention,
+  kSpecialMask,
+  kOffsets,
+  kWordIds,
+  kSequenceIds,
+  kTokens
+};
+
+class ColumnSet {
+ public:
+  ColumnSet(std::initializer_list<Column> columns = {}) {
+    for (Column column : columns) add(column);
+  }
+
+  void add(Column column) { bits_ |= 1 << int(column); }
+  bool has(Column column) const { return bits_ >> int(column) & 1; }
+
+ private:
+  uint8_t bits_ = 0;
+};
+
 // What a call asks for, as in isotok/request.py.
 struct Request {
   enum Strategy { kLongestFirst, kOnlyFirst, kOnlySecond };
 
   Specials specials = kMatch;
-  bool details = false;  // offsets, or the word ids of whole texts
-  bool strings = false;  // those of the tokens
+  ColumnSet columns = {};  // those that will be read
   bool add_special_tokens = true, split_into_words = false;
 
   std::optional<size_t> max_length = {};

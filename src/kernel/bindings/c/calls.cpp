@@ -62,18 +62,20 @@ isotok_status encode(const Exported& exported, std::string_view text,
   out.size = out.truncated = 0;
   Call call = call_of(text, options);
   call.pair = pair;
-  call.details = out.offsets || out.word_ids;
+  const std::pair<Column, void*> arrays[] = {{Column::kIds, out.ids},
+                                             {Column::kAttention, out.attention_mask},
+                                             {Column::kTypeIds, out.type_ids},
+                                             {Column::kSequenceIds, out.sequence_ids},
+                                             {Column::kWordIds, out.word_ids}};
+  for (auto [column, array] : arrays)
+    if (array) call.columns.add(column);
+  if (out.offsets) call.columns.add(Column::kOffsets);
   exported.encode(call, [&](const Exported::Plan& plan, const Rows& rows) {
     const Row& row = rows.all()[0];
     out.size = rows.padded_size(row);
     out.truncated = !rows.truncated_samples().empty();
     if (out.size > out.capacity) return;
     const Columns columns = plan.machine.columns(rows);
-    const std::pair<Column, void*> arrays[] = {{Column::kIds, out.ids},
-                                               {Column::kAttention, out.attention_mask},
-                                               {Column::kTypeIds, out.type_ids},
-                                               {Column::kSequenceIds, out.sequence_ids},
-                                               {Column::kWordIds, out.word_ids}};
     for (auto [column, array] : arrays)
       if (ArrayWriter writer{static_cast<uint32_t*>(array)}; array)
         columns.write(column, row, writer);
@@ -153,11 +155,11 @@ isotok_status isotok_decode(const isotok_tokenizer* tok, const uint32_t* ids, si
                             uint32_t flags, isotok_buffer* out) {
   return guarded([&] {
     const Machine& machine = opened(tok).machine();
-    Decoding decoding(machine.decoder(), decode_options(opened(tok), flags), false);
+    const int options = decode_options(opened(tok), flags);
     auto buffers = machine.decode_buffers.borrow();
     buffers->ids.clear();
     buffers->ids.append(items(ids, count, "ids").data(), count);
-    return give(decoding.feed(true, *buffers), given(out, "out"));
+    return give(machine.decode(options, *buffers).text, given(out, "out"));
   });
 }
 
@@ -172,8 +174,9 @@ isotok_status isotok_stream_open(const isotok_tokenizer* tok, uint32_t flags,
     for (const char* stop : items(stops, stop_count, "stops"))
       strings.emplace_back(&given(stop, "a stop string"));
     *stream = new isotok_stream{
-        tok->exported, Stream(exported.machine().decoder(), decode_options(exported, flags),
-                              items(prompt, prompt_count, "prompt"), std::move(strings))};
+        tok->exported,
+        exported.machine().stream(decode_options(exported, flags),
+                                  items(prompt, prompt_count, "prompt"), std::move(strings))};
     return ISOTOK_OK;
   });
 }
@@ -225,9 +228,7 @@ isotok_status isotok_token_bytes(const isotok_tokenizer* tok, uint32_t id, isoto
     const Machine& machine = opened(tok).machine();
     if (!machine.vocabulary.token_of(id)) return no_token();
     auto buffers = machine.decode_buffers.borrow();
-    buffers->text.clear();
-    machine.decoder().token_bytes(id, buffers->text, buffers->spare);
-    return give(buffers->text.view(), given(out, "out"));
+    return give(machine.token_bytes(id, *buffers), given(out, "out"));
   });
 }
 

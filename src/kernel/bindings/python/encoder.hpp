@@ -16,9 +16,7 @@ class PyEncoder {
     for (nb::handle name : asked.attr("columns")) {
       Column column = column_named(name);
       columns_.emplace_back(column, nb::borrow(name));
-      request_.strings |= column == Column::kTokens;
-      request_.details |=
-          column == Column::kOffsets || (column == Column::kWordIds && !request_.split_into_words);
+      request_.columns.add(column);
     }
     if (field<bool>(asked, "arrays")) arrays_.emplace();
   }

@@ -52,9 +52,8 @@ class PyMachine {
     Runner runner = this->runner(specials);
     Options options = machine.plain_options(add_special_tokens, specials_of(specials));
     auto space = runner.pool.borrow();
-    without_gil(text.size, [&] {
-      Batch(runner, {&text, 1}, options).encode(*space, space->encoded);
-    });
+    without_gil(text.size,
+                [&] { Batch(runner, {&text, 1}, options).encode(*space, space->encoded); });
     ListWriter ids(space->encoded.ids.size(), *objects);
     ids.copy(space->encoded.ids);
     return std::move(ids.list);
@@ -63,7 +62,12 @@ class PyMachine {
   nb::tuple encode_flat(nb::handle texts, bool packed, bool add_special_tokens,
                         int specials) const {
     Options options = machine.plain_options(add_special_tokens, specials_of(specials));
-    Encoded encoded = encode_all(Inputs(texts, packed), options);
+    Inputs inputs(texts, packed);
+    Runner runner = this->runner(specials);
+    Encoded encoded;
+    without_gil(inputs.units(), [&] {
+      Batch(runner, inputs.texts, options).encode(*runner.pool.borrow(), encoded);
+    });
     Arrays::Writer bounds = Arrays().make(nb::make_tuple(encoded.bounds.size()));
     std::ranges::copy(encoded.bounds, bounds.next);
     size_t size = encoded.ids.size();
@@ -74,51 +78,34 @@ class PyMachine {
 
   nb::object count(nb::handle texts, bool packed, bool add_special_tokens, int specials,
                    std::optional<size_t> limit) const {
-    Options options = machine.plain_options(add_special_tokens, specials_of(specials));
-    options.enough = limit.value_or(SIZE_MAX);
-    options.only_count = true;
     Inputs inputs(texts, packed);
-    Encoded encoded = encode_all(inputs, options);
-    ListWriter counts(inputs.texts.size(), *objects);
-    for (size_t i = 0; i < inputs.texts.size(); ++i)
-      counts.repeat(std::min(encoded.length(i), options.enough), 1);
-    return std::move(counts.list);
+    Runner runner = this->runner(specials);
+    std::vector<size_t> counts(inputs.texts.size());
+    without_gil(inputs.units(), [&] {
+      machine.count(runner, inputs.texts, add_special_tokens, specials_of(specials), limit, counts);
+    });
+    ListWriter out(counts.size(), *objects);
+    for (size_t count : counts) out.repeat(count, 1);
+    return std::move(out.list);
   }
 
-  // See `Engine.count_block`.
   nb::tuple count_block(nb::handle object, size_t start, bool ends, bool add_special_tokens,
                         int specials) const {
-    constexpr size_t kTail = 64 << 10;  // the last units, in which a seam is sought
     Text text = text_of(object, 0);
     Runner runner = this->runner(specials);
-    Options options = machine.plain_options(add_special_tokens, specials_of(specials));
-    options.only_count = true;
-    options.from = options.to = std::min(start, text.size);
-    auto space = runner.pool.borrow();
-    size_t count = 0;
-    without_gil(text.size, [&] {
-      if (ends) {
-        options.to = text.size;
-      } else {
-        if (text.size - options.from <= kTail) return;
-        space->work.poll = &runner.poll;
-        size_t seam = runner.pipeline.next_seam(text, text.size - kTail, text.size, space->work);
-        if (seam == text.size || seam <= options.from) return;
-        options.to = seam;
-      }
-      Batch(runner, {&text, 1}, options).encode(*space, space->encoded);
-      count = space->encoded.length(0);
+    auto [count, end] = without_gil(text.size, [&] {
+      return machine.count_block(runner, text, start, ends, add_special_tokens,
+                                 specials_of(specials));
     });
-    return nb::make_tuple(count, options.to);
+    return nb::make_tuple(count, end);
   }
 
   nb::object decode(nb::handle ids, int options) const {
     auto buffers = machine.decode_buffers.borrow();
     read_ids(ids, buffers->ids);
-    Decoding decoding(machine.decoder(), options | kLeaveBytes, false);
-    auto text =
-        without_gil(buffers->ids.size() / 16, [&] { return decoding.feed(true, *buffers); });
-    if (!decoding.bad_bytes().empty()) nb::steal(new_string(decoding.bad_bytes()));  // this raises
+    auto [text, bad_bytes] = without_gil(
+        buffers->ids.size() / 16, [&] { return machine.decode(options | kLeaveBytes, *buffers); });
+    if (!bad_bytes.empty()) nb::steal(new_string(bad_bytes));  // this raises
     return nb::steal(new_string(text, "replace"));
   }
 
@@ -130,15 +117,13 @@ class PyMachine {
       return utf8_of(item);
     };
     auto buffers = machine.decode_buffers.borrow();
-    Decoding decoding(machine.decoder(), kLeaveBytes, false);
-    return nb::steal(new_string(decoding.join(tokens.size(), token, *buffers), "replace"));
+    return nb::steal(new_string(machine.join(tokens.size(), token, *buffers), "replace"));
   }
 
   nb::bytes token_bytes(nb::handle id) const {
     auto buffers = machine.decode_buffers.borrow();
-    buffers->text.clear();
-    machine.decoder().token_bytes(read_id(id), buffers->text, buffers->spare);
-    return nb::bytes(buffers->text.data(), buffers->text.size());
+    std::string_view bytes = machine.token_bytes(read_id(id), *buffers);
+    return nb::bytes(bytes.data(), bytes.size());
   }
 
   nb::object token(nb::handle object) const {
@@ -179,15 +164,6 @@ class PyMachine {
   static Machine::Setup with_literal_base(Machine::Setup setup, nb::object function) {
     setup.literal_base = calling(function);
     return setup;
-  }
-
-  Encoded encode_all(const Inputs& inputs, const Options& options) const {
-    Runner runner = this->runner(options.specials);
-    Encoded encoded;
-    without_gil(inputs.units(), [&] {
-      Batch(runner, inputs.texts, options).encode(*runner.pool.borrow(), encoded);
-    });
-    return encoded;
   }
 };
 

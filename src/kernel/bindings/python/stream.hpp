@@ -10,7 +10,7 @@ class PyStream {
  public:
   // Python keeps `machine` alive.
   PyStream(const PyMachine& machine, int options, nb::handle prompt, std::vector<std::string> stops)
-      : stream_(machine.machine.decoder(), options, listed(prompt), std::move(stops)) {}
+      : stream_(machine.machine.stream(options, listed(prompt), std::move(stops))) {}
 
   // Plain methods of C: they cost less for each token, and `inspect` can read their signatures.
   static PyType_Slot* slots() {
