@@ -1,6 +1,6 @@
 """What a runtime needs of an engine. The reference engine and the kernel both provide it.
 
-Only type checkers import this module.
+Only type checkers and readers of type hints import this module.
 
 Both engines fail alike. A text is a `str` or UTF-8 `bytes`: anything else, or a lone surrogate, is
 a `TypeError`, and invalid UTF-8 a `ValueError`; the message starts with "text N", N being the index

@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Mapping, Sequence
+from os import PathLike
+
+from isotok import hints as t
 from isotok.added import AddedToken
 from isotok.calls import arguments, decode, encode, routes
 from isotok.calls.batch_encoding import BatchEncoding
@@ -13,16 +17,7 @@ from isotok.source import Source
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping, Sequence
-    from os import PathLike
-    from typing import Any, NoReturn, Self, TypeVar
-
-    import numpy as np
-    from numpy.typing import NDArray
-
-    from isotok.chunking import Chunk
-    from isotok.engine import DecodeStream
-    from isotok.loading.settings import Settings
+    from typing import TypeVar
 
     _Kind = TypeVar("_Kind", bound="Tokenizer")
 
@@ -63,7 +58,7 @@ class Tokenizer:
     is_fast = True
 
     _runtime: Runtime
-    _settings: Settings
+    _settings: t.Settings
     _routes: object
 
     def __init__(self, *_: object, **__: object) -> None:
@@ -85,8 +80,8 @@ class Tokenizer:
         as_written: bool = False,
         engine: str = "auto",
         threads: int | None = None,
-        **overrides: Any,
-    ) -> Self:
+        **overrides: t.Any,
+    ) -> t.Self:
         """What `AutoTokenizer.from_pretrained` loads; with `as_written`, the file's own pipeline.
 
         `overrides` are keys of tokenizer_config.json, such as `pad_token` or `padding_side`.
@@ -109,17 +104,17 @@ class Tokenizer:
         cls,
         path: str | PathLike[str],
         *,
-        config: str | PathLike[str] | Mapping[str, Any] | None = None,
+        config: str | PathLike[str] | Mapping[str, t.Any] | None = None,
         engine: str = "auto",
         threads: int | None = None,
-    ) -> Self:
+    ) -> t.Self:
         """One file, as written. `config` is a tokenizer_config.json, or its content."""
         return of_runtime(Runtime(Source.file(path, config), engine, threads), cls)
 
     @classmethod
     def from_tiktoken(
-        cls, encoding: Any, *, engine: str = "auto", threads: int | None = None
-    ) -> Self:
+        cls, encoding: t.Any, *, engine: str = "auto", threads: int | None = None
+    ) -> t.Self:
         """The ids of a `tiktoken.Encoding`, as with `allowed_special="all"`.
 
         A call with `literal=True` gives those of its `encode_ordinary`.
@@ -130,11 +125,11 @@ class Tokenizer:
         source = source_of(encoding, special_ids_of(encoding))
         return of_runtime(Runtime(source, engine, threads), cls)
 
-    def replace(self, **overrides: Any) -> Self:
+    def replace(self, **overrides: t.Any) -> t.Self:
         """A copy with other config values: `tok.replace(pad_token=tok.eos_token)`."""
         return of_runtime(self._runtime.replace(overrides), type(self))
 
-    def with_tokens(self, tokens: str | Iterable[Any], special: bool = False) -> Self:
+    def with_tokens(self, tokens: str | Iterable[t.Any], special: bool = False) -> t.Self:
         """A copy with more added tokens, numbered as `add_tokens` would number them."""
         return of_runtime(self._runtime.with_tokens(tokens, special), type(self))
 
@@ -153,10 +148,10 @@ class Tokenizer:
     @routes.routed(routes.for_call, inputs=2)
     def __call__(
         self,
-        text: str | Sequence[Any] | None = None,
-        text_pair: str | Sequence[Any] | None = None,
-        text_target: str | Sequence[Any] | None = None,
-        text_pair_target: str | Sequence[Any] | None = None,
+        text: str | Sequence[t.Any] | None = None,
+        text_pair: str | Sequence[t.Any] | None = None,
+        text_target: str | Sequence[t.Any] | None = None,
+        text_pair_target: str | Sequence[t.Any] | None = None,
         add_special_tokens: bool = True,
         padding: bool | str = False,
         truncation: bool | str | None = None,
@@ -173,7 +168,7 @@ class Tokenizer:
         return_offsets_mapping: bool = False,
         return_length: bool = False,
         verbose: bool = True,
-        tokenizer_kwargs: Mapping[str, Any] | None = None,
+        tokenizer_kwargs: Mapping[str, t.Any] | None = None,
         *,
         max_target_length: int | None = None,
         split_special_tokens: bool | None = None,
@@ -214,12 +209,12 @@ class Tokenizer:
     @routes.routed(routes.for_encode, inputs=1)
     def encode(
         self,
-        text: str | Sequence[Any],
-        text_pair: str | Sequence[Any] | None = None,
+        text: str | Sequence[t.Any],
+        text_pair: str | Sequence[t.Any] | None = None,
         add_special_tokens: bool = True,
-        *more: Any,
+        *more: t.Any,
         literal: bool = False,
-        **options: Any,
+        **options: t.Any,
     ) -> list[int]:
         """The "input_ids" of `tok(text, text_pair, ...)`, which documents `options`.
 
@@ -234,15 +229,15 @@ class Tokenizer:
 
     @routes.routed(routes.for_tokenize, inputs=1)
     def tokenize(
-        self, text: str, pair: str | None = None, add_special_tokens: bool = False, **options: Any
+        self, text: str, pair: str | None = None, add_special_tokens: bool = False, **options: t.Any
     ) -> list[str]:
         """The strings of the tokens. `options` are those of `tok(...)`, but for lengths."""
         options["add_special_tokens"] = add_special_tokens
         return encode.tokenize(self._runtime, text, pair, options)
 
     def encode_flat(
-        self, texts: Any, add_special_tokens: bool = True, *, literal: bool = False
-    ) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
+        self, texts: t.Any, add_special_tokens: bool = True, *, literal: bool = False
+    ) -> tuple[t.NDArray[t.uint32], t.NDArray[t.int64]]:
         """`(ids, bounds)`, where text `i` is `ids[bounds[i]:bounds[i + 1]]`.
 
         `texts` holds `str` or UTF-8 `bytes` items, or is an Arrow string array.
@@ -256,12 +251,12 @@ class Tokenizer:
 
     def count(
         self,
-        text_or_texts: Any,
+        text_or_texts: t.Any,
         add_special_tokens: bool = True,
         *,
         limit: int | None = None,
         literal: bool = False,
-    ) -> Any:
+    ) -> t.Any:
         """The number of ids of a text, or a list of them for many. Counting stops at `limit`."""
         if limit is not None:
             limit = arguments.natural("limit", limit)
@@ -277,7 +272,7 @@ class Tokenizer:
 
     def pad(
         self,
-        encoded_inputs: Mapping[str, Any] | Sequence[Mapping[str, Any]],
+        encoded_inputs: Mapping[str, t.Any] | Sequence[Mapping[str, t.Any]],
         padding: bool | str = True,
         max_length: int | None = None,
         pad_to_multiple_of: int | None = None,
@@ -300,13 +295,13 @@ class Tokenizer:
     @routes.routed(routes.for_decode, inputs=1)
     def decode(
         self,
-        token_ids: Any,
+        token_ids: t.Any,
         skip_special_tokens: bool = False,
         clean_up_tokenization_spaces: bool | None = None,
         errors: str = "replace",
         *,
         spaces_between_special_tokens: bool = True,
-    ) -> Any:
+    ) -> t.Any:
         """The text of a sequence of ids, or a list of texts for a sequence of sequences.
 
         Bytes that are no UTF-8 become U+FFFD; with `errors="strict"` they raise instead.
@@ -317,7 +312,7 @@ class Tokenizer:
 
     def batch_decode(
         self,
-        sequences: Any,
+        sequences: t.Any,
         skip_special_tokens: bool = False,
         clean_up_tokenization_spaces: bool | None = None,
         errors: str = "replace",
@@ -337,7 +332,7 @@ class Tokenizer:
         *,
         prompt: Iterable[int] = (),
         stop: str | Iterable[str] = (),
-    ) -> DecodeStream:
+    ) -> t.DecodeStream:
         """An incremental `decode`: call `step(id)` for each id or list of ids, then `flush()`.
 
         `prompt` has the ids that came before, whose text is not given again. The text ends before
@@ -365,7 +360,7 @@ class Tokenizer:
         literal: bool = False,
         structure: str = "text",
         prefix_headings: bool = False,
-    ) -> list[Chunk]:
+    ) -> list[t.Chunk]:
         """Cut `text` into pieces of at most `max_tokens` ids, prompt and special tokens included.
 
         Only whitespace is left out. Neighbours share up to `overlap` tokens. With a `structure` of
@@ -381,8 +376,8 @@ class Tokenizer:
 
     def apply_chat_template(
         self,
-        conversation: Any,
-        tools: Sequence[Any] | None = None,
+        conversation: t.Any,
+        tools: Sequence[t.Any] | None = None,
         documents: Sequence[Mapping[str, str]] | None = None,
         chat_template: str | None = None,
         add_generation_prompt: bool = False,
@@ -395,11 +390,11 @@ class Tokenizer:
         return_tensors: str | None = None,
         return_dict: bool = True,
         return_assistant_tokens_mask: bool = False,
-        tokenizer_kwargs: Mapping[str, Any] | None = None,
+        tokenizer_kwargs: Mapping[str, t.Any] | None = None,
         *,
         literal: bool = False,
-        **variables: Any,
-    ) -> Any:
+        **variables: t.Any,
+    ) -> t.Any:
         """Render a conversation, or a list of them, and encode it. `variables` go to the template.
 
         With `literal`, only the template can write a control token; messages are plain text.
@@ -447,7 +442,7 @@ class Tokenizer:
         return chats.ids(**options)
 
     def get_chat_template(
-        self, chat_template: str | None = None, tools: Sequence[Any] | None = None
+        self, chat_template: str | None = None, tools: Sequence[t.Any] | None = None
     ) -> str:
         """The template that `apply_chat_template` uses for these arguments."""
         with import_lock:
@@ -495,8 +490,10 @@ class Tokenizer:
     def added_tokens_decoder(self) -> dict[int, AddedToken]:
         unflagged = set(self._settings["unflagged_tokens"])
         return {
-            t["id"]: AddedToken({**t, "special": False} if t["content"] in unflagged else t)
-            for t in self._settings["added_tokens"]
+            each["id"]: AddedToken(
+                {**each, "special": False} if each["content"] in unflagged else each
+            )
+            for each in self._settings["added_tokens"]
         }
 
     def get_added_vocab(self) -> dict[str, int]:
@@ -509,7 +506,7 @@ class Tokenizer:
     added_tokens_encoder = property(get_added_vocab)
     vocab = property(get_vocab)
 
-    def convert_tokens_to_ids(self, tokens: str | Iterable[str]) -> Any:
+    def convert_tokens_to_ids(self, tokens: str | Iterable[str]) -> t.Any:
         """The id of a token, or a list of ids. An unknown token gives `unk_token_id`."""
         find, unk = self._runtime.engine.token_id, self.unk_token_id
         listed = [tokens] if isinstance(tokens, str) else checked_tokens(tokens)
@@ -518,7 +515,7 @@ class Tokenizer:
 
     def convert_ids_to_tokens(
         self, ids: int | Iterable[int], skip_special_tokens: bool = False
-    ) -> Any:
+    ) -> t.Any:
         """The string of an id, or a list of strings. An unknown id gives None."""
         token = self._runtime.engine.token
         ids = ids.tolist() if hasattr(ids, "tolist") else ids
@@ -559,7 +556,7 @@ class Tokenizer:
     def max_len_sentences_pair(self) -> int:
         return self.model_max_length - self.num_special_tokens_to_add(pair=True)
 
-    def __setattr__(self, name: str, value: object) -> NoReturn:
+    def __setattr__(self, name: str, value: object) -> t.NoReturn:
         with import_lock:
             from isotok.loading.config import is_override
 
@@ -570,7 +567,7 @@ class Tokenizer:
         )
 
     @property
-    def add_tokens(self) -> NoReturn:
+    def add_tokens(self) -> t.NoReturn:
         raise AttributeError(
             "a Tokenizer is immutable; tok.with_tokens([...], special=...) and "
             f"tok.replace(pad_token=...) give a copy with more tokens, and {_MUTABLE}"
@@ -578,17 +575,17 @@ class Tokenizer:
 
     add_special_tokens = add_tokens
 
-    def __delattr__(self, name: str) -> NoReturn:
+    def __delattr__(self, name: str) -> t.NoReturn:
         self.__setattr__(name, None)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[t.Any, ...]:
         runtime = self._runtime
         return from_source, (runtime.source, runtime.choice, runtime.threads, type(self))
 
-    def __copy__(self) -> Self:
+    def __copy__(self) -> t.Self:
         return self
 
-    def __deepcopy__(self, memo: object) -> Self:
+    def __deepcopy__(self, memo: object) -> t.Self:
         return self
 
     def __repr__(self) -> str:

@@ -35,7 +35,14 @@ if TYPE_CHECKING:
     _Method = TypeVar("_Method", bound=Callable[..., Any])
 
 # With these, a routed method can be inspected as the function that it stands for.
-_INSIDES = ("__code__", "__defaults__", "__kwdefaults__", "__globals__", "__closure__")
+_INSIDES = (
+    "__annotations__",
+    "__code__",
+    "__defaults__",
+    "__kwdefaults__",
+    "__globals__",
+    "__closure__",
+)
 
 
 def routed(router: Callable[..., Route], inputs: int) -> Callable[[_Method], _Method]:

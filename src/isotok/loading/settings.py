@@ -1,4 +1,4 @@
-"""What a Tokenizer knows besides its pipeline. Only type checkers import this module.
+"""What a Tokenizer knows besides its pipeline.
 
 It is plain JSON data, so that it can be stored beside the compiled tables.
 """
