@@ -5,7 +5,7 @@ from support.data import FIXTURES, model_folder
 from support.fixtures import described
 from transformers import AutoTokenizer
 
-from isotok import Tokenizer
+from isotok import SpecError, Tokenizer
 
 
 def load_as(tokenizer_class, fixture, folder, engine, **overrides):
@@ -21,6 +21,13 @@ def test_a_target_text_gets_its_own_language(tmp_path, engine):
     result = tok("the ferry", text_target="the ferry")
     assert described(result) == described(reference("the ferry", text_target="the ferry"))
     assert result.labels != result.input_ids
+
+
+def test_a_wrong_target_language_fails_only_the_call_that_needs_it(tmp_path, engine):
+    tok, reference = load_as("MBartTokenizer", "unigram", tmp_path, engine, tgt_lang="Dutch")
+    assert tok.encode("the ferry") == reference.encode("the ferry")
+    with pytest.raises(SpecError, match="'Dutch' is not a language"):
+        tok(text_target="the ferry")
 
 
 @pytest.mark.parametrize("overrides", [{}, {"add_eos_token": True, "add_bos_token": False}])

@@ -54,7 +54,7 @@ def test_no_files_import_each_other_in_a_cycle(trees, imported):
         candidates = ((*name[:size], *end) for size in range(len(name), -1, -1) for end in ENDS)
         if package == "isotok" and name[:1] != ["_kernel"]:
             needs[path].add(next(files[parts] for parts in candidates if parts in files))
-    assert needs[Path("tokenizer.py")] > {Path("runtime/__init__.py"), Path("engine.py")}
+    assert needs[Path("hints.py")] > {Path("importing.py"), Path("engine.py")}
     TopologicalSorter(needs).prepare()  # raises, and names the cycle
 
 

@@ -8,13 +8,16 @@ in the batch. Truncation that cannot be done and a missing unk token are a `Valu
 is negative or past 32 bits is an `OverflowError`.
 """
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Sequence
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from isotok.request import Request, Trusted
+if TYPE_CHECKING:
+    from isotok.request import Request, Trusted
 
 
 class Encoder(Protocol):

@@ -11,8 +11,10 @@ from support.capped import run_capped
 from support.data import FIXTURES
 from support.fixtures import theirs
 from support.table_files import resealed
+from transformers import AutoTokenizer
 
 from isotok import Tokenizer
+from isotok.loading import rules
 
 pytest.importorskip("isotok._kernel")
 from isotok._kernel import pack
@@ -117,6 +119,48 @@ print([name for name in ("numpy", "jsonschema", "isotok.spec") if name in sys.mo
     tok.replace(add_bos_token=True, bos_token=tok.eos_token)  # this needs the loading rules
     (layer,) = set(folder.iterdir()) - files
     assert layer.stat().st_size < max(file.stat().st_size for file in files) / 10
+
+
+def refuse_to_read_the_files(monkeypatch):
+    monkeypatch.setattr(rules, "read_configs", lambda _: pytest.fail("it went back to the files"))
+
+
+@pytest.mark.parametrize(
+    ("kind", "fixture", "source", "target"),
+    [
+        ("NllbTokenizer", "byte-fallback", "deu_Latn", "ron_Latn"),
+        ("MBartTokenizer", "unigram", "en_XX", "de_DE"),
+    ],
+)
+@pytest.mark.parametrize("in_config", [False, True])
+def test_a_target_text_needs_only_the_tables(
+    folder, tmp_path, monkeypatch, kind, fixture, source, target, in_config
+):
+    languages = {"src_lang": source, "tgt_lang": target}
+    config, overrides = (languages, {}) if in_config else ({}, languages)
+    shutil.copy(FIXTURES / fixture / "tokenizer.json", tmp_path)
+    (tmp_path / "tokenizer_config.json").write_text(json.dumps({"tokenizer_class": kind, **config}))
+    reference = AutoTokenizer.from_pretrained(tmp_path, **overrides)
+    Tokenizer.from_pretrained(tmp_path, **overrides)
+    refuse_to_read_the_files(monkeypatch)
+    tok = Tokenizer.from_pretrained(tmp_path, **overrides)
+    assert dict(tok(TEXT, text_target=TEXT)) == dict(reference(TEXT, text_target=TEXT))
+    changed = tok.replace(model_max_length=99).with_tokens(["<new>"])
+    reference.add_tokens(["<new>"])
+    assert dict(changed(TEXT, text_target="a<new>")) == dict(reference(TEXT, text_target="a<new>"))
+
+
+def test_a_second_base_for_literal_is_found_without_the_files(folder, monkeypatch):
+    def load():
+        return Tokenizer.from_pretrained(FIXTURES / "chat-bpe", pad_token="e")
+
+    expected = Tokenizer.from_pretrained(FIXTURES / "chat-bpe", pad_token="e", engine="python")
+    ids, tok = expected.encode("the ferry", literal=True), load()
+    files = set(folder.iterdir())
+    assert tok.encode("the ferry", literal=True) == ids
+    assert set(folder.iterdir()) > files
+    refuse_to_read_the_files(monkeypatch)
+    assert load().encode("the ferry", literal=True) == ids
 
 
 def test_a_changed_file_is_never_served_from_the_cache(folder, tmp_path):

@@ -1,6 +1,7 @@
 """The loading rules: from a source to the Spec that `transformers` would run, and its settings."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
@@ -42,6 +43,7 @@ class Loaded:
     options: Options
     opened: Opened
     file: TokenizerFile  # before the rules
+    target: Spec | None  # under the settings' `target_overrides`, which change only the template
 
 
 def load(source: Source, inexact: bool = False) -> Loaded:
@@ -74,7 +76,12 @@ def load(source: Source, inexact: bool = False) -> Loaded:
     unflagged = _unflagged(built.spec, [rules.stated_tokens(bare), *batches])
     pad_is_free = rules.pad_is_free(bare, built.spec, edits, overrides)
     settings = summarize(name, profile, built, stored.opened, unflagged, pad_is_free)
-    return Loaded(spec, settings, options, stored.opened, stored.file)
+    target = None
+    if settings["target_overrides"]:
+        for_target = replace(built, options=rules.options(overrides | settings["target_overrides"]))
+        with suppress(SpecError):  # a wrong language is for the call that needs it to report
+            target = replace(spec, post_processor=rules.post_processor(for_target))
+    return Loaded(spec, settings, options, stored.opened, stored.file, target)
 
 
 def _with_batches(spec: Spec, batches: Sequence[Batch]) -> Spec:

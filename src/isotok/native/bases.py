@@ -38,9 +38,23 @@ class LiteralBase:
         self._source = source
 
     def __call__(self) -> Base:
+        """Its key takes the files to work out, so a note on disk has it for later processes."""
+        note_key = f"literal-{self._source.cache_key()}"
+        if base := _named_in(note_key):
+            return base
         with import_lock:
             from isotok.compile.key import base_key
             from isotok.loading.rules import load
 
         spec = load(self._source).spec
-        return of_spec(spec, base_key(spec, literal=True), literal=True)[0]
+        key = base_key(spec, literal=True)
+        disk_cache.keep(note_key, {"base_key": key})
+        return of_spec(spec, key, literal=True)[0]
+
+
+def _named_in(note_key: str) -> Base | None:
+    note = disk_cache.read(note_key)
+    try:
+        return stored(note.field("base_key").decode()) if note else None
+    except BadTable:
+        return None

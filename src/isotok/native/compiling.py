@@ -31,6 +31,10 @@ def start(
             "settings": marshal.dumps(dict[str, Any](loaded.settings), STABLE_MARSHAL),
         }
         layer = disk_cache.keep(source.cache_key(), tree | more)
+        if loaded.target:  # so that a later `text_target` need not read the files
+            target = source.replace_early(loaded.settings["target_overrides"])
+            tree = compile_layer(loaded.target, finishing(loaded.settings))
+            disk_cache.keep(target.cache_key(), tree | more)
     machine = Machine(base, layer, bases.LiteralBase(source), threads)
     decoder = (
         None

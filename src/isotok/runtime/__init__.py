@@ -59,10 +59,10 @@ class Runtime:
         if name == "target" and not overrides:
             return self
         if name not in self._variants:
-            source = (
-                self.source.replace(overrides) if name == "target" else self.source.variant(name)
+            source = self.source
+            self._variants[name] = self._relative(
+                source.replace_early(overrides) if name == "target" else source.variant(name)
             )
-            self._variants[name] = self._edited(source)
         return self._variants[name]
 
     def role(self, name: str) -> tuple[str | None, int | None]:
@@ -98,7 +98,8 @@ class Runtime:
 
     def _edited(self, source: Source) -> Runtime:
         new = source.edits[len(self.source.edits) :]
-        started = edits.applied(self._started, source, new) or engines.start(
-            source, self.choice, self.threads, like=self._started
-        )
+        return self._relative(source, edits.applied(self._started, source, new))
+
+    def _relative(self, source: Source, started: Started | None = None) -> Runtime:
+        started = started or engines.start(source, self.choice, self.threads, like=self._started)
         return Runtime(source, self.choice, self.threads, started)

@@ -9,7 +9,7 @@ import os
 
 from isotok.errors import refuse_table
 from isotok.source import files, hub
-from isotok.source.plain import as_json, model_keys
+from isotok.source.plain import as_json, from_json, model_keys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -107,6 +107,16 @@ class Source:
         if hasattr(stated.get("config"), "to_dict"):  # an object of `transformers`
             stated["config"] = model_keys(stated["config"].to_dict())
         return self._edited({"overrides": stated}) if stated else self
+
+    def replace_early(self, overrides: Mapping[str, Any]) -> Source:
+        """As `replace`, but placed before all later edits that leave these keys alone.
+
+        Tables that were stored before those edits then serve. The overrides must add no token.
+        """
+        stated = (from_json(edit).get("overrides", {}).keys() for edit in self.edits)
+        at = max((end for end, keys in enumerate(stated, 1) if keys & overrides.keys()), default=0)
+        early = as_json({"overrides": dict(overrides)})
+        return self.with_edits((*self.edits[:at], early, *self.edits[at:]))
 
     def variant(self, name: str) -> Source:
         """With the pipeline that the class puts in place for some calls."""
