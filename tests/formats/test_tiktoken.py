@@ -2,6 +2,8 @@
 
 import json
 import pickle
+import subprocess
+import sys
 
 import pytest
 from hypothesis import given, settings
@@ -42,11 +44,20 @@ def test_from_tiktoken(tmp_path, engine):
     assert_gives(tok, encoder(reference), texts(*SPECIALS), tmp_path / "out")
     assert tok.count(text) == len(encoder(reference)(text))
     assert pickle.loads(pickle.dumps(tok)).encode(text) == encoder(reference)(text)
-    assert b"tiktoken.core" not in pickle.dumps(tok)
     assert tok.encode(text, literal=True) == reference.encode_ordinary(text)
     chunks = tok.chunk(text, 12, literal=True)
     assert max(len(reference.encode_ordinary(chunk.text)) for chunk in chunks) <= 12
     assert "".join(chunk.text for chunk in chunks).replace(" ", "") == text.replace(" ", "")
+
+
+def test_the_pickle_of_from_tiktoken_loads_without_tiktoken():
+    code = (
+        "import pickle, sys; sys.modules['tiktoken'] = None\n"
+        "print(pickle.load(sys.stdin.buffer).encode('the<|far|>'))"
+    )
+    pickled = pickle.dumps(Tokenizer.from_tiktoken(encoding()))
+    printed = subprocess.check_output([sys.executable, "-c", code], input=pickled)
+    assert json.loads(printed) == [258, 320]
 
 
 def test_from_tiktoken_matches_the_first_of_two_special_tokens_with_one_id():
