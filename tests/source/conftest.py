@@ -1,9 +1,10 @@
 import json
+import socket
 import threading
 import time
 
 import pytest
-from huggingface_hub import constants
+from huggingface_hub import constants, file_download, hf_api
 from support.data import FIXTURES
 from support.embedding_models import TRANSFORMER
 from support.hub import Hub
@@ -14,6 +15,17 @@ def encoded(files):
         name: data if isinstance(data, bytes) else json.dumps(data).encode()
         for name, data in files.items()
     }
+
+
+def only_for(server, look_up):
+    """Each version of the client keeps the hub's address in other places. None may be missed."""
+
+    def guarded(host, port, *arguments, **options):
+        if (host, port) != server.server_address:
+            pytest.fail(f"a request went to {host}, not to the mock")
+        return look_up(host, port, *arguments, **options)
+
+    return guarded
 
 
 @pytest.fixture(autouse=True)
@@ -47,7 +59,11 @@ def hub(monkeypatch, tmp_path):
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         template = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, server.url)
         monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
+        # Before version 1.0, downloads go by a copy of it.
+        monkeypatch.setattr(file_download, "HUGGINGFACE_CO_URL_TEMPLATE", template, raising=False)
         monkeypatch.setattr(constants, "ENDPOINT", server.url)
+        monkeypatch.setattr(hf_api.api, "endpoint", server.url)  # behind the client's functions
+        monkeypatch.setattr(socket, "getaddrinfo", only_for(server, socket.getaddrinfo))
         monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
         monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
         monkeypatch.setattr(constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)

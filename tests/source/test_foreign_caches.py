@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 import pytest
-from huggingface_hub import hf_hub_download, snapshot_download
+from huggingface_hub import constants, hf_hub_download, snapshot_download
 from huggingface_hub.errors import EntryNotFoundError
 
 from isotok import EmbeddingInputs, Tokenizer
@@ -23,6 +23,10 @@ def auto_tokenizer(monkeypatch):
     transformers = pytest.importorskip("transformers")
     # It keeps one client, and with it the address of the hub.
     monkeypatch.setattr(transformers.utils.hub, "_hf_api", None, raising=False)
+    # Version 4 keeps the cache's folder too.
+    monkeypatch.setattr(
+        transformers.utils.hub, "TRANSFORMERS_CACHE", constants.HF_HUB_CACHE, raising=False
+    )
     return lambda: transformers.AutoTokenizer.from_pretrained(NAME)
 
 
@@ -105,5 +109,6 @@ def test_the_chunk_command_does_not_guess_the_limit(hub, tmp_path, capsys):
 
 
 def test_verify_compares_with_the_commit_that_it_loaded(hub, auto_tokenizer):
+    pytest.importorskip("transformers", "5", reason="version 4 gives other ids for this model")
     hub.after_request = lambda: hub.refs.update(main="c" * 40)  # which lower-cases
     assert main(["verify", NAME]) == 0

@@ -1,5 +1,6 @@
 """Talk to the hub through `huggingface_hub`, and say what to do when that fails."""
 
+import inspect
 import os
 import uuid
 from collections.abc import Callable
@@ -71,16 +72,23 @@ class Client(NamedTuple):
     def _commit(self) -> str:
         """The request of `HfApi.repo_info`: to import that class would double a warm load."""
         revision = quote(self.revision, safe="")
-        answer = hf.get_session().get(
-            f"{constants.ENDPOINT}/api/models/{self.name}/revision/{revision}",
-            headers=build_hf_headers(token=self.token, library_name="isotok"),
-            timeout=constants.HF_HUB_ETAG_TIMEOUT,
-        )
-        hf_raise_for_status(answer)
+        url = f"{constants.ENDPOINT}/api/models/{self.name}/revision/{revision}"
+        answer = self._ask_once("GET", url)
         with suppress(ValueError, KeyError, TypeError, AttributeError):
             if is_commit(commit := answer.json()["sha"]):
                 return str(commit)
         raise ConnectionError("something else answered in its place, perhaps a login page")
+
+    def _ask_once(self, method: str, url: str) -> Any:
+        """The client's own functions retry, in some of its versions."""
+        answer = hf.get_session().request(
+            method,
+            url,
+            headers=build_hf_headers(token=self.token, library_name="isotok"),
+            timeout=constants.HF_HUB_ETAG_TIMEOUT,
+        )
+        hf_raise_for_status(answer)
+        return answer
 
     def _fill(
         self, snapshot: Snapshot, missing: Callable[[Snapshot], list[str]], hurry: bool
@@ -92,8 +100,7 @@ class Client(NamedTuple):
             if again := fetched.intersection(names):
                 raise ConnectionError(f"it sent {min(again)} of another commit")
             if hurry and not fetched:  # a download would retry for long, with a copy at hand
-                url = hf.hf_hub_url(self.name, names[0], revision=snapshot.commit)
-                hf.get_hf_file_metadata(url, token=self.token, library_name="isotok")
+                self._ask_once("HEAD", hf.hf_hub_url(self.name, names[0], revision=snapshot.commit))
             self._download(names, snapshot.commit)
             fetched.update(names)
 
@@ -114,8 +121,9 @@ class Client(NamedTuple):
             cache_dir=os.path.dirname(self.repository),
             force_download=self.force_download,
             library_name="isotok",
-            tqdm_class=NoProgressBar,
         )
+        if "tqdm_class" in inspect.signature(hf.hf_hub_download).parameters:  # from version 1.1
+            download = partial(download, tqdm_class=NoProgressBar)
         with ThreadPoolExecutor(8) as threads:
             list(threads.map(download, names))
 
