@@ -1,7 +1,8 @@
-"""Time and memory of a first load, with nothing on disk, as ratios to `tokenizers`.
+"""Time and memory of a load, as ratios to `tokenizers`.
 
-The time is that of a whole process, which imports, loads and encodes one sentence. Memory is what
-is resident after encoding the corpus in batches of 100 documents.
+The time is that of a whole process, which imports, loads and encodes one sentence: first with
+nothing on disk, then from a read-only cache that `isotok compile` has filled. Memory is what is
+resident after encoding the corpus in batches of 100 documents.
 """
 
 import argparse
@@ -27,6 +28,7 @@ encode = tok.encode_flat
 tok.encode("The keeper lit the lamp.")
 """,
 }
+COMPILE = "import sys, isotok.cli; sys.exit(isotok.cli.main())"
 MEMORY = """
 import itertools, json, os
 with open(sys.argv[2], "rb") as lines:
@@ -41,18 +43,26 @@ def run(code: str, cache: str, *arguments: str) -> bytes:
     return subprocess.check_output([sys.executable, "-c", code, *arguments], env=environment)
 
 
-def seconds(library: str, folder: str) -> float:
-    with TemporaryDirectory() as cache:
+def seconds(library: str, folder: str, cache: str | None = None) -> float:
+    with TemporaryDirectory() as empty:
         start = time.perf_counter()
-        run(LOAD[library], cache, folder)
+        run(LOAD[library], cache or empty, folder)
         return time.perf_counter() - start
 
 
 def time_cells(folder: str, rounds: int) -> list[str]:
-    times = [[seconds(library, folder) for library in LOAD] for _ in range(rounds)]
-    theirs, ours = map(min, zip(*times, strict=True))
+    with TemporaryDirectory() as filled:
+        run(COMPILE, filled, "compile", folder)
+        os.chmod(filled, 0o555)
+        starts = [("tokenizers", None), ("isotok", None), ("isotok", filled)]
+        times = [[seconds(it, folder, cache) for it, cache in starts] for _ in range(rounds)]
+    theirs, first, warm = map(min, zip(*times, strict=True))
     size = os.path.getsize(f"{folder}/tokenizer.json") / 1e6
-    return [f"{size:.1f} MB", f"{ours / theirs:.1f}× ({ours:.2f} s)"]
+    return [
+        f"{size:.1f} MB",
+        f"{first / theirs:.1f}× ({first:.2f} s)",
+        f"{warm / theirs:.2f}× ({warm * 1000:.0f} ms)",
+    ]
 
 
 def memory_cells(folder: str, corpus: str) -> list[str]:
@@ -68,7 +78,7 @@ def main() -> None:
     parser.add_argument("--corpus", help='to measure memory too: JSON Lines with a field "text"')
     parser.add_argument("--rounds", type=int, default=5, help="the fastest of each library counts")
     options = parser.parse_args()
-    header = ["model", "file", "first load"]
+    header = ["model", "file", "first load", "after isotok compile"]
     header += ["memory then", "memory, tables on disk"] if options.corpus else []
     print("|", " | ".join(header), "|\n" + "|---" * len(header) + "|")
     for folder in options.folders:

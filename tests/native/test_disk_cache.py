@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from multiprocessing import get_context
+from warnings import catch_warnings
 
 import pytest
 from support.capped import run_capped
@@ -171,11 +172,13 @@ def test_a_changed_file_is_never_served_from_the_cache(folder, tmp_path):
     assert before != Tokenizer.from_pretrained(model).encode("The")
 
 
-@pytest.mark.parametrize("setting", ["", "/dev/null/tables"])
-def test_no_usable_folder_only_costs_time(monkeypatch, tmp_path, setting):
+@pytest.mark.parametrize(("setting", "warnings"), [("", 0), ("/dev/null/tables", 1)])
+def test_no_usable_folder_costs_time_and_a_warning(monkeypatch, tmp_path, setting, warnings):
     monkeypatch.setenv("ISOTOK_CACHE", setting)
     monkeypatch.chdir(tmp_path)
-    assert works()
+    with catch_warnings(record=True, action="always") as caught:
+        assert works() and works("unigram")
+    assert sum(f"cannot store tables in {setting}" in str(w.message) for w in caught) == warnings
     assert not list(tmp_path.iterdir())
 
 

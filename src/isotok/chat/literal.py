@@ -46,10 +46,14 @@ class ControlTokens:
             return runtime
         if not (self._flags_are_harmless or any(self._is_forged(runtime, c) for c in chats)):
             return runtime
-        if self._flagged is None:
+        return self.flagged(runtime)
+
+    def flagged(self, runtime: Runtime) -> Runtime:
+        """With all control tokens special."""
+        if self._flagged is None and self._unflagged:
             flagged = [{**token, "special": True} for token in self._unflagged]
             self._flagged = runtime.with_tokens(flagged, special=True)
-        return self._flagged
+        return self._flagged or runtime
 
     def _is_forged(self, runtime: Runtime, chat: Rendered) -> bool:
         """Whether an unflagged token comes from text that is not the template's own."""

@@ -25,6 +25,7 @@ COMMANDS = {
     "corpus": "tokenize a data set into shards",
     "convert": "write a tokenizer of any format as a tokenizer.json",
     "export": "write a tokenizer as a C library or a JavaScript package",
+    "compile": "store a model's tables in the cache, as when building a container",
     "check": "say whether a tokenizer is supported, what is in it and what will surprise you",
     "explain": "show a text after every stage, down to each merge",
     "vectors": "write test inputs and their ids for a port",

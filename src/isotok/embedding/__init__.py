@@ -202,6 +202,11 @@ def usual_module(inputs: EmbeddingInputs) -> Module:
     return inputs._usual_module()
 
 
+def tokenizers_of(inputs: EmbeddingInputs) -> list[Tokenizer]:
+    """Those of all tasks."""
+    return [module.tokenizer for module in inputs._tasks.values() if module.tokenizer is not None]
+
+
 def module_for(inputs: EmbeddingInputs, prompt_name: str | None) -> Module:
     return inputs._module(inputs._task or inputs._task_of(prompt_name))
 

@@ -1,10 +1,11 @@
-"""Keeps compiled tables on disk. Whatever goes wrong here only costs time."""
+"""Keeps compiled tables on disk. Whatever goes wrong here only costs time, and one warning."""
 
 from __future__ import annotations
 
 import os
 
 from isotok._kernel import BUILD, BadTable, Tables, pack
+from isotok.errors import warn
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,6 +15,7 @@ MOST_BYTES = 2**30
 _SUFFIX = ".isotok"
 # A write into a mapped file would change the ids of running processes. The umask narrows this.
 _READ_ONLY = 0o444
+failures: dict[str, str] = {}  # by folder: why tables could not be written to it
 
 
 def folder() -> str:
@@ -37,10 +39,28 @@ def keep(key: str, tree: dict[str, Any]) -> Tables:
     from contextlib import suppress
 
     if folder():
-        with suppress(OSError):
+        try:
             _write(_path(key), pack({**tree, "key": key}))
-            _evict()
+        except OSError as error:
+            _complain(error)
+        else:
+            with suppress(OSError):  # another process may be removing the same files
+                _evict()
     return read(key) or Tables.of(tree)
+
+
+def entries() -> list[os.DirEntry[str]]:
+    return [entry for entry in os.scandir(folder()) if entry.name.endswith(_SUFFIX)]
+
+
+def _complain(error: OSError) -> None:
+    if folder() not in failures:
+        failures[folder()] = problem = f"cannot store tables in {folder()} ({error.strerror})"
+        warn(
+            f"{problem}, so isotok compiles them at each start. Set ISOTOK_CACHE to a folder that "
+            "can be written or that `isotok compile` has filled, or to nothing for no cache",
+            RuntimeWarning,
+        )
 
 
 def _write(path: str, data: bytes) -> None:
@@ -62,9 +82,8 @@ def _path(key: str) -> str:
 
 def _evict() -> None:
     """Remove the files that were read longest ago, past `MOST_BYTES`. Mappings stay valid."""
-    files = [entry for entry in os.scandir(folder()) if entry.name.endswith(_SUFFIX)]
     total = 0
-    for entry in sorted(files, key=lambda entry: -entry.stat().st_atime):
+    for entry in sorted(entries(), key=lambda entry: -entry.stat().st_atime):
         total += entry.stat().st_size
         if total > MOST_BYTES:
             os.remove(entry.path)
