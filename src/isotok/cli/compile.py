@@ -21,7 +21,7 @@ from isotok.runtime.engines import has_kernel
 from isotok.source.files import can_be_hub_name
 from isotok.tokenizer import runtime_of
 
-EXAMPLE = "ISOTOK_CACHE=/opt/isotok isotok compile sentence-transformers/all-MiniLM-L6-v2"
+EXAMPLE = "isotok compile sentence-transformers/all-MiniLM-L6-v2"
 
 
 def configure(parser: ArgumentParser) -> None:
