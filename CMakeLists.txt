@@ -4,8 +4,11 @@ project(isotok LANGUAGES NONE)
 install(DIRECTORY schemas DESTINATION isotok)
 # `isotok export` makes its runtimes of this.
 install(DIRECTORY src/kernel DESTINATION isotok REGEX "kernel/(build|bindings/python)$" EXCLUDE)
+if(ISOTOK_WASM)  # from scripts/wheels
+  install(FILES ${ISOTOK_WASM} DESTINATION isotok/export RENAME isotok.wasm)
+endif()
 
-# Without a compiler that can build the kernel, the package still installs and runs in Python.
+# The last resort, where building/backend.py has no compiler to offer: the package runs in Python.
 function(leave_out_kernel reason)
   message(WARNING "isotok is built without its kernel, and will be slow: ${reason}")
 endfunction()
@@ -19,26 +22,43 @@ endif()
 enable_language(CXX)
 
 set(CMAKE_CXX_STANDARD 20)
-include(CheckCXXSourceCompiles)
-check_cxx_source_compiles("
-  #include <algorithm>
-  #include <bit>
-  #include <span>
-  static_assert(std::endian::native == std::endian::little);
-  int main() { __uint128_t wide[1] = {}; return std::ranges::count(std::span(wide), 1); }"
-  ISOTOK_COMPILER_WILL_DO)
-find_package(Python 3.11 COMPONENTS Interpreter Development.Module)
-if(NOT ISOTOK_COMPILER_WILL_DO OR NOT Python_Development.Module_FOUND)
-  leave_out_kernel("it needs GCC or Clang with C++20, a 64-bit machine and Python's headers")
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+try_compile(compiler_will_do ${PROJECT_BINARY_DIR} ${PROJECT_SOURCE_DIR}/building/probe.cpp)
+if(NOT compiler_will_do)
+  leave_out_kernel("it needs GCC 11 or Clang 14, and a 64-bit machine")
   return()
 endif()
 
+if(ISOTOK_OTHER_PYTHON)
+  include(building/other_python.cmake)
+else()
+  find_package(Python 3.11 COMPONENTS Interpreter Development.Module)
+endif()
+if(NOT TARGET Python::Module)
+  leave_out_kernel("Python's headers were not found")
+  return()
+endif()
+
+if(MINGW)
+  add_compile_definitions(MS_WIN64)  # Python's headers define it only for MSVC
+elseif(ISOTOK_ZIG AND NOT APPLE)
+  # Debian keeps a part of Python's headers one folder up, where zig does not look.
+  list(GET Python_INCLUDE_DIRS 0 headers)
+  add_compile_options(-idirafter ${headers}/..)
+endif()
+
 find_package(nanobind CONFIG REQUIRED)
-find_package(Threads REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS src/kernel/vector/*.cpp src/kernel/bindings/python/*.cpp)
 nanobind_add_module(_kernel NOMINSIZE FREE_THREADED ${sources})
 target_include_directories(_kernel PRIVATE src/kernel)
-target_link_libraries(_kernel PRIVATE Threads::Threads)
+if(ISOTOK_ZIG AND APPLE)
+  # Zig cannot read nanobind's list of the symbols that Python will supply.
+  set_property(TARGET _kernel PROPERTY LINK_OPTIONS -Wl,-undefined,dynamic_lookup -Wl,-dead_strip)
+elseif(MINGW AND NOT ISOTOK_ZIG)
+  target_link_options(_kernel PRIVATE -static)  # Python does not look for libraries on PATH
+elseif(NOT ISOTOK_ZIG AND NOT APPLE)
+  target_link_options(_kernel PRIVATE -pthread)
+endif()
 
 # Tables on disk are keyed by this, so those of any other version of the code are never used.
 file(GLOB_RECURSE inputs src/*.py src/*.hpp src/*.cpp src/*.txt src/*.json schemas/*.json)

@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 CHOICES = ("auto", "native", "python")
 _NO_KERNEL = (
     "isotok was installed without its C++ kernel, so it runs in Python, about a hundred times "
-    "slower. To get the kernel, install GCC or Clang with C++20, then reinstall isotok with pip's "
-    "--force-reinstall --no-cache-dir"
+    "slower. To get the kernel, install Python's headers (python3-dev) and GCC 11 or Clang 14 or "
+    "later, then reinstall isotok with pip's --force-reinstall --no-cache-dir"
 )
 _warned = False
 

@@ -150,7 +150,8 @@ class Cache {
 
   // Builds all keys first, so that their slots are on their way before any is needed.
   void make_keys(const char* text, const uint32_t* bounds, size_t count, Tags tags) {
-    auto& [keys, homes, listed] = *batch_;
+    Block* keys = batch_->keys;  // Clang before 16 cannot capture a structured binding
+    uint32_t *homes = batch_->homes, *listed = batch_->listed;
     auto aim = [&](size_t i, Block key) {
       __builtin_prefetch(&slots_.at(homes[i] = slots_.home_of(keys[i] = key)));
     };
