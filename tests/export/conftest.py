@@ -45,8 +45,10 @@ def c_package(built):
 
 @pytest.fixture(scope="session")
 def js_package(built):
-    if not find_spec("ziglang") or not shutil.which("node"):
-        pytest.skip("needs Node and the extra [wasm]")
+    from isotok.export import wasm
+
+    if not (wasm.SHIPPED.exists() or find_spec("ziglang")) or not shutil.which("node"):
+        pytest.skip("needs Node, and a wheel or the extra [wasm]")
     return built("js")
 
 

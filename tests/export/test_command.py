@@ -133,22 +133,37 @@ def test_as_written_runs_the_files_own_pipeline(runtime, model_of, tmp_path):
     assert runtime.open(model_of(model)).encode("The Ferry") == rebuilt != written
 
 
-def test_js_without_its_compiler_names_the_extra(tmp_path, capsys, monkeypatch):
-    def version(name):
-        raise metadata.PackageNotFoundError(name)
+@pytest.fixture
+def wasm(tmp_path, monkeypatch):
+    """As after an install from source, and without a compiler."""
+    from isotok.export import wasm
+
+    def version(name, real=metadata.version):
+        if name == "ziglang":
+            raise metadata.PackageNotFoundError(name)
+        return real(name)
 
     monkeypatch.setattr(metadata, "version", version)
+    monkeypatch.setattr(wasm, "SHIPPED", tmp_path / "shipped.wasm")
+    return wasm
+
+
+def test_js_from_a_wheel_needs_no_compiler(wasm, tmp_path):
+    wasm.SHIPPED.write_bytes(b"shipped")
+    assert run(FIXTURES / "wordpiece", tmp_path / "out", target="js") == 0
+    assert (tmp_path / "out" / "isotok.wasm").read_bytes() == b"shipped"
+
+
+def test_js_without_its_compiler_names_the_extra(wasm, tmp_path, capsys):
     assert run(FIXTURES / "wordpiece", tmp_path / "out", target="js") == 2
     assert "[wasm]" in capsys.readouterr().err
 
 
-def test_the_module_is_built_once_and_a_damaged_one_again(tmp_path, monkeypatch):
-    from isotok.export import wasm
-
+def test_the_module_is_built_once_and_a_damaged_one_again(wasm, tmp_path, monkeypatch):
     builds = []
     monkeypatch.setenv("ISOTOK_CACHE", str(tmp_path))
     monkeypatch.setattr(metadata, "version", lambda name: "1")
-    monkeypatch.setattr(wasm, "_built", lambda files: builds.append(files) or b"module")
+    monkeypatch.setattr(wasm.wasm_compiler, "built", lambda _: builds.append(1) or b"module")
     assert (wasm.module(), wasm.module(), len(builds)) == (b"module", b"module", 1)
     (kept,) = tmp_path.iterdir()
     kept.write_bytes(kept.read_bytes()[:-1])

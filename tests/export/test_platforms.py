@@ -87,7 +87,7 @@ def test_it_compiles(models, target, tmp_path):
 def test_the_webassembly_routines_equal_their_twins(tmp_path):
     pytest.importorskip("ziglang")
     needs("node")
-    from isotok.export.wasm import TARGET
+    from isotok.export.wasm_compiler import TARGET
 
     kernel, module = ROOT / "src" / "kernel", tmp_path / "twins.wasm"
     # Zig's C++ library has no exceptions. The program never throws, but has headers that do.

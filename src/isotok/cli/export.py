@@ -1,6 +1,7 @@
 """Write a tokenizer as a C library or a JavaScript package that gives the same ids.
 
-The target js builds WebAssembly, once, and needs the extra [wasm] for that.
+A wheel holds the WebAssembly for the target js. An install from source builds it, once, and needs
+the extra [wasm] for that.
 """
 
 from argparse import ArgumentParser, Namespace

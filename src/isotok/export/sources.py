@@ -34,6 +34,11 @@ def runtime() -> bytes:
     return (_OPENING.format(layout=layout()) + _joined()).encode()
 
 
+def for_wasm() -> dict[str, bytes]:
+    host = read("bindings/js/host.cpp")
+    return {"isotok.cpp": runtime(), "isotok.h": read(_HEADER), "host.cpp": host}
+
+
 @cache
 def _joined() -> str:
     vector = sorted(f"vector/{path.name}" for path in KERNEL.glob("vector/*.cpp"))
