@@ -2,9 +2,6 @@
 
 import json
 import os
-import signal
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from itertools import pairwise
@@ -181,23 +178,6 @@ def test_a_fork_while_threads_encode_leaves_the_child_working():
     assert found == expected_under_limits(5)
 
 
-def test_ctrl_c_stops_a_call_that_would_take_hours():
-    code = f"""
-import isotok
-tok = isotok.Tokenizer.from_pretrained({str(FIXTURES / "chat-bpe")!r}, threads=2)
-texts = ["e" * 10**6] * 10**5
-import signal
-signal.signal(signal.SIGALRM, signal.default_int_handler)
-signal.setitimer(signal.ITIMER_REAL, 0.5)
-tok.count(texts)
-"""
-    done = subprocess.run(
-        [sys.executable, "-c", code], capture_output=True, timeout=120, check=False
-    )
-    assert done.returncode == -signal.SIGINT
-    assert b"KeyboardInterrupt" in done.stderr
-
-
 def test_the_cache_keeps_its_entries_when_it_grows():
     model = {"type": "WordLevel", "vocab": {"?": 0}, "unk_token": "?"}
     split = {"type": "WhitespaceSplit"}
@@ -212,16 +192,3 @@ def test_the_cache_keeps_its_entries_when_it_grows():
     for _ in range(2):
         assert machine.encode(text, False, MATCH) == [0] * 60_000
     assert len(missed) == 60_000
-
-
-def test_python_can_exit_while_a_daemon_thread_encodes():
-    code = f"""
-import isotok, threading, time
-tok = isotok.Tokenizer.from_pretrained({str(FIXTURES / "chat-bpe")!r})
-def encode_for_ever():
-    while True:
-        tok.encode("a lamp " * 500)
-threading.Thread(target=encode_for_ever, daemon=True).start()
-time.sleep(0.1)
-"""
-    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -1,12 +1,14 @@
 """Run a check under the system's limits on memory and processor time."""
 
-import resource
 import sys
 import warnings
 from multiprocessing import get_context
 from pathlib import Path
 
 import pytest
+
+if sys.platform == "linux":
+    import resource
 
 
 def memory():

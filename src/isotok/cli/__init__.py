@@ -45,16 +45,18 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return BAD_INPUT
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape", newline="")
+    if isinstance(sys.stderr, io.TextIOWrapper):
+        sys.stderr.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: streams.tell(f"warning: {message}")
             status = _run(list(sys.argv[1:] if arguments is None else arguments))
         sys.stdout.flush()
-    except BrokenPipeError:
-        return _PIPE_CLOSED
     except KeyboardInterrupt:
         return _INTERRUPTED
     except (OSError, ValueError, ImportError) as error:
+        if streams.is_closed_pipe(error):
+            return _PIPE_CLOSED
         streams.tell(_explained(error))
         return FOUND if isinstance(error, SpecError) else BAD_INPUT
     except MemoryError:

@@ -1,7 +1,9 @@
 """Text in and out of a command: UTF-8 whatever the locale, and line ends left as they are."""
 
+import errno
 import json
 import os
+import stat
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -58,6 +60,13 @@ def print_json(value: object) -> None:
 def tell(message: str) -> None:
     with suppress(OSError):  # there is nowhere else to say it
         print(f"isotok: {harmless(message)}", file=sys.stderr)
+
+
+def is_closed_pipe(error: Exception) -> bool:
+    """On Windows, a write to one is only an invalid argument."""
+    if sys.platform == "win32" and isinstance(error, OSError) and error.errno == errno.EINVAL:
+        return error.filename is None and stat.S_ISFIFO(os.fstat(sys.stdout.fileno()).st_mode)
+    return isinstance(error, BrokenPipeError)
 
 
 def settle() -> None:

@@ -61,7 +61,8 @@ class Folder:
             if not self._has_already(name, draft):
                 draft.replace(self.path / name)
         except OSError as error:
-            raise OSError(error.errno, error.strerror or str(error), str(self.path)) from None
+            place = error.filename2 or str(self.path)  # Windows cannot replace a file in use
+            raise OSError(error.errno, error.strerror or str(error), place) from None
         finally:
             draft.unlink(missing_ok=True)
 
@@ -115,7 +116,8 @@ class Folder:
 
     def _is_intact(self, file: Record, written_ns: int) -> bool:
         status = (self.path / file["name"]).stat()
-        untouched = status.st_size == file["bytes"] and status.st_ctime_ns <= written_ns
+        changed_ns = max(status.st_ctime_ns, status.st_mtime_ns)  # Windows's ctime is the birth
+        untouched = status.st_size == file["bytes"] and changed_ns <= written_ns
         return untouched or self.describe(file["name"]) == file
 
     def finished_unit(self, name: str) -> list[Record] | None:

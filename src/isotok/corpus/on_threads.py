@@ -6,7 +6,7 @@ them. So the cores are busy whether there are many units or one, and few blocks 
 
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from typing import Any
 
 from isotok.corpus.encoder import Encoder
@@ -52,6 +52,11 @@ def run(
 
     with ThreadPoolExecutor(threads) as pool, ThreadPoolExecutor(at_once) as workers:
         try:
-            yield from workers.map(work, range(len(units)))
+            results = deque(workers.submit(work, index) for index in range(len(units)))
+            while results:
+                # On Windows, Ctrl-C does not end a wait.
+                if wait([results[0]], timeout=0.1).done:
+                    yield results.popleft().result()
         finally:
             stopped.append(0)
+            workers.shutdown(cancel_futures=True)

@@ -14,13 +14,15 @@ if TYPE_CHECKING:
 MOST_BYTES = 2**30
 _SUFFIX = ".isotok"
 # A write into a mapped file would change the ids of running processes. The umask narrows this.
-_READ_ONLY = 0o444
+# Windows refuses that write itself, and could neither replace nor remove a read-only file.
+_MODE = 0o666 if os.name == "nt" else 0o444
 failures: dict[str, str] = {}  # by folder: why tables could not be written to it
 
 
 def folder() -> str:
     """Empty if the cache is turned off."""
-    caches = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    of_windows = os.name == "nt" and os.environ.get("LOCALAPPDATA")
+    caches = os.environ.get("XDG_CACHE_HOME") or of_windows or os.path.expanduser("~/.cache")
     return os.environ.get("ISOTOK_CACHE", os.path.join(caches, "isotok"))
 
 
@@ -42,7 +44,8 @@ def keep(key: str, tree: dict[str, Any]) -> Tables:
         try:
             _write(_path(key), pack({**tree, "key": key}))
         except OSError as error:
-            _complain(error)
+            if not read(key):  # Windows cannot replace the file that another process has just made
+                _complain(error)
         else:
             with suppress(OSError):  # another process may be removing the same files
                 _evict()
@@ -68,7 +71,7 @@ def _write(path: str, data: bytes) -> None:
     os.makedirs(folder(), exist_ok=True)
     draft = os.path.join(folder(), os.urandom(12).hex() + _SUFFIX)
     try:
-        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, _READ_ONLY)) as file:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, _MODE)) as file:
             file.write(data)
         os.replace(draft, path)
     finally:
@@ -86,4 +89,7 @@ def _evict() -> None:
     for entry in sorted(entries(), key=lambda entry: -entry.stat().st_atime):
         total += entry.stat().st_size
         if total > MOST_BYTES:
-            os.remove(entry.path)
+            try:
+                os.remove(entry.path)
+            except PermissionError:  # on Windows, one that is in use
+                continue

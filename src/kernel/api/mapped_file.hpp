@@ -4,10 +4,18 @@
 #include <cerrno>
 #include <cstdio>
 #include <memory>
+#include <system_error>
 
 #include "api/table_file.hpp"
 
-#if __has_include(<sys/mman.h>) && !defined(__wasm__)
+#ifdef _WIN32
+#define WIN32_LEAN_AND_MEAN
+#define NOGDI
+#ifndef NOMINMAX
+#define NOMINMAX
+#endif
+#include <windows.h>
+#elif __has_include(<sys/mman.h>) && !defined(__wasm__)
 #define ISOTOK_HAS_MMAP
 #include <sys/mman.h>
 #endif
@@ -28,20 +36,58 @@ class BorrowedFile final : public Tables {
   Buffer<char> aligned_;
 };
 
+// Windows has two ways to spell a path in bytes.
+enum class Spelling { kAsForFopen, kUtf8 };
+
 // Processes that map one file share its memory.
 class MappedFile final : public Tables {
  public:
-  MappedFile(const char* path, std::string_view build) {
+  MappedFile(const char* path, std::string_view build, Spelling spelling = Spelling::kAsForFopen) {
+    size_t size = open(path, spelling);
+    root = TableReader::read({bytes_.get(), size}, build);
+  }
+
+ private:
+#ifdef _WIN32
+  // While it is open, others may rename the file, but not write to it.
+  size_t open(const char* path, Spelling spelling) {
+    UINT page = spelling == Spelling::kUtf8 ? CP_UTF8 : CP_ACP;
+    std::wstring wide(std::strlen(path), 0);
+    MultiByteToWideChar(page, 0, path, wide.size(), wide.data(), wide.size());
+    HANDLE file = CreateFileW(wide.c_str(), GENERIC_READ, FILE_SHARE_READ | FILE_SHARE_DELETE,
+                              nullptr, OPEN_EXISTING, FILE_ATTRIBUTE_NORMAL, nullptr);
+    check(file != INVALID_HANDLE_VALUE, path);
+    file_.reset(file, CloseHandle);
+    LARGE_INTEGER size;
+    check(GetFileSizeEx(file, &size), path);
+    if (!size.QuadPart) return 0;
+    HANDLE mapping = CreateFileMappingW(file, nullptr, PAGE_READONLY, 0, 0, nullptr);
+    check(mapping, path);
+    std::shared_ptr<void> closes_it(mapping, CloseHandle);
+    void* start = MapViewOfFile(mapping, FILE_MAP_READ, 0, 0, 0);
+    check(start, path);
+    bytes_.reset(static_cast<char*>(start), UnmapViewOfFile);
+    return size.QuadPart;
+  }
+
+  static void check(bool succeeded, const char* path) {
+    if (succeeded) return;
+    int error = GetLastError();
+    fail(Fault::kNoFile, path, ": ", std::system_category().message(error));
+  }
+
+  std::shared_ptr<void> file_;
+#else
+  size_t open(const char* path, Spelling) {
     std::unique_ptr<std::FILE, Close> file(std::fopen(path, "rb"));
     bool is_readable =
         file && (std::fgetc(file.get()) != EOF || std::feof(file.get()));  // no folder
     long size = is_readable && !std::fseek(file.get(), 0, SEEK_END) ? std::ftell(file.get()) : -1;
     if (size > 0) bytes_ = map(file.get(), size);
     if (size && !bytes_) fail(Fault::kNoFile, path, ": ", std::strerror(errno));
-    root = TableReader::read({bytes_.get(), size_t(size)}, build);
+    return size;
   }
 
- private:
   struct Close {
     void operator()(std::FILE* file) const { std::fclose(file); }
   };
@@ -57,6 +103,7 @@ class MappedFile final : public Tables {
     return bytes && std::fread(bytes.get(), 1, size, file) == size ? bytes : nullptr;
 #endif
   }
+#endif
 
   std::shared_ptr<char> bytes_;
 };

@@ -4,6 +4,7 @@ import os
 import shlex
 import signal
 import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -19,6 +20,25 @@ _LONGEST_LINE = 2**26
 _SECONDS_TO_EXIT = 2.0
 _SECONDS_OF_SILENCE = 3.0
 _LAST_WORDS_BYTES = 1000
+_WINDOWS_EXCEPTIONS = 0xC0000000
+
+
+def _words_of(command: str) -> list[str]:
+    """As a shell splits it. On Windows a backslash is part of a path."""
+    words = shlex.shlex(command, posix=True)
+    words.whitespace_split, words.commenters = True, ""
+    if sys.platform == "win32":
+        words.escape = ""
+    return list(words)
+
+
+def _kill_with_children(process: subprocess.Popen[bytes]) -> None:
+    """The command may be a launcher, with the port as its child."""
+    with suppress(OSError):
+        if sys.platform != "win32":
+            os.killpg(process.pid, signal.SIGKILL)
+        elif process.poll() is None:
+            subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
 
 
 class Command(Port):
@@ -27,7 +47,7 @@ class Command(Port):
     def __init__(self, command: str, timeout: float) -> None:
         self.name, self._timeout, self._has_answered = command, timeout, False
         try:
-            self._words = shlex.split(command)
+            self._words = _words_of(command)
         except ValueError as error:
             raise ValueError(f"cannot split the command {command!r}: {error}") from None
         if not self._words:
@@ -47,9 +67,7 @@ class Command(Port):
 
     def __exit__(self, *_: object) -> None:
         self._inputs.put(b"")
-        if hasattr(os, "killpg"):  # the command may be a launcher, with the port as its child
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(self._process.pid, signal.SIGKILL)
+        _kill_with_children(self._process)
         self._process.kill()
         self._process.wait()
         self._errors.close()
@@ -100,6 +118,8 @@ class Command(Port):
             return "it closed its output"
         if status < 0:
             return f"it crashed with signal {-status} ({signal.strsignal(-status)})"
+        if status >= _WINDOWS_EXCEPTIONS:
+            return f"it crashed with exception 0x{status:X}"
         return f"it exited with status {status}"
 
     def _breakdown(self, problem: str) -> Breakdown:

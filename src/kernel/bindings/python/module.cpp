@@ -1,4 +1,6 @@
 // isotok._kernel. src/isotok/_kernel.pyi says what each name does.
+#include <Python.h>  // before any header of the system
+
 #include "api/mapped_file.hpp"
 #include "bindings/python/encoder.hpp"
 #include "bindings/python/routes.hpp"
@@ -37,7 +39,8 @@ void bind_tables(nb::module_& module) {
                   })
       .def_static("open",
                   [](const nb::bytes& path) {
-                    return PyTables{std::make_shared<MappedFile>(path.c_str(), ISOTOK_BUILD)};
+                    return PyTables{
+                        std::make_shared<MappedFile>(path.c_str(), ISOTOK_BUILD, Spelling::kUtf8)};
                   })
       .def("field", [](const PyTables& self, const std::string& name) {
         auto bytes = self.tables->root.array<char>(name);
