@@ -129,7 +129,10 @@ def _installed(conda: str, python: str) -> Path:
         build = "*_cpython" if python in ("3.11", "3.12") else f"*_cp{python.replace('.', '')}"
         command = ["micromamba", "create", "--quiet", "--yes", "--no-deps", "--prefix", str(folder)]
         command += ["--override-channels", "--channel", "conda-forge", "--platform", conda]
-        subprocess.run([*command, f"python={version}.*={build}"], check=True)
+        systems = {"CONDA_OVERRIDE_OSX": "15.0", "CONDA_OVERRIDE_WIN": "10.0"}  # to solve for
+        subprocess.run(
+            [*command, f"python={version}.*={build}"], env=os.environ | systems, check=True
+        )
         (folder / "complete").touch()
     return folder
 
