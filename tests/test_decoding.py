@@ -179,16 +179,27 @@ def test_a_special_token_in_the_prompt_stops_nothing(engine):
     )
 
 
-@pytest.mark.parametrize("at_once", [False, True])
-def test_a_step_costs_no_more_after_a_long_stop_string_nearly_matched(at_once, engine):
-    """Steps that each read all that is held back would not fit the cap."""
-    tok, size = ours("chat-bpe", engine), 50_000 if engine == "python" else 2_000_000
-    a, b, c = tok.convert_tokens_to_ids([*"abc"])
-    ids = [a] * 2 * size + [c] + [a] * size + [b, c]
+def test_a_step_costs_no_more_after_a_long_stop_string_nearly_matched(engine):
+    """Reading what is held back again from each of its places would not fit the cap."""
+    token, count = "🌊" * 1000, 600 if engine == "python" else 3000
+    tok = ours("chat-bpe", engine).with_tokens([token])
+    waves, b, c = tok.convert_tokens_to_ids([token, "b", "c"])
+    ids = ([waves] * count + [c]) * 2 + [waves] * (count + 1) + [b, c]
 
     def check():
-        text = "".join(streamed(tok, [ids] if at_once else ids, stop="a" * size + "b"))
-        assert text == "a" * 2 * size + "c"
+        text = "".join(streamed(tok, ids, stop=token * count + "b"))
+        assert text == (token * count + "c") * 2 + token
+
+    run_capped(check, seconds=20)
+
+
+def test_the_kernel_does_not_move_what_it_holds_back_at_each_step():
+    pytest.importorskip("isotok._kernel")
+    tok, size = ours("chat-bpe", "native"), 2_000_000
+    ids = tok.convert_tokens_to_ids(["a"]) * 2 * size
+
+    def check():
+        assert "".join(streamed(tok, ids, stop="a" * size + "b")) == "a" * 2 * size
 
     run_capped(check, seconds=20)
 

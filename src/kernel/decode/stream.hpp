@@ -22,20 +22,7 @@ class Stream {
 
   // Returns the text that these ids settle. It lasts until the next call.
   std::string_view step(std::span<const Id> ids) {
-    if (stops_.empty()) return decoded(ids, false);
-    if (std::exchange(was_flushed_, false)) stops_.start_again();
-    if (stopped()) return "";
-    size_t done = 0;
-    for (size_t i = 0; skips_specials_ && i < ids.size(); ++i) {
-      auto token = decoder_.special_token(ids[i]);
-      if (!token || stops_.that_spell(ids[i], *token).empty()) continue;
-      stops_.add(decoded(ids.subspan(done, i + 1 - done), false));
-      stops_.add(settle_early());
-      if (stops_.add_skipped(ids[i], *token)) return stops_.release(true);
-      done = i + 1;
-    }
-    stops_.add(decoded(ids.subspan(done), false));
-    return stops_.release(false);
+    return stops_.empty() ? decoded(ids, false) : up_to_stop(ids);
   }
 
   // Returns what was held back. The next step starts a new text, without a prompt.
@@ -56,6 +43,22 @@ class Stream {
   std::string_view stop(size_t number) const { return stops_[number]; }
 
  private:
+  [[gnu::noinline]] std::string_view up_to_stop(std::span<const Id> ids) {
+    if (std::exchange(was_flushed_, false)) stops_.start_again();
+    if (stopped()) return "";
+    size_t done = 0;
+    for (size_t i = 0; skips_specials_ && i < ids.size(); ++i) {
+      auto token = decoder_.special_token(ids[i]);
+      if (!token || stops_.that_spell(ids[i], *token).empty()) continue;
+      stops_.add(decoded(ids.subspan(done, i + 1 - done), false));
+      stops_.add(settle_early());
+      if (stops_.add_skipped(ids[i], *token)) return stops_.release(true);
+      done = i + 1;
+    }
+    stops_.add(decoded(ids.subspan(done), false));
+    return stops_.release(false);
+  }
+
   // What was settled early is not new if it comes out after all.
   std::string_view decoded(std::span<const Id> ids, bool ends) {
     buffers_.ids.clear();
