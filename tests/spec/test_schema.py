@@ -4,6 +4,7 @@ from typing import get_args
 
 import pytest
 from jsonschema import Draft202012Validator
+from support.capped import run_capped
 from support.data import ROOT
 from support.documents import added, stage
 from support.sample_files import BASE, COMPONENTS, changed
@@ -90,3 +91,20 @@ def test_the_schema_never_sees_the_large_parts_of_a_model(tmp_path, monkeypatch)
     )
     assert len(Tokenizer.from_pretrained(tmp_path, engine="python")) == 7000
     assert 0 < len(list(walk(seen))) < 100
+
+
+def test_a_long_list_of_words_is_not_checked_word_by_word():
+    """At five microseconds a word, it would not fit the cap."""
+    document = {"vocab": ["a"] * 10**7, "stop_words": ["a", 5, "b"]}
+
+    def check():
+        found = schema.misfits(document, "embedding", "words")
+        assert list(found) == [("/stop_words/1", "found 5; expected a string")]
+
+    run_capped(check, seconds=10)
+
+
+def test_a_wrong_weight_among_many_is_named():
+    document = {"vocab": [], "word_weights": {"a": 1, "b": 0.5, "c": True, "d": 2}}
+    found = schema.misfits(document, "embedding", "BoW")
+    assert list(found) == [("/word_weights/c", "found true; expected a number")]

@@ -4,7 +4,7 @@ A schema's `description`, where it has one, says what is supported in place of t
 """
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from jsonschema import Draft202012Validator, ValidationError, validators
@@ -34,9 +34,24 @@ _BOUNDS = {
     "maxProperties": "at most {:,} of its keys",
     "pattern": "text that matches {}",
 }
+
+
+def _members(
+    keyword: str, validator: Any, rule: Any, value: Any, schema: Any
+) -> Iterator[ValidationError]:
+    """Where a rule asks only for a type, as of a model's many words, one member of each tells."""
+    if isinstance(value, list | dict) and isinstance(rule, dict) and rule.keys() == {"type"}:
+        members = value.values() if isinstance(value, dict) else value
+        one_of_each = dict(zip(map(type, members), members, strict=True)).values()
+        if all(map(validator.evolve(schema=rule).is_valid, one_of_each)):
+            return
+    yield from Draft202012Validator.VALIDATORS[keyword](validator, rule, value, schema)
+
+
 # JSON Schema takes 1.0 for an integer; `tokenizers` does not, nor could it index a list.
 _Validator = validators.extend(  # type: ignore[no-untyped-call]
     Draft202012Validator,
+    {keyword: partial(_members, keyword) for keyword in ("items", "additionalProperties")},
     type_checker=Draft202012Validator.TYPE_CHECKER.redefine(
         "integer", lambda _, value: type(value) is int
     ),
