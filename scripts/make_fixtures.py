@@ -139,7 +139,7 @@ def chat_bpe():
     roles = {
         "eos_token": "<|end|>",
         "image_token": "<|image|>",
-        "extra_special_tokens": ["<|turn|>"],
+        "additional_special_tokens": ["<|turn|>"],  # the name that transformers 4 knows too
     }
     return tokenizer, {"tokenizer_class": GENERIC, "chat_template": CHAT_TEMPLATE, **roles}
 

@@ -3,6 +3,7 @@ import signal
 
 import pytest
 from hypothesis import HealthCheck, settings
+from support import releases
 
 settings.register_profile(
     "seeded",
@@ -14,6 +15,7 @@ settings.register_profile(
 settings.load_profile("seeded")
 # A shell starts background jobs with SIGINT ignored, and the tests of Ctrl-C would never end.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+os.environ["RUST_BACKTRACE"] = "0"  # the reference panics often, and each trace takes long
 os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
 os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
 
@@ -28,3 +30,7 @@ def engine(request):
     if request.param == "native":
         pytest.importorskip("isotok._kernel", reason="isotok was built without a C++ compiler")
     return request.param
+
+
+if releases.IS_ALTERED:
+    releases.alter()

@@ -75,7 +75,7 @@ def test_no_module_reads_the_private_members_of_another(trees, imported):
     found = [f"{path}: {name[-1]}" for path, name in imported if is_private(name[-1])]
     for path, tree in trees.items():
         used = {node.attr for node in ast.walk(tree) if isinstance(node, ast.Attribute)}
-        if path.parts[0].removesuffix(".py") != "transformers":  # it stands on that one's insides
+        if path.parts[0] != "transformers":  # its shortcuts stand on that one's insides
             found += [f"{path}: {name}" for name in used - {*defined_in(tree)} if is_private(name)]
     assert found == []
 
@@ -111,7 +111,7 @@ def test_a_module_imports_only_those_above_it(imported):
     assert against_the_order == []
 
 
-def test_only_the_adapter_and_the_reference_port_import_the_reference(imported):
+def test_only_the_stand_ins_and_the_reference_port_import_the_reference(imported):
     users = {path for path, name in imported if name[0] in REFERENCE_LIBRARIES}
-    outside = {path.as_posix() for path in users if path.parts[0] != "transformers"}
+    outside = {path.as_posix() for path in users if path.parts[0] not in REFERENCE_LIBRARIES}
     assert outside == {"parity/ports/reference_library.py"}

@@ -117,7 +117,7 @@ def test_a_format_that_no_tokenizer_json_can_state_keeps_its_ids(tmp_path):
     tok = Tokenizer.from_file(model_folder("google-t5/t5-small") / "spiece.model")
     adapter, texts = TransformersTokenizer(tok), [f"a {'*' * n} ａ\u0301" for n in range(30)]
     expected = tok(texts)["input_ids"]
-    assert [row.ids for row in adapter.backend_tokenizer.encode_batch(texts)] != expected
+    assert [row.ids for row in copy.copy(adapter.backend_tokenizer).encode_batch(texts)] != expected
     for one in (adapter, pickle.loads(pickle.dumps(adapter))):
         one.add_tokens(["<new>"])
         assert one(texts)["input_ids"] == expected

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from isotok.chunking import Chunk
     from isotok.embedding import EmbeddingInputs
     from isotok.paragraphs import encode_paragraphs
+    from isotok.patching import engine_of, patch, unpatch
     from isotok.transformers import AutoTokenizer
 
 __all__ = [
@@ -19,7 +20,10 @@ __all__ = [
     "SpecError",
     "Tokenizer",
     "encode_paragraphs",
+    "engine_of",
+    "patch",
     "train",
+    "unpatch",
 ]
 
 # The module of each name that is imported on first use.
@@ -28,6 +32,7 @@ _LAZY = {
     "Chunk": "isotok.chunking",
     "EmbeddingInputs": "isotok.embedding",
     "encode_paragraphs": "isotok.paragraphs",
+    **dict.fromkeys(("engine_of", "patch", "unpatch"), "isotok.patching"),
 }
 
 
@@ -38,7 +43,7 @@ def __dir__() -> list[str]:
 def __getattr__(name: str) -> object:
     from importlib import import_module
 
-    is_module = name in ("parity", "transformers")
+    is_module = name in ("parity", "tiktoken", "tokenizers", "transformers")
     if not is_module and name not in _LAZY:
         raise AttributeError(f"module 'isotok' has no attribute {name!r}")
     with import_lock:

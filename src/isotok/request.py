@@ -8,7 +8,8 @@ if TYPE_CHECKING:
     from typing import Any, Literal, TypeAlias
 
     Strategy: TypeAlias = Literal["longest_first", "only_first", "only_second"]
-    Trusted: TypeAlias = Sequence[Sequence[tuple[int, int]]]  # see `Encoder.batch`
+
+Trusted = list[list[tuple[int, int]]]  # see `Encoder.batch`
 
 # All that an engine can say about a row, under the names of `transformers`.
 COLUMNS = (
@@ -55,6 +56,7 @@ class Request:
         pad_multiple: int = 1,
         pad_left: bool = False,
         pad_id: int = 0,
+        pad_type_id: int = 0,
         pad_token: str = "",
         seed: int | None = None,
     ) -> None:
@@ -65,6 +67,7 @@ class Request:
         self.overflow, self.stride = overflow, stride
         self.pad, self.pad_length, self.pad_multiple = pad, pad_length, pad_multiple
         self.pad_left, self.pad_id, self.pad_token = pad_left, pad_id, pad_token
+        self.pad_type_id = pad_type_id
         self.seed = seed  # of BPE dropout
 
     def changed(self, **fields: Any) -> Request:

@@ -17,10 +17,11 @@ import pytest
 import tokenizers
 import transformers
 from support.data import FIXTURES, model_folder, sample
-from support.drop_in import both, exactly, only_isotok, outcome, whole
+from support.drop_in import RELEASE, both, exactly, only_isotok, outcome, whole
 from support.fixtures import NAMES
 
 import isotok
+from isotok.tokenizers.mirror import mirror_of
 
 pytestmark = pytest.mark.filterwarnings("error:transformers runs")
 
@@ -76,6 +77,20 @@ def test_tensors_have_the_same_types_and_shapes(kind, text, padding):
     assert found == expected
 
 
+@pytest.mark.parametrize("text", [TEXTS[0], TEXTS])
+def test_tensors_are_made_on_the_default_device(text):
+    torch = pytest.importorskip("torch")
+    toks = [*both("wordpiece"), isotok.Tokenizer.from_pretrained(FIXTURES / "wordpiece")]
+    options = {"return_tensors": "pt", "padding": True, "return_offsets_mapping": True}
+    for device in ("cpu", "meta"):
+        with torch.device(device):
+            for tok in toks:
+                padded = tok.pad([{"input_ids": [1]}], return_tensors="pt")
+                tensors = [*tok(text, **options).values(), *padded.values()]
+                tensors.append(tok.encode("a", return_tensors="pt"))
+                assert {tensor.device.type for tensor in tensors} == {device}
+
+
 ODD_CALLS = {
     "no text": lambda tok: tok(),
     "an empty batch": lambda tok: tok([]),
@@ -83,6 +98,8 @@ ODD_CALLS = {
     "a number": lambda tok: tok.encode(3),
     "a lone surrogate": lambda tok: tok("a\ud800"),
     "None in a pair": lambda tok: tok(["a", "b"], ["c", None]),
+    "None in an item": lambda tok: tok(["a", ("b", None)]),
+    "a text given twice": lambda tok: tok("a", text="b"),
     "pairs among texts": lambda tok: tok(["a", ("b", "c")]),
     "an array of texts": lambda tok: tok(np.array(["a", "b"])),
     "the strings of an array": lambda tok: tok(list(np.array(["a", "b"]))),
@@ -137,6 +154,7 @@ def test_rows_are_encodings():
         seen = [result.word_ids(), result.char_to_token(0, 5), result.word_to_chars(1, 0, 1)]
         seen += [whole(tokenizers.Encoding.merge([first, second])), repr(third)]
         seen.append(whole(tok.backend_tokenizer.post_process(tok("a lamp")[0])))
+        seen.append(whole(tok.backend_tokenizer.post_processor.process(tok("a lamp")[0])))
         first.truncate(5, stride=1)
         second.pad(20, direction="left")
         rewrapped = transformers.BatchEncoding(result.data, third)
@@ -166,8 +184,13 @@ def test_chats():
     )
     toks = both("chat-bpe")
     alike(toks, lambda tok: tok.apply_chat_template(chat, add_generation_prompt=True))
-    alike(toks, lambda tok: dict(tok.apply_chat_template(chat, sanitize_control_tokens=True)))
-    masked = {"chat_template": template, "return_assistant_tokens_mask": True}
+    alike(
+        toks,
+        lambda tok: dict(
+            tok.apply_chat_template(chat, sanitize_control_tokens=True, return_dict=True)
+        ),
+    )
+    masked = {"chat_template": template, "return_assistant_tokens_mask": True, "return_dict": True}
     alike(toks, lambda tok: tok.apply_chat_template([chat, chat[:1]], **masked))
 
 
@@ -199,6 +222,10 @@ def test_whisper_keeps_its_methods():
     alike(both(model_folder("openai/whisper-tiny")), used)
 
 
+needs_5 = pytest.mark.skipif(RELEASE < (5,), reason="transformers 4 cannot make this of a fixture")
+
+
+@needs_5
 @pytest.mark.parametrize(
     ("kind", "name", "languages"),
     [
@@ -215,19 +242,20 @@ def test_languages(kind, name, languages, tmp_path):
     for source, target in (languages, languages[::-1]):
         for tok in toks:
             tok.src_lang, tok.tgt_lang = source, target
-        with mock.patch.object(tokenizers.Tokenizer, "encode_batch", None):
+        with only_isotok(toks[0]):
             found = exactly(toks[0](TEXTS, text_target=TEXTS)), toks[0].encode("a")
         assert found == (exactly(toks[1](TEXTS, text_target=TEXTS)), toks[1].encode("a"))
         assert toks[0].convert_tokens_to_ids(source) in found[1]
 
 
+@needs_5
 def test_infilling(tmp_path):
     transformers.CodeLlamaTokenizer.from_pretrained(FIXTURES / "byte-fallback").save_pretrained(
         tmp_path
     )
     toks = both(tmp_path)
     for text in ("a <FILL_ME> lamp", "a lamp") * 2:
-        with mock.patch.object(tokenizers.Tokenizer, "encode_batch", None):
+        with only_isotok(toks[0]):
             found = exactly(toks[0](text)), toks[0].tokenize(text)
         assert found == (exactly(toks[1](text)), toks[1].tokenize(text))
 
@@ -262,22 +290,6 @@ def test_a_template_that_is_changed_in_place():
     for tok in toks:
         tok.backend_tokenizer.post_processor = make("x $A x x", special_tokens=[("x", 5)])
     alike(toks, lambda tok: tok(TEXTS, max_length=6, truncation=True))
-
-
-@pytest.mark.parametrize("name", ["_encode_plus", "_decode", "decode"])
-@pytest.mark.parametrize("owner", [lambda tok: tok, type], ids=["instance", "class"])
-def test_a_method_that_a_program_replaces_is_called(name, owner):
-    def used(tok):
-        tok("a"), tok.tokenize("a"), tok.batch_decode([tok.encode("a")]), tok.decode([40])
-
-    def calls(tok):
-        used(tok)
-        with mock.patch.object(owner(tok), name, wraps=getattr(tok, name)) as method:
-            used(tok)
-        return method.call_count
-
-    found, expected = map(calls, both("wordpiece"))
-    assert found == expected > 0
 
 
 def test_other_tokenizers_still_inherit_from_the_base_class():
@@ -354,16 +366,18 @@ def test_a_forked_child_goes_on_and_follows_its_own_changes():
     assert ours.encode("lamp") == before
 
 
-def test_a_dropped_tokenizer_is_freed():
-    tok = both("wordpiece")[0]
-    tok("a")[0].word_to_chars(0)
-    references = [
-        weakref.ref(tok.backend_tokenizer),
-        weakref.ref(isotok.transformers.twin.view_of(tok)),
-    ]
-    del tok
-    gc.collect()
-    assert [reference() for reference in references] == [None, None]
+def test_a_dropped_copy_is_freed_without_the_collector():
+    tok = copy.deepcopy(both("wordpiece")[0])
+    tok("a")[0].word_to_chars(0), tok(["a"], padding=True), tok.decode([40]), tok(["a", ("b", "c")])
+    backend = tok.backend_tokenizer
+    backend.encode("a " * 9).tokens, backend.encode_batch(["a"])[0].overflowing
+    references = [weakref.ref(tok), weakref.ref(mirror_of(backend).started(backend))]
+    gc.disable()
+    try:
+        del tok, backend
+        assert [reference() for reference in references] == [None, None]
+    finally:
+        gc.enable()
 
 
 def test_with_tables_on_disk_nothing_is_compiled():

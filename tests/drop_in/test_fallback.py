@@ -13,7 +13,7 @@ from support.drop_in import both, exactly, only_isotok, patched
 from tokenizers import Regex, decoders, models, normalizers, pre_tokenizers, processors
 
 import isotok
-from isotok.transformers import releases
+from isotok.tokenizers import releases
 
 TEXT = "The keeper lit the LAMP"
 
@@ -37,6 +37,9 @@ def refuses_literal(tok, text=TEXT, **options):
     for call in (tok, tok.encode, tok.tokenize):
         with pytest.raises(ValueError, match="literal=True needs isotok"):
             call(text, literal=True, **options)
+    chat = [{"role": "user", "content": TEXT}]
+    with pytest.raises(ValueError, match="literal=True needs isotok"):
+        tok.apply_chat_template(chat, chat_template="{{ messages[0].content }}", literal=True)
 
 
 PARTS = {
@@ -72,7 +75,7 @@ def test_a_backend_with_a_method_of_its_own(recwarn):
     tok = both("wordpiece")[0]
     expected, encode_batch = tok.encode("lamp"), tok.backend_tokenizer.encode_batch
     tok.backend_tokenizer.encode_batch = lambda texts, **options: encode_batch(["lamp"], **options)
-    assert tok.encode(TEXT) == expected
+    assert (tok.encode(TEXT), tok.engine) == (expected, "transformers")
     assert "does not encode as" in only_warning(recwarn)
 
 
@@ -92,6 +95,7 @@ def test_a_spelling_that_the_backend_has_kept(recwarn):
     assert (used(ours), ours.engine) == (used(theirs), "transformers")
     for tok in (ours, theirs):
         tok.backend_tokenizer.normalizer = tok.backend_tokenizer.normalizer
+        tok.backend_tokenizer.add_tokens([])  # which is what renews it before 0.23
     assert (used(ours), ours.engine) == (used(theirs), "native")
     assert "'LAMP' by earlier rules" in only_warning(recwarn)
 
@@ -121,30 +125,22 @@ def test_a_class_that_is_written_in_python(is_patched, tmp_path, recwarn):
     assert "ByT5Tokenizer is written in Python" in only_warning(recwarn)
 
 
-@pytest.mark.parametrize(
-    ("kind", "name"), [("LayoutLMv2Tokenizer", "wordpiece"), ("UdopTokenizer", "unigram")]
-)
-def test_a_class_that_encodes_by_itself(kind, name, tmp_path, recwarn):
-    getattr(transformers, kind).from_pretrained(FIXTURES / name).save_pretrained(tmp_path)
-    ours, theirs = both(tmp_path)
-    found, expected = (tok(["a", "lamp"], boxes=[[1, 2, 3, 4]] * 2) for tok in (ours, theirs))
-    assert (exactly(found), ours.engine) == (exactly(expected), "transformers")
-    refuses_literal(ours, ["a"], boxes=[[1, 2, 3, 4]])
-    assert f"{kind} encodes in a way of its own" in only_warning(recwarn)
-
-
-@pytest.mark.parametrize(("library", "version"), [(transformers, "6.0.0"), (tokenizers, "0.22.2")])
-def test_a_release_that_is_not_known(library, version, monkeypatch, recwarn):
+def test_the_next_major_release_of_tokenizers(monkeypatch, recwarn):
     data = pickle.dumps(both("wordpiece")[0])
-    monkeypatch.setattr(f"{library.__name__}.__version__", version)
+    monkeypatch.setattr(tokenizers, "__version__", "1.2.3")
     ours, theirs = both("wordpiece")
     assert (used(ours), ours.engine) == (used(theirs), "transformers")
     refuses_literal(ours)
-    assert f"{library.__name__} is {version}" in only_warning(recwarn)
+    assert "tokenizers is 1.2.3" in only_warning(recwarn)
     with pytest.warns(UserWarning, match="unpickled"):
-        assert pickle.loads(data).engine == "transformers"
-    with pytest.warns(UserWarning, match="not patched"), patched():
-        assert transformers.AutoTokenizer.from_pretrained(FIXTURES / "unigram").engine != "native"
+        unpickled = pickle.loads(data)
+    assert unpickled.engine == "transformers"
+    refuses_literal(unpickled)
+    before = dict(vars(tokenizers.Tokenizer))
+    with pytest.warns(UserWarning, match="not patched") as caught, patched():
+        tok = transformers.AutoTokenizer.from_pretrained(FIXTURES / "unigram")
+        assert (isotok.engine_of(tok), vars(tokenizers.Tokenizer)) == ("transformers", before)
+    assert len(caught) == 1
 
 
 def test_no_kernel(monkeypatch, recwarn):

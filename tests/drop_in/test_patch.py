@@ -15,21 +15,102 @@ import isotok
 FOLDER = FIXTURES / "wordpiece"
 LOADERS = {
     "auto": lambda: transformers.AutoTokenizer.from_pretrained(FOLDER),
-    "class": lambda: transformers.BertTokenizer.from_pretrained(FOLDER),
-    "file": lambda: transformers.TokenizersBackend(tokenizer_file=str(FOLDER / "tokenizer.json")),
+    "class": lambda: transformers.BertTokenizerFast.from_pretrained(FOLDER),
+    "file": lambda: transformers.PreTrainedTokenizerFast(
+        tokenizer_file=str(FOLDER / "tokenizer.json")
+    ),
 }
 
 
+def run(program, *arguments, **options):
+    """In a new process, where no hook is installed yet."""
+    command = [sys.executable, "-c", program, *map(str, arguments)]
+    return subprocess.check_output(command, **options).decode().split()
+
+
+@pytest.mark.parametrize("stand_in", [isotok, isotok.transformers, isotok.tokenizers])
 @pytest.mark.parametrize("way", LOADERS)
-def test_it_holds_for_what_is_loaded_until_unpatch(way):
+def test_it_holds_for_what_is_loaded_until_unpatch(way, stand_in):
     before = LOADERS[way]()
-    with patched():
-        isotok.transformers.patch()
+    with patched(stand_in):
+        stand_in.patch()
         during = LOADERS[way]()
     after = LOADERS[way]()
-    assert (before.engine, after.engine, type(during)) == (*["transformers"] * 2, type(before))
+    assert [*map(isotok.engine_of, (before, after))] == ["transformers"] * 2
+    assert type(during) is type(before)
     with only_isotok(during):
         assert during.encode("A lamp") == before.encode("A lamp")
+
+
+UNPATCH = """
+import copy, sys, isotok, tokenizers, transformers
+from tokenizers import normalizers
+
+def classes(kind):
+    return [kind, *(each for child in type.__subclasses__(kind) for each in classes(child))]
+
+def attributes():
+    found = (k for k in kinds if str(k.__module__).startswith(("tokenizers", "transformers")))
+    return {kind: {**vars(kind), "__slotnames__": 0} for kind in found}, list(sys.meta_path)
+
+load = lambda: transformers.AutoTokenizer.from_pretrained(sys.argv[1])
+plain = load()
+kinds = classes(object)
+before = attributes()
+isotok.patch()
+toks, bare = [load(), load()], tokenizers.Tokenizer.from_file(sys.argv[1] + "/tokenizer.json")
+toks.append(copy.deepcopy(toks[0]))
+print(attributes() != before, toks[0].engine, isotok.engine_of(bare))
+toks[0]("a"), bare.encode("a")
+isotok.unpatch()
+print(attributes() == before, toks[1].engine)
+for backend in (plain.backend_tokenizer, toks[0].backend_tokenizer, bare):
+    backend.normalizer = normalizers.Replace("a", "lamp")
+print(toks[2]("[SEP]", literal=True).input_ids.count(plain.sep_token_id) == 1)
+print(toks[0].encode("a") == bare.encode("a").ids == plain.encode("a") != toks[1].encode("a"))
+print(copy.copy(toks[1]).engine, isotok.engine_of(bare))
+"""
+
+
+def test_unpatch_puts_back_every_attribute_and_earlier_tokenizers_go_on():
+    expected = ["True", "native", "native", "True", "native", "True", "True", "native", "native"]
+    assert run(UNPATCH, FOLDER) == expected
+
+
+def test_a_library_is_patched_when_the_program_imports_it():
+    program = """
+import sys, isotok
+isotok.patch()
+print(len(sys.modules.keys() & {"transformers", "tokenizers", "tiktoken"}))
+from tokenizers import Tokenizer
+print(isotok.engine_of(Tokenizer.from_file(sys.argv[1] + "/tokenizer.json")))
+print("transformers" in sys.modules)
+from transformers import AutoTokenizer
+print(AutoTokenizer.from_pretrained(sys.argv[1]).engine)
+"""
+    assert run(program, FOLDER) == ["0", "native", "False", "native"]
+
+
+def test_a_tokenizer_that_did_not_ask_is_left_as_it_was():
+    cloudpickle = pytest.importorskip("cloudpickle")
+    isotok.AutoTokenizer.from_pretrained(FOLDER)("a")
+    plain = LOADERS["auto"]()
+    plain.add_tokens(["ferryman"])
+    assert vars(plain.backend_tokenizer) == {}
+    data = cloudpickle.dumps((plain.encode, plain.backend_tokenizer.add_tokens))
+    program = """
+import pickle, sys
+sys.modules["isotok"] = None
+encode, add_tokens = pickle.load(sys.stdin.buffer)
+print(*encode("a ferryman"), add_tokens(["x y"]))
+"""
+    assert run(program, input=data) == [*map(str, plain.encode("a ferryman")), "1"]
+
+
+def test_engine_of_other_things():
+    assert isotok.engine_of(isotok.Tokenizer.from_pretrained(FOLDER, engine="python")) == "python"
+    with pytest.raises(TypeError, match="found str"):
+        isotok.engine_of("gpt2")
 
 
 @pytest.mark.parametrize("group", ["vllm.general_plugins", "sglang.srt.plugins"])
@@ -37,10 +118,9 @@ def test_it_holds_for_what_is_loaded_until_unpatch(way):
 def test_the_plugins_patch_when_asked(group, value, engine, monkeypatch):
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     monkeypatch.setenv("ISOTOK_PATCH", value)
-    isotok.AutoTokenizer.from_pretrained(FOLDER)  # from here on, every tokenizer has `engine`
     try:
         EntryPoint("isotok", project["entry-points"][group]["isotok"], group).load()()
-        assert LOADERS["auto"]().engine == engine
+        assert isotok.engine_of(LOADERS["auto"]()) == engine
     finally:
         isotok.transformers.unpatch()
 
@@ -50,7 +130,7 @@ def test_unasked_nothing_is_imported():
         "import sys; from isotok import *; import isotok; isotok.transformers.patch_if_asked(); "
         "print(sorted(sys.modules.keys() & {'transformers', 'tokenizers'}))"
     )
-    assert subprocess.check_output([sys.executable, "-c", program]) == b"[]\n"
+    assert run(program) == ["[]"]
 
 
 def test_without_transformers_the_error_says_what_to_install(monkeypatch):

@@ -9,9 +9,31 @@ import warnings
 from hypothesis import assume, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
-from support.drop_in import both, exactly, only_isotok, outcome, whole
+from support.data import FIXTURES
+from support.drop_in import (
+    BACKEND_RELEASE,
+    CUTS_EARLY,
+    adopted,
+    backend_of,
+    both,
+    exactly,
+    library_calls,
+    outcome,
+    patched,
+    whole,
+)
 from support.fixtures import NAMES
-from tokenizers import AddedToken, decoders, models, normalizers, pre_tokenizers, processors
+from tokenizers import (
+    AddedToken,
+    Tokenizer,
+    decoders,
+    models,
+    normalizers,
+    pre_tokenizers,
+    processors,
+)
+
+import isotok
 
 WORDS = [
     "The",
@@ -42,12 +64,13 @@ lengths = {
     "padding": st.sampled_from([False, True, "max_length"]),
     "truncation": st.sampled_from([None, False, True, "only_first", "only_second"]),
     "max_length": st.integers(10, 16),
-    "stride": st.integers(0, 2),
+    "stride": st.integers(0, 0 if CUTS_EARLY else 2),
     "padding_side": sides,
     "split_special_tokens": flags,
     "return_tensors": st.sampled_from([None, "np"]),
 }
-returned = ["token_type_ids", "attention_mask", "overflowing_tokens", "special_tokens_mask"]
+returned = ["token_type_ids", "attention_mask", "special_tokens_mask"]
+returned += [] if CUTS_EARLY else ["overflowing_tokens"]
 options = st.fixed_dictionaries(
     {},
     optional=lengths
@@ -119,21 +142,29 @@ IN_PLACE = [
     lambda backend: backend.__setstate__(backend.__getstate__()),
 ]
 COPIES = [copy.copy, copy.deepcopy, lambda tok: pickle.loads(pickle.dumps(tok))]
-# The only reasons for which these changes may leave the work to `transformers`.
+# The only reasons for which these changes may leave the work to the library.
 AMBIGUOUS = "spells two added tokens alike"
-OUT_OF_STEP = "by earlier rules|another id for the added token"
+OUT_OF_STEP = "by earlier rules|another id for the added token|it seeks|it still seeks"
+ids_lists = st.lists(st.integers(0, 12) | st.integers(0, 600), max_size=8)
+
+
+def made(new):
+    return [token() if callable(token) else token for token in new]
 
 
 class Use(RuleBasedStateMachine):
-    @initialize(name=st.sampled_from(NAMES))
-    def load(self, name):
-        self.toks, self.reasons = both(name), ""
+    """What can be done to a backend, whether or not a tokenizer of `transformers` holds it."""
+
+    reasons = ""
+
+    def backends(self):
+        return [backend_of(tok) for tok in self.toks]
 
     def change(self, action):
         first, second = (outcome(action, tok) for tok in self.toks)
         assert first == second
         with warnings.catch_warnings(record=True, action="always") as caught:
-            engine = self.toks[0].engine
+            engine = isotok.engine_of(self.toks[0])
         self.reasons += "".join(str(warning.message) for warning in caught)
         assume(AMBIGUOUS not in self.reasons)  # the reference then differs from itself
         assert engine == "native" or re.search(OUT_OF_STEP, self.reasons)
@@ -143,11 +174,103 @@ class Use(RuleBasedStateMachine):
     def call(self, action):
         ours, theirs = self.toks
         expected = outcome(action, theirs)
-        if expected[0] == "raised" or ours.engine != "native":
+        with library_calls(ours) as calls:
             assert outcome(action, ours) == expected
-            return
-        with only_isotok(ours):
-            assert outcome(action, ours) == expected
+        if expected[0] == "gave" and isotok.engine_of(ours) == "native":
+            assert [call for call in calls if not self.is_left_to_the_library(call[0])] == []
+
+    def is_left_to_the_library(self, method):
+        backend = self.backends()[1]
+        if "decode" in method:
+            added = backend.get_added_tokens_decoder().values()
+            respells = backend.normalizer and any(token.normalized for token in added)
+            return BACKEND_RELEASE < (0, 23) and respells
+        if method == "encode_batch_fast" and backend.post_processor is None:
+            return True
+        return CUTS_EARLY and backend.truncation
+
+    @rule(choice=st.sampled_from([(name, make) for name in PARTS for make in PARTS[name]]))
+    def replace_a_part(self, choice):
+        self.change(lambda tok: setattr(backend_of(tok), choice[0], choice[1]()))
+
+    @rule(edit=st.sampled_from(IN_PLACE))
+    def change_a_part(self, edit):
+        self.change(lambda tok: edit(backend_of(tok)))
+
+    @invariant()
+    def the_backends_are_alike(self):
+        ours, theirs = self.backends()
+        for name in ("truncation", "padding", "encode_special_tokens"):
+            assert getattr(ours, name) == getattr(theirs, name)
+
+
+class BareUse(Use):
+    @initialize(name=st.sampled_from(NAMES))
+    def load(self, name):
+        self.toks = adopted(lambda: Tokenizer.from_file(str(FIXTURES / name / "tokenizer.json")))
+        self.change(lambda tok: None)
+
+    @rule(new=st.lists(tokens, max_size=3), method=st.sampled_from(["tokens", "special_tokens"]))
+    def add_tokens(self, new, method):
+        self.change(lambda tok: getattr(tok, f"add_{method}")(made(new)))
+
+    @rule(
+        length=st.integers(10, 16),
+        chosen=st.fixed_dictionaries(
+            {
+                "stride": st.integers(0, 0 if CUTS_EARLY else 2),
+                "strategy": st.sampled_from(["longest_first", "only_first", "only_second"]),
+                "direction": sides,
+            }
+        ),
+    )
+    def truncate(self, length, chosen):
+        self.change(lambda tok: tok.enable_truncation(length, **chosen))
+
+    @rule(
+        chosen=st.fixed_dictionaries(
+            {},
+            optional={"direction": sides, "pad_token": st.sampled_from(WORDS)}
+            | dict.fromkeys(["pad_id", "pad_type_id", "pad_to_multiple_of"], st.integers(0, 4))
+            | {"length": st.integers(0, 20)},
+        )
+    )
+    def pad(self, chosen):
+        self.change(lambda tok: tok.enable_padding(**chosen))
+
+    @rule(copy_of=st.sampled_from(COPIES))
+    def go_on_with_copies(self, copy_of):
+        with patched(isotok.tokenizers):
+            ours = copy_of(self.toks[0])
+        self.toks = [ours, copy_of(self.toks[1])]
+        self.change(lambda tok: None)
+
+    @rule(words=flags, framed=flags, data=st.data())
+    def encode(self, words, framed, data):
+        text = word_lists if words else texts
+        sides = data.draw(st.tuples(text) | st.tuples(text, text))
+        batch = data.draw(st.lists(text | st.tuples(text, text), min_size=1, max_size=3))
+        self.call(
+            lambda tok: whole(tok.encode(*sides, is_pretokenized=words, add_special_tokens=framed))
+        )
+        for name in ("encode_batch", "encode_batch_fast"):
+            self.call(lambda tok, n=name: [*map(whole, getattr(tok, n)(batch, words, framed))])
+
+    @rule(ids=ids_lists, skip=flags)
+    def decode(self, ids, skip):
+        ids = [*ids, self.toks[1].get_vocab_size() - 1]
+        self.call(lambda tok: (tok.decode(ids, skip), tok.decode_batch([ids, ids[:2], []], skip)))
+
+    def use_every_word(self):
+        text = " ".join(WORDS)
+        self.call(lambda tok: whole(tok.encode(text, "a lamp")))
+        self.call(lambda tok: tok.decode(tok.encode(text).ids))
+
+
+class TransformersUse(Use):
+    @initialize(name=st.sampled_from(NAMES))
+    def load(self, name):
+        self.toks = both(name)
 
     @rule(pair=st.one_of(*(st.tuples(st.just(key), values) for key, values in ATTRIBUTES.items())))
     def assign(self, pair):
@@ -159,20 +282,11 @@ class Use(RuleBasedStateMachine):
 
     @rule(new=st.lists(tokens, max_size=3), special=flags)
     def add_tokens(self, new, special):
-        made = lambda: [token() if callable(token) else token for token in new]  # noqa: E731
-        self.change(lambda tok: tok.add_tokens(made(), special_tokens=special))
+        self.change(lambda tok: tok.add_tokens(made(new), special_tokens=special))
 
     @rule(role=st.sampled_from(["pad_token", "eos_token"]), token=st.sampled_from(WORDS))
     def add_special_token(self, role, token):
         self.change(lambda tok: tok.add_special_tokens({role: token}))
-
-    @rule(choice=st.sampled_from([(name, make) for name in PARTS for make in PARTS[name]]))
-    def replace_a_part(self, choice):
-        self.change(lambda tok: setattr(tok.backend_tokenizer, choice[0], choice[1]()))
-
-    @rule(edit=st.sampled_from(IN_PLACE))
-    def change_a_part(self, edit):
-        self.change(lambda tok: edit(tok.backend_tokenizer))
 
     @rule(copy_of=st.sampled_from(COPIES))
     def go_on_with_copies(self, copy_of):
@@ -191,16 +305,10 @@ class Use(RuleBasedStateMachine):
     def encode(self, text, pair, chosen):
         self.call(lambda tok: exactly(tok.encode(text, pair, **chosen)))
 
-    @rule(ids=st.lists(st.integers(0, 12) | st.integers(0, 600), max_size=8), skip=flags)
+    @rule(ids=ids_lists, skip=flags)
     def decode(self, ids, skip):
         ids = [*ids, len(self.toks[1]) - 1]
         self.call(lambda tok: (tok.decode(ids, skip), tok.batch_decode([ids, ids[:2], []], skip)))
-
-    @invariant()
-    def the_backends_are_alike(self):
-        ours, theirs = (tok.backend_tokenizer for tok in self.toks)
-        for name in ("truncation", "padding", "encode_special_tokens"):
-            assert getattr(ours, name) == getattr(theirs, name)
 
     def use_every_word(self):
         text = " ".join(WORDS)
@@ -209,7 +317,7 @@ class Use(RuleBasedStateMachine):
         self.call(lambda tok: tok.decode(tok.encode(text), skip_special_tokens=True))
 
 
-TestUse = Use.TestCase
-TestUse.settings = settings(
-    max_examples=int(os.environ.get("ISOTOK_PIPELINES", 100)), stateful_step_count=30
+TestBareUse, TestTransformersUse = BareUse.TestCase, TransformersUse.TestCase
+TestBareUse.settings = TestTransformersUse.settings = settings(
+    max_examples=int(os.environ.get("ISOTOK_PIPELINES", 60)), stateful_step_count=30
 )

@@ -16,7 +16,7 @@ import transformers
 from support.data import FIXTURES, model_folder
 from support.drop_in import patched
 
-from isotok.transformers.plans import Plan
+from isotok.calls.plan import Plan
 
 MODELS = {
     "chat-bpe": "FacebookAI/roberta-base",
@@ -76,7 +76,7 @@ def test_the_outcomes_are_the_same(package, name, module):
     mixin = getattr(import_module(f"{package}.{module}"), MIXINS[module])
     folder = model_folder(MODELS[name]) if os.environ.get("ISOTOK_WHOLE_ZOO") else FIXTURES / name
     expected = outcomes(mixin, folder)
-    with patched(), mock.patch.object(Plan, "call", autospec=True, side_effect=Plan.call) as calls:
+    with patched(), mock.patch.object(Plan, "run", autospec=True, side_effect=Plan.run) as calls:
         found = outcomes(mixin, folder)
     print(name, {ending: list(found.values()).count(ending) for ending in {*found.values()}})
     assert found == expected

@@ -1,8 +1,10 @@
-"""`isotok.AutoTokenizer` beside the tokenizer that `transformers` runs itself."""
+"""A tokenizer that isotok has adopted, beside one that its library runs."""
 
+import re
+import sys
 import warnings
 from contextlib import contextmanager
-from unittest import mock
+from functools import wraps
 
 import tokenizers
 import transformers
@@ -10,6 +12,10 @@ import transformers
 import isotok
 from support.data import FIXTURES
 
+RELEASE, BACKEND_RELEASE = (
+    tuple(map(int, library.__version__.split(".")[:3])) for library in (transformers, tokenizers)
+)
+CUTS_EARLY = (0, 23) <= BACKEND_RELEASE < (0, 23, 3)  # and so loses windows
 COLUMNS = (
     *("ids", "type_ids", "attention_mask", "special_tokens_mask", "offsets", "tokens"),
     *("word_ids", "sequence_ids", "n_sequences"),
@@ -24,33 +30,69 @@ def both(folder, **options):
 
 
 @contextmanager
-def patched():
-    isotok.transformers.patch()
+def patched(stand_in=isotok):
+    stand_in.patch()
     try:
         yield
     finally:
-        isotok.transformers.unpatch()
+        stand_in.unpatch()
+
+
+def adopted(make):
+    """What `make` gives under the patch, and without it."""
+    with patched(isotok.tokenizers):
+        ours = make()
+    return ours, make()
+
+
+def backend_of(tok):
+    return getattr(tok, "backend_tokenizer", tok)
+
+
+_listeners = []
+
+
+def _is_empty(given=None, *_):
+    return isinstance(given, list) and not given
+
+
+def _spied(method):
+    """It lies under isotok's hooks, as this module is imported before any test runs."""
+
+    @wraps(method)
+    def spying(backend, /, *arguments, **options):
+        is_a_probe = sys._getframe(1).f_code.co_name == "check_added_tokens"
+        if not is_a_probe and not _is_empty(*arguments, *options.values()):
+            for calls in _listeners:
+                calls.append((backend, method.__name__, arguments))
+        return method(backend, *arguments, **options)
+
+    return spying
+
+
+for _name, _method in list(vars(tokenizers.Tokenizer).items()):
+    if re.fullmatch(r"(async_)?(en|de)code(_batch(_fast)?)?", _name):
+        setattr(tokenizers.Tokenizer, _name, _spied(_method))
+
+
+@contextmanager
+def library_calls(*toks):
+    """Afterwards, the list has what the library encoded or decoded for these, or else for any."""
+    backends, calls = list(map(backend_of, toks)), []
+    _listeners.append(calls)
+    try:
+        yield calls
+    finally:
+        _listeners.pop()
+    calls[:] = [call[1:] for call in calls if not toks or any(call[0] is b for b in backends)]
 
 
 @contextmanager
 def only_isotok(*toks):
-    """Fails if the backend of one of these encodes or decodes, or without any, if any does."""
-    assert [tok.engine for tok in toks] == ["native"] * len(toks)
-    used = []
-
-    def spy(name):
-        method = getattr(tokenizers.Tokenizer, name)
-
-        def spying(backend, *arguments, **options):
-            if arguments[0] and (not toks or any(backend is t.backend_tokenizer for t in toks)):
-                used.append((name, arguments))
-            return method(backend, *arguments, **options)
-
-        return mock.patch.object(tokenizers.Tokenizer, name, spying)
-
-    with spy("encode_batch"), spy("decode"):
+    assert [isotok.engine_of(tok) for tok in toks] == ["native"] * len(toks)
+    with library_calls(*toks) as calls:
         yield
-    assert used == []
+    assert calls == []
 
 
 def exactly(value):
@@ -72,7 +114,8 @@ def columns(row):
 def whole(encoding):
     """All that an Encoding holds."""
     spans = [encoding.token_to_sequence(index) for index in range(len(encoding))]
-    return columns(encoding), spans, [whole(window) for window in encoding.overflowing]
+    windows = () if CUTS_EARLY else encoding.overflowing
+    return columns(encoding), spans, [whole(window) for window in windows]
 
 
 def outcome(action, *arguments):

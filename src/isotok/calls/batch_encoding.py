@@ -145,5 +145,5 @@ class BatchEncoding(UserDict[str, "Any"]):
                 raise ValueError(
                     "this result was made from ids, so it knows no tokens, words or offsets"
                 )
-            self._known = Columns(self._call)
+            self._known = Columns.beside(self._call, {})
         return self._known

@@ -15,7 +15,7 @@ from functools import WRAPPER_ASSIGNMENTS, partial, update_wrapper
 
 from isotok.calls import encode
 from isotok.calls.batch_encoding import BatchEncoding
-from isotok.calls.plan import is_lasting, plan_for
+from isotok.calls.options import is_lasting, plan_for
 from isotok.request import SKIP_SPECIAL
 
 try:
@@ -87,12 +87,12 @@ def for_encode(
     request = plan.request
     if options.keys() <= {"literal"}:
         return runtime.engine.encode, request.add_special_tokens, request.specials
-    return (plan.encoder(("input_ids",), plan.tensor_kind == "np").first,)
+    return (first,) if (first := plan.first("input_ids")) else None
 
 
 def for_tokenize(runtime: Runtime, text: Any, *, add_special_tokens: bool = False) -> Route:
     plan = _plan_of_one(runtime, text, {"add_special_tokens": add_special_tokens})
-    return (plan.encoder(("tokens",)).first,) if plan else None
+    return (plan.first("tokens"),) if plan else None
 
 
 def for_decode(

@@ -25,20 +25,26 @@ TokenSpan = namedtuple("TokenSpan", ["start", "end"])
 
 
 class Columns(dict[str, "Any"]):
-    """By the names of an engine's answer. A pickle holds them all, and not the tokenizer."""
+    """By the engine's names. A pickle holds them all, and not the tokenizer."""
 
-    def __init__(self, call: Call, **known: Any) -> None:
-        super().__init__(known)
-        self._call = call
+    __slots__ = ("call",)
+    call: Call  # set by whoever makes one, as a constructor in Python would slow a short call
+
+    @classmethod
+    def beside(cls, call: Call, encoded: dict[str, Any]) -> Columns:
+        """With what the call has encoded anyway, but for the lists that its caller may change."""
+        columns = cls({name: encoded[name] for name in ("samples", "word_ids") if name in encoded})
+        columns.call = call
+        return columns
 
     def __missing__(self, name: str) -> Any:
-        plan, texts, pairs, trusted = self._call
+        plan, texts, pairs, trusted = self.call
         if name == "n_sequences":
             self[name] = [2 if pairs and pairs[i] is not None else 1 for i in self["samples"]]
         else:
             column = name if name in COLUMNS else "input_ids"
-            answer = plan.encoder((column,)).batch(texts, pairs, trusted)
-            self.update({key: answer[key] for key in (column, "samples") if key not in self})
+            encoded = plan.encoder((column,)).batch(texts, pairs, trusted)
+            self.update({key: encoded[key] for key in (column, "samples") if key not in self})
         return self[name]
 
     def __reduce__(self) -> tuple[Any, ...]:

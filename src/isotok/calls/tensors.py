@@ -6,7 +6,7 @@ from isotok.calls import arguments
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Callable, Mapping
     from typing import Any
 
 
@@ -26,6 +26,17 @@ def convert(data: Mapping[str, Any], to: str) -> dict[str, Any]:
                 "pass padding=True and truncation=True"
             ) from error
     return converted
+
+
+def giving_torch(encode: Callable[[str], dict[str, Any]]) -> Callable[[str], dict[str, Any]]:
+    """`encode` gives arrays."""
+    import torch
+
+    def tensors(text: str) -> dict[str, Any]:
+        # Unlike `from_numpy`, this follows the default device.
+        return {name: torch.as_tensor(array) for name, array in encode(text).items()}
+
+    return tensors
 
 
 def plain(value: Any) -> Any:

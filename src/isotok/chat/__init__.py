@@ -12,11 +12,10 @@ except ImportError as error:
 
 from isotok.calls import encode
 from isotok.calls.batch_encoding import BatchEncoding
-from isotok.calls.plan import plan_for
-from isotok.chat import messages, sandbox
+from isotok.calls.options import plan_for
+from isotok.chat import sandbox
 from isotok.chat.literal import control_tokens
-from isotok.chat.rendering import render
-from isotok.chat.tracing import Trust
+from isotok.chat.rendering import render_all
 from isotok.runtime import Runtime
 
 
@@ -48,15 +47,12 @@ class Chats:
         continued: bool | str,
         literal: bool,
     ) -> None:
-        if continued and variables["add_generation_prompt"]:
-            raise ValueError("continue_final_message and add_generation_prompt exclude each other")
         self._runtime, self._template = runtime, template
-        chats, self._batched = messages.conversations(conversation)
-        variables = messages.variables({**specials, **variables})
         self._control = control_tokens(runtime, template) if literal else None
-        trust = Trust(self._control.pattern, frozenset(specials)) if self._control else None
-        field = (continued if isinstance(continued, str) else "content") if continued else None
-        self._rendered = [render(template, chat, variables, field, trust) for chat in chats]
+        pattern = self._control.pattern if self._control else None
+        self._rendered, self._batched = render_all(
+            template, conversation, specials, variables, continued, pattern
+        )
 
     def texts(self) -> str | list[str]:
         return [chat.text for chat in self._rendered] if self._batched else self._rendered[0].text

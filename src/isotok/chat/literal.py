@@ -8,8 +8,8 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Container, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
 from isotok.chat import sandbox
@@ -18,52 +18,61 @@ from isotok.request import LITERAL, Request
 from isotok.runtime import Runtime
 
 if TYPE_CHECKING:
-    from isotok.loading.settings import AddedTokenFields
+    from isotok.engine import Engine
 
 _MOST_TEMPLATES = 16
 
 
 class ControlTokens:
-    """Those of one tokenizer with one template."""
+    """Those of one tokenizer with one template. `unflagged` are those that are not special."""
 
-    def __init__(self, runtime: Runtime, template: str) -> None:
-        added, listed = runtime.settings["added_tokens"], runtime.settings["chat_control_tokens"]
+    def __init__(
+        self,
+        added: Sequence[Mapping[str, Any]],
+        listed: Container[str] | None,
+        vocabulary_size: int,
+        template: str,
+    ) -> None:
         control = sandbox.constants(template) if listed is None else listed
-        self._unflagged = [
+        self.unflagged = [
             token
             for token in added
             if not token["special"] and token["content"].strip() and token["content"] in control
         ]
-        tokens = [token for token in added if token["special"]] + self._unflagged
+        tokens = [token for token in added if token["special"]] + self.unflagged
         longest_first = sorted((token["content"] for token in tokens), key=len, reverse=True)
         self.pattern = re.compile("|".join(map(re.escape, longest_first)) or "(?!)")
-        self._flags_are_harmless = all(_stands_apart(runtime, each) for each in self._unflagged)
+        self._flags_are_harmless = all(_stands_apart(t, vocabulary_size) for t in self.unflagged)
         self._flagged: Runtime | None = None
 
+    def need_flags(self, engine: Engine, chats: Sequence[Rendered]) -> bool:
+        """Whether to encode these chats with a copy of the tokenizer in which all are special."""
+        if not self.unflagged:
+            return False
+        return self._flags_are_harmless or any(self._is_forged(engine, chat) for chat in chats)
+
     def runtime_for(self, runtime: Runtime, chats: Sequence[Rendered]) -> Runtime:
-        """What encodes the chats literally: `runtime`, or a copy in which all are special."""
-        if not self._unflagged:
-            return runtime
-        if not (self._flags_are_harmless or any(self._is_forged(runtime, c) for c in chats)):
+        """What encodes the chats literally: `runtime`, or such a copy."""
+        if not self.need_flags(runtime.engine, chats):
             return runtime
         return self.flagged(runtime)
 
     def flagged(self, runtime: Runtime) -> Runtime:
         """With all control tokens special."""
-        if self._flagged is None and self._unflagged:
-            flagged = [{**token, "special": True} for token in self._unflagged]
+        if self._flagged is None and self.unflagged:
+            flagged = [{**token, "special": True} for token in self.unflagged]
             self._flagged = runtime.with_tokens(flagged, special=True)
         return self._flagged or runtime
 
-    def _is_forged(self, runtime: Runtime, chat: Rendered) -> bool:
+    def _is_forged(self, engine: Engine, chat: Rendered) -> bool:
         """Whether an unflagged token comes from text that is not the template's own."""
         import numpy as np
 
         columns = ("input_ids", "offset_mapping")
         request = Request(columns=columns, arrays=True, add_special_tokens=False, specials=LITERAL)
-        answer = runtime.engine.encoder(request).batch([chat.text], None, [chat.own])
-        is_control = np.isin(answer["input_ids"][0], [token["id"] for token in self._unflagged])
-        spans = answer["offset_mapping"][0][is_control].tolist()
+        encoded = engine.encoder(request).batch([chat.text], None, [chat.own])
+        is_control = np.isin(encoded["input_ids"][0], [token["id"] for token in self.unflagged])
+        spans = encoded["offset_mapping"][0][is_control].tolist()
         return not all(_is_own(chat, start, end) for start, end in spans)
 
 
@@ -71,22 +80,27 @@ _known: WeakKeyDictionary[Runtime, dict[str, ControlTokens]] = WeakKeyDictionary
 
 
 def control_tokens(runtime: Runtime, template: str) -> ControlTokens:
-    by_template = _known.setdefault(runtime, {})
+    by_template, settings = _known.setdefault(runtime, {}), runtime.settings
     tokens = by_template.get(template)
     if tokens is None:
         if len(by_template) >= _MOST_TEMPLATES:
             by_template.clear()
-        tokens = by_template[template] = ControlTokens(runtime, template)
+        tokens = by_template[template] = ControlTokens(
+            settings["added_tokens"],
+            settings["chat_control_tokens"],
+            settings["vocab_size"],
+            template,
+        )
     return tokens
 
 
-def _stands_apart(runtime: Runtime, token: AddedTokenFields) -> bool:
+def _stands_apart(token: Mapping[str, Any], vocabulary_size: int) -> bool:
     """Whether a flag changes nothing but the matches of the token outside the template's text.
 
     A flag would also hide an entry from the model, and refuse a match that takes in a message's
     space.
     """
-    is_entry = token["id"] < runtime.settings["vocab_size"]
+    is_entry = token["id"] < vocabulary_size
     return not (is_entry or token["normalized"]) and token["content"] == token["content"].strip()
 
 

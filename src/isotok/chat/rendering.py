@@ -1,15 +1,34 @@
-"""Render one conversation, leaving its last message open if it is to be continued."""
+"""Render conversations, leaving the last message open if it is to be continued."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
 from isotok.chat import sandbox
-from isotok.chat.messages import REASONING_FIELDS, Message
+from isotok.chat.messages import REASONING_FIELDS, Message, conversations, variables
 from isotok.chat.sandbox import Rendered
 from isotok.chat.tracing import Trust
 
 # Put after the last message to find its end. The space shows whether the template trims it.
 _END = "CONTINUE_FINAL_MESSAGE_TAG "
+
+
+def render_all(
+    template: str,
+    conversation: Any,
+    specials: Mapping[str, str],
+    given: Mapping[str, Any],
+    continued: bool | str,
+    control: re.Pattern[str] | None,
+) -> tuple[list[Rendered], bool]:
+    """Also says whether it was a batch. With the pattern of `control` tokens, texts are traced."""
+    if continued and given["add_generation_prompt"]:
+        raise ValueError("continue_final_message and add_generation_prompt exclude each other")
+    chats, batched = conversations(conversation)
+    plain = variables({**specials, **given})
+    trust = Trust(control, frozenset(specials)) if control else None
+    field = (continued if isinstance(continued, str) else "content") if continued else None
+    return [render(template, chat, plain, field, trust) for chat in chats], batched
 
 
 def render(

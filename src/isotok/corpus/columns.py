@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 
 from isotok.corpus.fitting import MISFIT, fields_of
 from isotok.corpus.options import Options
-from isotok.reading.base import BadRow, Reader, Row
+from isotok.reading.base import BadRow, GoodRow, Reader
 from isotok.reading.files import File, Kind
 from isotok.reading.parquet import ParquetReader
 from isotok.reading.readers import reader_of
@@ -48,7 +48,7 @@ def _types_in(reader: Reader) -> Mapping[str, pa.DataType]:
     values: dict[str, list[Any]] = {}
     with suppress(BadRow):  # the run will report it
         for block in islice(reader.blocks(reader.whole_file(), _SAMPLE_BYTES), 1):
-            for row in (row for row in reader.rows(block) if isinstance(row, Row)):
+            for row in (row for row in reader.rows(block) if isinstance(row, GoodRow)):
                 for name in row.values.keys() & reader.columns:
                     values.setdefault(name, []).append(row.values[name])
     return {name: _type_of(column) for name, column in values.items()}

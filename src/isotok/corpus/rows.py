@@ -11,7 +11,7 @@ import pyarrow as pa
 from isotok.corpus import at_once
 from isotok.corpus.encoder import Encoded, Encoder
 from isotok.corpus.fitting import MISFIT, fitted
-from isotok.reading.base import BadRow, Block, Reader, Row
+from isotok.reading.base import BadRow, Block, GoodRow, Reader
 from isotok.reading.files import File, Kind
 from isotok.reading.whole import FILE, path_of
 
@@ -54,9 +54,9 @@ def _read(
     rows = list(reader.rows(block))
     if encoder:
         rows = [
-            _tried(row, block, schema, encoder) if isinstance(row, Row) else row for row in rows
+            _tried(row, block, schema, encoder) if isinstance(row, GoodRow) else row for row in rows
         ]
-    table = _table([row for row in rows if isinstance(row, Row)], block, schema)
+    table = _table([row for row in rows if isinstance(row, GoodRow)], block, schema)
     return table, [row for row in rows if isinstance(row, BadRow)]
 
 
@@ -65,7 +65,7 @@ def _with_path(table: pa.Table, file: File) -> pa.Table:
     return table.append_column(FILE, pa.array([path] * len(table), pa.string()))
 
 
-def _tried(row: Row, block: Block, schema: pa.Schema, encoder: Encoder) -> Row | BadRow:
+def _tried(row: GoodRow, block: Block, schema: pa.Schema, encoder: Encoder) -> GoodRow | BadRow:
     """A kept value may not fit, and a tokenizer can refuse a text, as for want of an unk."""
     try:
         table = _table([row], block, schema)
@@ -78,7 +78,7 @@ def _tried(row: Row, block: Block, schema: pa.Schema, encoder: Encoder) -> Row |
     return row
 
 
-def _table(rows: Sequence[Row], block: Block, schema: pa.Schema) -> pa.Table:
+def _table(rows: Sequence[GoodRow], block: Block, schema: pa.Schema) -> pa.Table:
     columns = [pa.array([row.text for row in rows], pa.string())]
     for name, type in zip(schema.names[1:], schema.types[1:], strict=True):
         if isinstance(block.data, pa.Table):

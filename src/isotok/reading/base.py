@@ -35,7 +35,7 @@ class Block(NamedTuple):
     stored: int  # on disk
 
 
-class Row(NamedTuple):
+class GoodRow(NamedTuple):
     line: int  # from 0 at the start of the span
     text: str
     values: Mapping[str, Any]
@@ -74,9 +74,9 @@ class Reader(ABC):
     def blocks(self, span: Span, size: int) -> Iterator[Block]: ...
 
     @abstractmethod
-    def rows(self, block: Block) -> Iterator[Row | BadRow]: ...
+    def rows(self, block: Block) -> Iterator[GoodRow | BadRow]: ...
 
-    def all_rows(self, block_size: int) -> Generator[Row | BadRow]:
+    def all_rows(self, block_size: int) -> Generator[GoodRow | BadRow]:
         for block in self.blocks(self.whole_file(), block_size):
             yield from self.rows(block)
 
@@ -91,7 +91,7 @@ class Reader(ABC):
             if not isinstance(first, BadRow):
                 return
             for row in islice(rows, most_rows and most_rows - 1):
-                if isinstance(row, Row):
+                if isinstance(row, GoodRow):
                     return
                 count += 1
             which = f"none of its first {count:,} rows" if count == most_rows else "no row of it"
@@ -109,7 +109,7 @@ class Reader(ABC):
             except BadRow as row:
                 raise ValueError(f"{self.counts} {row.line + 1}: {row.problem}") from None
 
-    def row(self, line: int, values: Mapping[str, Any]) -> Row | BadRow:
+    def row(self, line: int, values: Mapping[str, Any]) -> GoodRow | BadRow:
         field = self.field
         if field not in values:
             others = reprlib.repr(list(values))
@@ -122,7 +122,7 @@ class Reader(ABC):
         except UnicodeEncodeError as error:
             half = f"U+{ord(text[error.start]):04X}"
             return BadRow(line, f"the field {field!r} has half of a surrogate pair, {half}")
-        return Row(line, text, values)
+        return GoodRow(line, text, values)
 
 
 def column_problem(name: str, present: Sequence[str], times: int) -> str:

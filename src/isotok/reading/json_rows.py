@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any, BinaryIO
 
 from isotok.errors import json_fault
-from isotok.reading.base import BadRow, Block, Row, Span
+from isotok.reading.base import BadRow, Block, GoodRow, Span
 from isotok.reading.files import HEAD_BYTES
 from isotok.reading.json_values import DECODER, TOO_DEEP, Item, items
 from isotok.reading.lines import LineReader, blocks_of_lines
@@ -34,7 +34,7 @@ class JsonReader(LineReader):
             else:
                 yield from blocks_of_rows(self._parsed(opened.stream), size, opened.stored_so_far)
 
-    def rows(self, block: Block) -> Iterator[Row | BadRow]:
+    def rows(self, block: Block) -> Iterator[GoodRow | BadRow]:
         yield from super().rows(block) if isinstance(block.data, bytes) else block.data
 
     def parse(self, line: bytes) -> dict[str, Any]:
@@ -58,7 +58,7 @@ class JsonReader(LineReader):
             yield Parsed(row, item.last_line - line, len(item.data))
             line = item.last_line
 
-    def _row_of(self, item: Item) -> Row | BadRow:
+    def _row_of(self, item: Item) -> GoodRow | BadRow:
         try:
             item.data.decode()
         except UnicodeDecodeError as error:

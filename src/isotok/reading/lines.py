@@ -5,7 +5,7 @@ from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from isotok.reading.base import LONGEST_ROW, TOO_LONG, BadRow, Block, Reader, Row, Span
+from isotok.reading.base import LONGEST_ROW, TOO_LONG, BadRow, Block, GoodRow, Reader, Span
 from isotok.reading.files import Opened
 
 
@@ -24,7 +24,7 @@ class LineReader(Reader):
         with self.file.open() as opened:
             yield from blocks_of_lines(opened, span, size)
 
-    def rows(self, block: Block) -> Iterator[Row | BadRow]:
+    def rows(self, block: Block) -> Iterator[GoodRow | BadRow]:
         for number, line in enumerate(block.data.splitlines(), block.line):
             if line.strip():
                 try:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from isotok.reading.base import BadRow, Block, Reader, Row, Span, column_problem
+from isotok.reading.base import BadRow, Block, GoodRow, Reader, Span, column_problem
 
 _TEXT_TYPES = (
     *(pa.string(), pa.large_string(), pa.string_view()),
@@ -75,7 +75,7 @@ class ParquetReader(Reader):
         if batches:
             yield pa.Table.from_batches(batches)
 
-    def rows(self, block: Block) -> Iterator[Row | BadRow]:
+    def rows(self, block: Block) -> Iterator[GoodRow | BadRow]:
         """Other values stay in the block, as Python cannot hold all of them: nanoseconds, say."""
         for line, scalar in enumerate(block.data[self.field], block.line):
             try:

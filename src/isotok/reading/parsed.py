@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from isotok.reading.base import BadRow, Block, Row
+from isotok.reading.base import BadRow, Block, GoodRow
 
 
 class Parsed(NamedTuple):
     """A stretch of the file, and its row if it has one."""
 
-    row: Row | BadRow | None
+    row: GoodRow | BadRow | None
     lines: int
     size: int
 
@@ -17,7 +17,7 @@ class Parsed(NamedTuple):
 def blocks_of_rows(
     stretches: Iterable[Parsed], block_size: int, stored_so_far: Callable[[], int]
 ) -> Iterator[Block]:
-    rows: list[Row | BadRow] = []
+    rows: list[GoodRow | BadRow] = []
     line = lines = size = stored = 0
     for stretch in stretches:
         if size >= block_size:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import chain
 
-from isotok.reading.base import LONGEST_ROW, BadRow, Block, Reader, Row, Span
+from isotok.reading.base import LONGEST_ROW, BadRow, Block, GoodRow, Reader, Span
 from isotok.reading.header import MOST_LINES, Header, find_header, numbered
 from isotok.reading.parsed import Parsed, blocks_of_rows
 from isotok.reading.quoting import Unstated
@@ -26,7 +26,7 @@ class TableReader(Reader):
             finally:
                 text.detach()
 
-    def rows(self, block: Block) -> Iterator[Row | BadRow]:
+    def rows(self, block: Block) -> Iterator[GoodRow | BadRow]:
         yield from block.data
 
     def _parsed(self, lines: Iterator[str]) -> Iterator[Parsed]:
@@ -72,7 +72,7 @@ class TableReader(Reader):
         header: Header,
         indices: dict[str, int],
         unstated: Unstated | None,
-    ) -> Row | BadRow:
+    ) -> GoodRow | BadRow:
         line, lines = record.line, record.lines
         cells = unstated.cells(record) if unstated else record.cells
         try:
@@ -83,7 +83,7 @@ class TableReader(Reader):
             problem = "invalid CSV: a quote that is not closed at the end of its value"
         elif header.fits(cells):
             values = {name: cells[index] for name, index in indices.items()}
-            return Row(line, values[self.field], values)
+            return GoodRow(line, values[self.field], values)
         else:
             first = "the first row" if self.file.dialect.column else "the header"
             problem = f"found {len(cells)} values, but {first} has {len(header.names)}"

@@ -5,7 +5,7 @@ import os
 from collections import deque
 from collections.abc import Iterator
 
-from isotok.reading.base import LONGEST_ROW, BadRow, Block, Reader, Row, Span
+from isotok.reading.base import LONGEST_ROW, BadRow, Block, GoodRow, Reader, Span
 from isotok.reading.files import File, NotUtf8
 
 FILE = "file"
@@ -58,5 +58,5 @@ class WholeReader(Reader):
         lines = text.count("\n") + (not text.endswith("\n"))
         yield Block(text, 0, lines, len(text.encode()), span.stored)
 
-    def rows(self, block: Block) -> Iterator[Row | BadRow]:
-        yield Row(0, block.data, {FILE: path_of(self.file), self.field: block.data})
+    def rows(self, block: Block) -> Iterator[GoodRow | BadRow]:
+        yield GoodRow(0, block.data, {FILE: path_of(self.file), self.field: block.data})

@@ -69,7 +69,7 @@ class ReferenceEngine:
     ) -> dict[str, Any]:
         self._check_stride(request)
         random = self._random(request.seed)
-        found: list[rows.Row] = []
+        found: list[rows.Unpadded] = []
         samples, truncated = [], []
         for index, (text, pair) in enumerate(zip(texts, pairs or [None] * len(texts), strict=True)):
             with naming_text(index):
@@ -154,7 +154,7 @@ class ReferenceEngine:
             for token in tokenize(word)
         ]
 
-    def _rows(self, sides: list[list[Token]], request: Request) -> tuple[list[rows.Row], bool]:
+    def _rows(self, sides: list[list[Token]], request: Request) -> tuple[list[rows.Unpadded], bool]:
         """The rows of one text or pair, and whether it was cut."""
         layout = self._layout(request.add_special_tokens, (False,) * len(sides))
         if request.max_length is None:
@@ -197,8 +197,8 @@ class ReferenceEncoder:
         return self._engine.encode_batch(texts, pairs, self._request, trusted)
 
     def single(self, text: str | bytes) -> dict[str, Any]:
-        answer = self.batch([text], None)
-        columns = {name: answer[name] for name in self._request.columns}
+        encoded = self.batch([text], None)
+        columns = {name: encoded[name] for name in self._request.columns}
         return {name: rows[0] if isinstance(rows, list) else rows for name, rows in columns.items()}
 
     def first(self, text: str | bytes) -> Any:

@@ -25,12 +25,12 @@ class Cell(NamedTuple):
     attention_mask: int = 1
 
 
-class Row(NamedTuple):
+class Unpadded(NamedTuple):
     cells: list[Cell]
     pad_sequence_id: int | None
 
 
-def fill(layout: Layout, texts: Sequence[Sequence[Token]]) -> Row:
+def fill(layout: Layout, texts: Sequence[Sequence[Token]]) -> Unpadded:
     cells = []
     for slot in layout.slots:
         if isinstance(slot, SpecialSlot):
@@ -40,10 +40,10 @@ def fill(layout: Layout, texts: Sequence[Sequence[Token]]) -> Row:
             for trim in slot.trims:
                 span = _trimmed(span, string, trim, is_first=index == 0)
             cells.append(Cell(id, string, slot.type_id, slot.sequence_id, span, word, 0))
-    return Row(cells, layout.pad_sequence_id)
+    return Unpadded(cells, layout.pad_sequence_id)
 
 
-def padded(rows: Sequence[Row], request: Request) -> list[list[Cell]]:
+def padded(rows: Sequence[Unpadded], request: Request) -> list[list[Cell]]:
     """Padding never shortens a row."""
     if not request.pad:
         return [row.cells for row in rows]
@@ -53,7 +53,9 @@ def padded(rows: Sequence[Row], request: Request) -> list[list[Cell]]:
     length += -length % max(request.pad_multiple, 1)
     result = []
     for cells, sequence_id in rows:
-        pad = Cell(request.pad_id, request.pad_token, 0, sequence_id, attention_mask=0)
+        pad = Cell(
+            request.pad_id, request.pad_token, request.pad_type_id, sequence_id, attention_mask=0
+        )
         pads = [pad] * (length - len(cells))
         result.append(pads + cells if request.pad_left else cells + pads)
     return result

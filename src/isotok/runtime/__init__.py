@@ -33,7 +33,7 @@ class Runtime:
         self.engine, self.kind = started.engine, started.kind
         self.python_stages = started.python_stages
         self.settings: Settings = started.settings
-        self.plans: dict[Any, Any] = {}  # for `isotok.calls.plan`
+        self.plans: dict[Any, Any] = {}  # for `isotok.calls.options`
         self._variants: dict[str, Runtime] = {}
 
     def replace(self, overrides: Mapping[str, Any]) -> Runtime:
@@ -84,8 +84,8 @@ class Runtime:
         return CLEAN_UP if wanted and self.settings["clean_up_applies"] else 0
 
     def template_length(self, pair: bool) -> int:
-        answer = self.engine.encoder(Request()).batch([""], [""] if pair else None)
-        return len(answer["input_ids"][0])
+        encoded = self.engine.encoder(Request()).batch([""], [""] if pair else None)
+        return len(encoded["input_ids"][0])
 
     def _token_for(self, key: str, token_id: Any) -> str | None:
         if token_id is None:

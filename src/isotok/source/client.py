@@ -43,7 +43,7 @@ class Client(NamedTuple):
             self._fill(snapshot, missing, hurry=spare not in (None, snapshot))
         except SpecError:
             raise
-        except Exception as error:  # a broken answer can give any kind, by version of the client
+        except Exception as error:  # a broken response can give any kind, by version of the client
             gaps = missing(spare) if spare else []
             if spare and not gaps and not isinstance(error, errors.RevisionNotFoundError):
                 return spare
@@ -73,22 +73,22 @@ class Client(NamedTuple):
         """The request of `HfApi.repo_info`: to import that class would double a warm load."""
         revision = quote(self.revision, safe="")
         url = f"{constants.ENDPOINT}/api/models/{self.name}/revision/{revision}"
-        answer = self._ask_once("GET", url)
+        response = self._ask_once("GET", url)
         with suppress(ValueError, KeyError, TypeError, AttributeError):
-            if is_commit(commit := answer.json()["sha"]):
+            if is_commit(commit := response.json()["sha"]):
                 return str(commit)
         raise ConnectionError("something else answered in its place, perhaps a login page")
 
     def _ask_once(self, method: str, url: str) -> Any:
         """The client's own functions retry, in some of its versions."""
-        answer = hf.get_session().request(
+        response = hf.get_session().request(
             method,
             url,
             headers=build_hf_headers(token=self.token, library_name="isotok"),
             timeout=constants.HF_HUB_ETAG_TIMEOUT,
         )
-        hf_raise_for_status(answer)
-        return answer
+        hf_raise_for_status(response)
+        return response
 
     def _fill(
         self, snapshot: Snapshot, missing: Callable[[Snapshot], list[str]], hurry: bool

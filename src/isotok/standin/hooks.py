@@ -18,9 +18,15 @@ class Hooks(Replacements):
     its own dictionary. So it stays on isotok: its next use installs the hooks again.
     """
 
-    def __init__(self, put_in: Callable[["Hooks"], None], entrances: Iterable[str]) -> None:
+    def __init__(
+        self,
+        put_in: Callable[["Hooks"], None],
+        entrances: Iterable[str],
+        before_lifting: Callable[[], None] = lambda: None,
+    ) -> None:
         super().__init__()
-        self.are_installed = False
+        self.are_installed = self._were_installed = False
+        self._holders, self._before_lifting = 0, before_lifting
         self._put_in, self._entrances = put_in, (*entrances, "__reduce_ex__")  # copies, too
         self._adopted: WeakValueDictionary[int, Any] = WeakValueDictionary()
 
@@ -37,6 +43,19 @@ class Hooks(Replacements):
                         if isinstance(wire, _Tripwire) and wire.is_at(own, name):
                             del own[name]
 
+    def hold(self) -> Callable[[], None]:
+        """Install them for a patch. When the last patch lets go, all is as before the first."""
+        if not self._holders:
+            self._were_installed = self.are_installed
+        self._holders += 1
+        self.install()
+        return self._let_go
+
+    def _let_go(self) -> None:
+        self._holders -= 1
+        if not (self._holders or self._were_installed):
+            self.lift()
+
     def serve(self, tok: Any) -> None:
         self.install()
         with suppress(TypeError):  # tokenizers before 0.23 allows no weak references
@@ -47,6 +66,7 @@ class Hooks(Replacements):
 
     def lift(self) -> None:
         with import_lock:
+            self._before_lifting()
             for tok in self.adopted():
                 for name in self._entrances:
                     if hasattr(type(tok), name):

@@ -12,10 +12,12 @@ _ABSENT = object()
 class Replacements:
     def __init__(self) -> None:
         self._made: dict[tuple[object, str], tuple[object, object]] = {}
+        self._first: dict[tuple[object, str], object] = {}
 
     def put(self, owner: object, name: str, ours: object) -> None:
         if (owner, name) not in self._made:
             self._made[owner, name] = vars(owner).get(name, _ABSENT), ours
+            self._first.setdefault((owner, name), self._made[owner, name][0])
             setattr(owner, name, ours)
 
     def wrap(self, owner: type, name: str, around: Callable[[Method], Method]) -> None:
@@ -29,6 +31,10 @@ class Replacements:
         # Pickled by this name, it is the library's own method in a process without isotok.
         ours.__module__, ours.__qualname__ = owner.__module__, f"{owner.__qualname__}.{name}"
         self.put(owner, name, type(present)(ours) if is_bound_to_class else ours)
+
+    def theirs(self, owner: type, name: str) -> Any:
+        """What `owner` itself had, before it was first replaced."""
+        return self._first[owner, name]
 
     def is_ours(self, attribute: object) -> bool:
         return any(attribute is ours for _, ours in list(self._made.values()))

@@ -1,6 +1,5 @@
 """Run the encodings of `tiktoken` on isotok. Nothing here imports it before the program does."""
 
-import sys
 from typing import Any
 
 from isotok.importing import import_lock
@@ -17,8 +16,6 @@ def patch() -> None:
 def unpatch() -> None:
     """Put tiktoken back as it was. The encodings that run on isotok keep doing so."""
     _PATCH.off()
-    if hooks := sys.modules.get(f"{__name__}.hooks"):
-        hooks.HOOKS.lift()
 
 
 def engine_of(encoding: Any) -> str:

@@ -12,7 +12,7 @@ from isotok.tiktoken import hooks
 
 
 def adopt_all() -> Undo:
-    replacements, is_on = Replacements(), True
+    replacements, is_on, let_go = Replacements(), True, hooks.HOOKS.hold()
 
     def adopt(encoding: Any, afresh: bool = False) -> None:
         if is_on and isinstance(encoding, Encoding):  # others may hold on to our replacements
@@ -29,6 +29,7 @@ def adopt_all() -> Undo:
         nonlocal is_on
         is_on = False
         replacements.restore()
+        let_go()
 
     replacements.wrap(Encoding, "__init__", adopting)
     if hasattr(registry, "ENCODINGS"):

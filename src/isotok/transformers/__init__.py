@@ -1,13 +1,13 @@
 """The tokenizers of `transformers` itself, with isotok doing their encoding and decoding.
 
-A tokenizer stays the object that `transformers` made, and its backend stays the truth. It only
-gets a mark (`marks`), for which methods of its class (`hooks`) turn to the backend's `twin`: an
-engine built from the backend's `parts`, and built again after `changes`.
+A tokenizer stays the object that `transformers` made. Its backend is adopted by
+`isotok.tokenizers`, so a call reaches isotok whatever the release and the class do on the way.
+`hooks` add two things: `literal=True`, and `shortcuts` past the methods whose code is `known`.
 
 Importing this package changes nothing, and does not import `transformers`.
 """
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from isotok.importing import import_lock
 from isotok.transformers.loading import AutoTokenizer, patch, patch_if_asked, unpatch
@@ -15,7 +15,22 @@ from isotok.transformers.loading import AutoTokenizer, patch, patch_if_asked, un
 if TYPE_CHECKING:
     from isotok.transformers.wrapped import TransformersTokenizer
 
-__all__ = ["AutoTokenizer", "TransformersTokenizer", "patch", "patch_if_asked", "unpatch"]
+__all__ = [
+    "AutoTokenizer",
+    "TransformersTokenizer",
+    "engine_of",
+    "patch",
+    "patch_if_asked",
+    "unpatch",
+]
+
+
+def engine_of(tok: Any) -> str:
+    """Either "native" or "transformers". It compiles the tables if it has to."""
+    with import_lock:
+        from isotok.transformers import hooks
+
+    return hooks.engine_of(tok)
 
 
 def __getattr__(name: str) -> object:

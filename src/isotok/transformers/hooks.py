@@ -1,225 +1,286 @@
-"""The methods that `TokenizersBackend` gets. For a tokenizer without a mark they change nothing.
+"""Adopt tokenizers of `transformers`, and put the hooks that they need into their classes."""
 
-`_encode_plus` and `_decode` are where all encoding and decoding passes, that of subclasses too. The
-public methods only cut the way there short, as on a sentence it takes longer than the engine.
-They take the long way if a subclass or a program has put a method of its own on it.
-"""
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from functools import cache, partial
+from typing import Any, Self
 
-from collections.abc import Mapping
-from functools import cache, wraps
-from typing import Any
+import tokenizers
+from transformers.tokenization_utils_base import PreTrainedTokenizerBase
 
-import transformers
+from isotok import tokenizers as backends
+from isotok.errors import warn
+from isotok.importing import import_lock
+from isotok.standin import DECLINED
+from isotok.standin.hooks import Hooks
+from isotok.standin.patch import Undo
+from isotok.standin.replacements import Method, Replacements
+from isotok.tokenizers import releases
+from isotok.tokenizers.literal import LiteralCall, literally
+from isotok.tokenizers.mirror import KEY, Mirror, Teller, mirror_of
+from isotok.tokenizers.original import Original, refusal
+from isotok.transformers.known import is_known
 
-from isotok.calls.arguments import ignores_max_length
-from isotok.calls.plan import DEFAULTS
-from isotok.request import SKIP_SPECIAL
-from isotok.transformers import changes, methods, rows
-from isotok.transformers.plans import DECLINED, plan_for
-from isotok.transformers.twin import View, view_of
-
-_Backend: Any = transformers.TokenizersBackend
-_theirs: dict[str, Any] = {}
-_RESOLVED = {*DEFAULTS, "padding_strategy", "truncation_strategy"}
-_UNTEMPLATED = {"add_special_tokens": False}
-
-
-def _call(self: Any, text: Any = None, text_pair: Any = None, *more: Any, **options: Any) -> Any:
-    if self._isotok is not None and not (more or "_encode_plus" in self.__dict__):
-        try:
-            if plan := plan_for(self, options, _shortcut):
-                return plan.call(self, text, text_pair)
-        except DECLINED:
-            pass
-    return _theirs["__call__"](self, text, text_pair, *more, **options)
+# These would ignore `literal`, as any option that they do not know.
+_TAKING_LITERAL = (
+    *("__call__", "encode", "tokenize", "apply_chat_template"),
+    *("encode_plus", "batch_encode_plus", "_encode_plus"),
+)
+_DECODING = ("decode", "batch_decode", "convert_tokens_to_string")
+_NOT_ENCODING = {*_DECODING, "apply_chat_template"}
+_PASSED_ON = (*DECLINED, LookupError)
 
 
-def _encode(self: Any, text: Any, text_pair: Any = None, *more: Any, **options: Any) -> Any:
-    if self._isotok is not None and not (more or "_encode_plus" in self.__dict__):
-        try:
-            if plan := plan_for(self, options, _shortcut):
-                return plan.column(self, "input_ids", text, text_pair)
-        except DECLINED:
-            pass
-    return _theirs["encode"](self, text, text_pair, *more, **options)
+class Adoption:
+    """In a tokenizer's own dictionary, it makes copies and pickles run on isotok as well.
+
+    It holds no engine, so that a tokenizer's pickle and hash do not change with use. An `eager`
+    tokenizer does not wait for demand.
+    """
+
+    def __init__(self, name: str, eager: bool, original: Original | None = None) -> None:
+        self.name, self.eager, self.original = name, eager, original
+        self.tell = Teller(f"transformers runs the tokenizer of {name}")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickled, (type(self), self.name, self.eager, self.original)
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
 
 
-def _tokenize(self: Any, text: Any, *more: Any, **options: Any) -> Any:
-    if self._isotok is not None and not (more or options or "_encode_plus" in self.__dict__):
-        try:
-            if plan := plan_for(self, _UNTEMPLATED, _shortcut):
-                return plan.column(self, "tokens", text, None)
-        except DECLINED:
-            pass
-    return _theirs["tokenize"](self, text, *more, **options)
+def loaded(load: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
+    """The tokenizer that `load` gives, adopted."""
+    with _following_backends():
+        tok = load(*arguments, **options)
+    return adopt(tok, eager=True)
 
 
-def _encode_plus(self: Any, text: Any, text_pair: Any = None, *more: Any, **options: Any) -> Any:
-    if self._isotok is not None:
-        fault = None
-        if not (more or options.get("sanitize_control_tokens")):
-            known = {name: value for name, value in options.items() if name in _RESOLVED}
-            try:
-                if plan := plan_for(self, known, _as_given):
-                    return plan.call(self, text, text_pair)
-            except DECLINED as error:
-                fault = error
-        if options.get("literal"):
-            raise fault or ValueError(methods.NEEDS_ISOTOK)
-    return _theirs["_encode_plus"](self, text, text_pair, *more, **options)
+def adopt(tok: Any, eager: bool, original: Original | None = None) -> Any:
+    """Says why, if isotok can never run `tok`."""
+    if not isinstance(tok, PreTrainedTokenizerBase):
+        Teller(f"transformers runs {_name_of(tok)}")("it has no backend")
+        return tok
+    HOOKS.serve(tok)
+    _cover(type(tok))
+    obstacle = releases.obstacle()
+    if obstacle is None and _has_backend(tok):
+        vars(tok)[KEY] = Adoption(_name_of(tok), eager, original)
+        _adopt_backend(tok)
+    elif "engine" not in vars(tok):
+        vars(tok)["engine"] = "transformers"
+        reason = obstacle or f"{type(tok).__name__} is written in Python, without a backend"
+        Adoption(_name_of(tok), eager).tell(reason)
+    return tok
 
 
-def _as_given(tok: Any, options: Mapping[str, Any]) -> Mapping[str, Any]:
-    return options
+def adopt_new_tokenizers() -> Undo:
+    let_go, let_backends_go = HOOKS.hold(), _backend_hooks().HOOKS.hold()
+    constructors = Replacements()
+    constructors.wrap(PreTrainedTokenizerBase, "from_pretrained", _adopting_result)
+    constructors.wrap(PreTrainedTokenizerBase, "__init__", _adopting_constructed)
+
+    def undo() -> None:
+        constructors.restore()
+        let_backends_go()
+        # `__call__` can have no tripwire. Without one in this, `literal` would go unnoticed.
+        if all(hasattr(tok, "_encode_plus") for tok in HOOKS.adopted()):
+            let_go()
+
+    return undo
 
 
-def _shortcut(tok: Any, options: Mapping[str, Any]) -> Mapping[str, Any] | None:
-    """What would reach `_encode_plus`, if nothing else would happen on the way."""
-    given = DEFAULTS | dict(options)
-    lengths = ("padding", "truncation", "max_length")
-    if (
-        given.keys() != DEFAULTS.keys()
-        or type(tok)._encode_plus is not _encode_plus
-        or hasattr(tok, "_switch_to_input_mode")
-        or ignores_max_length(*map(given.get, lengths))  # of which each call warns
-    ):
+def engine_of(tok: Any) -> str:
+    if not _has_backend(tok):
+        return "transformers"
+    backend = tok.backend_tokenizer
+    if adoption := vars(tok).get(KEY):
+        HOOKS.install()
+        _adopt_backend(tok)
+        if type(backend) is not tokenizers.Tokenizer or "encode_batch" in vars(backend):
+            adoption.tell("its backend does not encode as a `tokenizers.Tokenizer`")
+            return "transformers"
+    return "native" if backends.engine_of(backend) == "native" else "transformers"
+
+
+def _name_of(tok: Any) -> str:
+    return vars(tok).get("name_or_path") or type(tok).__name__
+
+
+def _has_backend(tok: Any) -> bool:
+    return hasattr(type(tok), "backend_tokenizer")
+
+
+@cache
+def _backend_hooks() -> Any:
+    """Only to be imported where there is no obstacle."""
+    with import_lock:
+        from isotok.tokenizers import hooks
+
+    return hooks
+
+
+def _following_backends() -> AbstractContextManager[None]:
+    return nullcontext() if releases.obstacle() else _backend_hooks().adopting()
+
+
+def _adopt_backend(tok: Any) -> Mirror | None:
+    """A tokenizer can be given another backend at any time."""
+    adoption, backend = tok.__dict__[KEY], getattr(tok, "backend_tokenizer", None)
+    if type(backend) is not tokenizers.Tokenizer:
         return None
-    padding, truncation, max_length, _ = tok._get_padding_truncation_strategies(
-        **{name: given[name] for name in (*lengths, "pad_to_multiple_of")}
-    )
-    return given | {
-        "padding_strategy": padding,
-        "truncation_strategy": truncation,
-        "max_length": max_length,
-    }
+    hooks = _backend_hooks()
+    hooks.HOOKS.install()
+    mirror: Mirror = backend.__dict__.get(KEY) or hooks.adopt(backend)
+    if mirror.tell is not adoption.tell:
+        mirror.tell = adoption.tell
+        if adoption.original:
+            mirror.run_in_its_place(adoption.original)
+        if adoption.eager:
+            mirror.insist()
+    return mirror
 
 
-def _decode(self: Any, token_ids: Any, skip_special_tokens: Any = False, **options: Any) -> Any:
-    own = self.__dict__
-    if own.get("_isotok") and "_decode" not in own and type(self)._decode is _decode_one:
-        text = _decoded(self, token_ids, skip_special_tokens, options)
-        if text is not None:
-            return text
-    return _theirs["decode"](self, token_ids, skip_special_tokens, **options)
+def _unpickled(kind: type[Adoption], name: str, eager: bool, original: Original | None) -> Any:
+    HOOKS.install()  # for `__setstate__`, which comes next
+    if obstacle := releases.obstacle():
+        if original:
+            raise refusal(original.source, obstacle)
+        warn(f"transformers runs an unpickled tokenizer, not isotok: {obstacle}")
+        return None
+    return kind(name, eager, original)
 
 
-def _batch_decode(
-    self: Any,
-    sequences: Any,
-    skip_special_tokens: Any = False,
-    clean_up_tokenization_spaces: Any = None,
-    **options: Any,
-) -> Any:
-    options["clean_up_tokenization_spaces"] = clean_up_tokenization_spaces
-    if self._isotok is not None and _decodes_as_usual(self):
-        texts = _decoded(self, sequences, skip_special_tokens, options)
-        if type(texts) is list:
-            return texts
-    return _theirs["batch_decode"](self, sequences, skip_special_tokens, **options)
+def _adopting_result(theirs: Method) -> Method:
+    def from_pretrained(cls: type, /, *arguments: Any, **options: Any) -> Any:
+        with _following_backends():
+            return adopt(theirs(cls, *arguments, **options), eager=False)
+
+    return from_pretrained
 
 
-def _decode_one(
-    self: Any,
-    token_ids: Any,
-    skip_special_tokens: Any = False,
-    clean_up_tokenization_spaces: Any = None,
-    **options: Any,
-) -> Any:
-    skips, cleans = skip_special_tokens, clean_up_tokenization_spaces
-    ids = [token_ids] if type(token_ids) is int else token_ids
-    if self._isotok is not None and type(ids) is list and (view := view_of(self)):
-        try:
-            return _text(self, view, ids, skips, cleans)
-        except DECLINED:
-            pass
-    return _theirs["_decode"](self, token_ids, skips, cleans, **options)
+def _adopting_constructed(theirs: Method) -> Method:
+    def initialize(self: Any, /, *arguments: Any, **options: Any) -> None:
+        theirs(self, *arguments, **options)
+        if _has_backend(self):
+            adopt(self, eager=False)
+
+    return initialize
 
 
-def _decodes_as_usual(tok: Any) -> bool:
-    return (
-        getattr(tok.decode, "__func__", None) is _decode
-        and getattr(tok._decode, "__func__", None) is _decode_one
-    )
+def _set_state(self: Any, state: Any) -> None:
+    """That of a copy, or of a pickle."""
+    own = vars(self)
+    own.update(state)
+    if KEY in own or "engine" in own:
+        HOOKS.serve(self)
+        _cover(type(self))
+    if own.get(KEY):
+        _adopt_backend(self)
 
 
-def _decoded(tok: Any, ids: Any, skips: Any, options: Mapping[str, Any]) -> Any:
-    """For a list of ids or of such lists, or an array of either shape. Otherwise None."""
-    if type(ids) is not list and type(ids).__name__ in ("ndarray", "Tensor"):
-        ids = ids.tolist()
-    if type(ids) is list and ids and (view := view_of(tok)):
-        cleans = options.get("clean_up_tokenization_spaces")
-        try:
-            if type(ids[0]) is int:
-                return _text(tok, view, ids, skips, cleans)
-            if all(type(row) is list and (not row or type(row[0]) is int) for row in ids):
-                return [_text(tok, view, row, skips, cleans) for row in ids]
-        except DECLINED:
-            pass
-    return None
+def _adopting_trained(theirs: Method) -> Method:
+    def train_new_from_iterator(self: Any, /, *arguments: Any, **options: Any) -> Any:
+        if adoption := vars(self).get(KEY):
+            with _following_backends():
+                return adopt(theirs(self, *arguments, **options), adoption.eager)
+        return theirs(self, *arguments, **options)
+
+    return train_new_from_iterator
 
 
-def _text(tok: Any, view: View, ids: list[Any], skips: Any, cleans: Any) -> Any:
-    if type(skips) is not bool:
-        raise TypeError("the backend takes no other type for a bool")
-    if "decode" in tok._tokenizer.__dict__:
-        raise TypeError("the backend has been given a method of its own, as by CLIP's class")
-    text = view.engine.decode(ids, SKIP_SPECIAL if skips else 0)
-    if not (tok.clean_up_tokenization_spaces if cleans is None else cleans):
-        return text
-    if (
-        not view.is_bpe
-        or tok.clean_up_tokenization_spaces_for_bpe_even_though_it_will_corrupt_output
-    ):
-        return tok.clean_up_tokenization(text)
-    if not view.has_ignored_clean_up:
-        view.has_ignored_clean_up = True
-        _theirs["_decode"](tok, [], skips, True)  # for its warning
-    return text
+def _hook(shortcut: Method | None, theirs: Method) -> Method:
+    def method(self: Any, /, *arguments: Any, **options: Any) -> Any:
+        if shortcut and self.__dict__.get(KEY):
+            try:
+                return shortcut(self, options, *arguments)
+            except _PASSED_ON:
+                pass
+        return _the_long_way(theirs, self, arguments, options)
+
+    method.shortcut = shortcut  # type: ignore[attr-defined]
+    return method
 
 
-def _convert_tokens_to_string(self: Any, tokens: Any) -> Any:
-    if self._isotok is not None and type(tokens) is list and (view := view_of(self)):
-        try:
-            return view.engine.join(tokens)
-        except DECLINED:
-            pass
-    return _theirs["convert_tokens_to_string"](self, tokens)
+def _the_long_way(theirs: Method, tok: Any, arguments: Sequence[Any], options: Any) -> Any:
+    own = tok.__dict__
+    if KEY not in own and own.get("engine") != "transformers":
+        return theirs(tok, *arguments, **options)
+    mirror = _adopt_backend(tok) if own.get(KEY) else None
+    if ("literal" in options or "tokenizer_kwargs" in options) and _takes_literal(options):
+        with literally(_literal_call(theirs, tok, arguments, options)):
+            return _the_long_way(theirs, tok, arguments, options)
+    if mirror is None or theirs.__name__ in _NOT_ENCODING:
+        return theirs(tok, *arguments, **options)
+    with mirror.settings_lock:  # or a thread could encode with the lengths of another
+        return theirs(tok, *arguments, **options)
 
 
-def _train_new_from_iterator(self: Any, *arguments: Any, **options: Any) -> Any:
-    trained = _theirs["train_new_from_iterator"](self, *arguments, **options)
-    if self._isotok is not None:
-        trained._isotok = self._isotok.for_another()
-    return trained
+def _takes_literal(options: dict[str, Any]) -> bool:
+    """Take it out of the options, and say whether it was asked for."""
+    is_literal = options.pop("literal", False)
+    if (inner := options.get("tokenizer_kwargs")) and "literal" in inner:
+        options["tokenizer_kwargs"] = inner = dict(inner)
+        is_literal = inner.pop("literal") or is_literal
+    return bool(is_literal)
+
+
+def _literal_call(theirs: Method, tok: Any, arguments: Sequence[Any], options: Any) -> LiteralCall:
+    if theirs.__name__ != "apply_chat_template":
+        return LiteralCall()
+    with import_lock:
+        from isotok.transformers.chats import literal_chat
+
+    return literal_chat(tok, arguments, options)
 
 
 class _EngineName:
     """`tok.engine`. Unlike a property, it gives way to an attribute that a program sets."""
 
     def __get__(self, tok: Any, kind: type | None = None) -> str:
-        is_ours = tok is not None and tok._isotok is not None and view_of(tok)
-        return "native" if is_ours else "transformers"
+        return "transformers" if tok is None else engine_of(tok)
 
 
-_OURS: dict[str, Any] = {
-    "__call__": _call,
-    "encode": _encode,
-    "tokenize": _tokenize,
-    "_encode_plus": _encode_plus,
-    "decode": _decode,
-    "batch_decode": _batch_decode,
-    "_decode": _decode_one,
-    "convert_tokens_to_string": _convert_tokens_to_string,
-    "train_new_from_iterator": _train_new_from_iterator,
-}
+def _cover(kind: type) -> None:
+    """Wrap each method in the class that defines it, so that overriding works as it did."""
+    with import_lock:
+        for owner in kind.__mro__:
+            for name in (*_TAKING_LITERAL, *_DECODING):
+                if callable(theirs := vars(owner).get(name)) and not HOOKS.is_ours(theirs):
+                    shortcut = _shortcut_for(f"{owner.__name__}.{name}", theirs)
+                    if shortcut or name in _TAKING_LITERAL:
+                        HOOKS.wrap(owner, name, partial(_hook, shortcut))
+            if "train_new_from_iterator" in vars(owner):
+                HOOKS.wrap(owner, "train_new_from_iterator", _adopting_trained)
 
 
-@cache
-def install() -> None:
-    changes.watch()
-    rows.admit_rows()
-    _Backend._isotok, _Backend.engine = None, _EngineName()
-    for name, method in _OURS.items():
-        # Should two threads get here at once, the second must not take ours for theirs.
-        original = _theirs.setdefault(name, methods.present(_Backend, name))
-        setattr(_Backend, name, wraps(original)(method))
+def _shortcut_for(method: str, theirs: object) -> Method | None:
+    if releases.obstacle():
+        return None
+    with import_lock:
+        from isotok.transformers.shortcuts import SHORTCUTS
+
+    return SHORTCUTS[method] if method in SHORTCUTS and is_known(theirs, method) else None
+
+
+def _put_in(hooks: Hooks) -> None:
+    hooks.put(PreTrainedTokenizerBase, "engine", _EngineName())
+    if not hasattr(PreTrainedTokenizerBase, "__setstate__"):
+        hooks.put(PreTrainedTokenizerBase, "__setstate__", _set_state)
+    for tok in hooks.adopted():
+        _cover(type(tok))
+        if vars(tok).get(KEY) and vars(tok).get("engine") in ("native", "transformers"):
+            del vars(tok)["engine"]
+
+
+def _keep_engine_names() -> None:
+    """Until its next use installs the hooks again, a tokenizer holds the name itself."""
+    for tok in HOOKS.adopted():
+        if vars(tok).get(KEY):
+            mirror = mirror_of(tok.backend_tokenizer)
+            vars(tok).setdefault(
+                "engine", "native" if mirror and not mirror.refusal else "transformers"
+            )
+
+
+HOOKS = Hooks(_put_in, [*_TAKING_LITERAL, *_DECODING, "add_tokens"], _keep_engine_names)

@@ -1,13 +1,12 @@
 """The ways in: `AutoTokenizer`, and the patch for tokenizers that other libraries load."""
 
 import os
-from functools import cache, wraps
+from importlib import import_module
 from typing import Any
 
-from isotok.errors import warn
-from isotok.transformers import marks, releases
-
-_is_patched = False
+from isotok.importing import import_lock
+from isotok.standin.patch import Patch, Undo
+from isotok.tokenizers.releases import is_obstructed
 
 
 class AutoTokenizer:
@@ -24,9 +23,13 @@ class AutoTokenizer:
 
         Its attribute `engine` is "native", or after a warning that says why, "transformers".
         """
-        marks.prepare()
-        tok = _original().from_pretrained(pretrained_model_name_or_path, *inputs, **options)
-        return marks.take_over(tok)
+        load = _original().from_pretrained
+        with import_lock:
+            from isotok.transformers import hooks
+
+        tok = hooks.loaded(load, pretrained_model_name_or_path, *inputs, **options)
+        hooks.engine_of(tok)
+        return tok
 
     @staticmethod
     def register(*arguments: Any, **options: Any) -> None:
@@ -36,18 +39,12 @@ class AutoTokenizer:
 
 def patch() -> None:
     """From now on, isotok runs the tokenizers that `transformers` loads in this process."""
-    global _is_patched
-    if reason := marks.prepare():
-        warn(f"transformers is not patched: {reason}")
-        return
-    _wrap_loaders()
-    _is_patched = True
+    _PATCH.on()
 
 
 def unpatch() -> None:
-    """Tokenizers that are loaded from now on are left alone. Earlier ones stay as they are."""
-    global _is_patched
-    _is_patched = False
+    """Tokenizers that are loaded from now on are left alone. Earlier ones stay on isotok."""
+    _PATCH.off()
 
 
 def patch_if_asked() -> None:
@@ -56,26 +53,26 @@ def patch_if_asked() -> None:
         patch()
 
 
+def library() -> Any:
+    try:
+        return import_module("transformers")
+    except ModuleNotFoundError as error:
+        raise ImportError("isotok.transformers needs: pip install transformers") from error
+
+
 def _original() -> Any:
     """From its own module, since a program may put ours in the place of the exported one."""
-    return releases.library().models.auto.tokenization_auto.AutoTokenizer
+    return library().models.auto.tokenization_auto.AutoTokenizer
 
 
-@cache
-def _wrap_loaders() -> None:
-    """For good: to take a wrapper off again would also drop those that others have put over it."""
-    base, backed = releases.library().PreTrainedTokenizerBase, releases.library().TokenizersBackend
-    load, construct = base.from_pretrained.__func__, backed.__init__
+def _apply() -> Undo:
+    if is_obstructed():
+        return lambda: None
+    with import_lock:
+        from isotok.transformers import hooks
 
-    @wraps(load)
-    def from_pretrained(cls: type, /, *arguments: Any, **options: Any) -> Any:
-        tok = load(cls, *arguments, **options)
-        return marks.take_over(tok) if _is_patched else tok
+    return hooks.adopt_new_tokenizers()
 
-    @wraps(construct)
-    def __init__(self: Any, /, *arguments: Any, **options: Any) -> None:
-        construct(self, *arguments, **options)
-        if _is_patched:
-            marks.mark(self)  # a subclass has yet to finish the pipeline, so no engine starts here
 
-    base.from_pretrained, backed.__init__ = classmethod(from_pretrained), __init__
+# The package itself is lazy. Every tokenizer needs this module.
+_PATCH = Patch("transformers.tokenization_utils_base", _apply)

@@ -1,5 +1,6 @@
 """From an `isotok.Tokenizer` to a tokenizer of `transformers`."""
 
+import json
 import warnings
 from functools import cache
 from tempfile import TemporaryDirectory
@@ -7,18 +8,21 @@ from typing import TYPE_CHECKING, Any, Self
 
 from isotok.errors import SpecError
 from isotok.importing import import_lock
+from isotok.loading.classes import GENERIC
+from isotok.loading.options import EXTRAS, OLD_EXTRAS
 from isotok.loading.rules import Loaded, load
 from isotok.loading.save import files_for
 from isotok.saving import write_folder
 from isotok.source import files
 from isotok.tokenizer import Tokenizer, runtime_of
-from isotok.transformers import marks, releases
-from isotok.transformers.original import refusal
+from isotok.tokenizers import parts, releases
+from isotok.tokenizers.original import Original, refusal
+from isotok.transformers.loading import library
 
 if TYPE_CHECKING:
     _Base = Any
 else:
-    _Base = releases.library().PreTrainedTokenizerBase
+    _Base = library().PreTrainedTokenizerBase
 
 
 class TransformersTokenizer(_Base):  # type: ignore[misc]
@@ -33,8 +37,10 @@ class TransformersTokenizer(_Base):  # type: ignore[misc]
             raise TypeError(f"expected an isotok.Tokenizer; found {type(tokenizer).__name__}")
         source = runtime_of(tokenizer).source
         loaded = load(source)
-        obstacle = marks.prepare()
-        theirs = _reloaded(loaded)
+        with import_lock:
+            from isotok.transformers import hooks
+
+        theirs = hooks.loaded(_reloaded, loaded)
         halves: Any = type(self), type(theirs)
         self.__class__ = _joined(*halves)
         self.__dict__.update(vars(theirs), name_or_path=tokenizer.name_or_path)
@@ -43,30 +49,25 @@ class TransformersTokenizer(_Base):  # type: ignore[misc]
         for role, token in tokenizer.special_tokens_map.items():
             if getattr(self, role, None) != token:
                 self._set_model_specific_special_tokens({role: token})
-        if theirs.extra_special_tokens != tokenizer.extra_special_tokens:
-            self.extra_special_tokens = tokenizer.extra_special_tokens
+        extras = EXTRAS if hasattr(library(), GENERIC) else OLD_EXTRAS
+        if getattr(theirs, extras) != tokenizer.extra_special_tokens:
+            setattr(self, extras, tokenizer.extra_special_tokens)
         self._differences = loaded.opened.saved_differences
         original = None
         if self._differences:
-            if obstacle:
+            if obstacle := releases.obstacle():
                 raise refusal(source, obstacle)
             with import_lock:
-                from isotok.transformers.twin import bound
+                from isotok.tokenizers.engines import outline
 
-            original = bound(source, self._tokenizer)
-        marks.take_over(self, original)
+            original = Original(source, outline(parts.read(self.backend_tokenizer)))
+        hooks.engine_of(hooks.adopt(self, eager=True, original=original))
 
     @classmethod
     def from_pretrained(cls, name_or_folder: Any, **options: Any) -> Self:
         """`options` are those of `Tokenizer.from_pretrained`."""
         own = vars(cls).get("_halves", (cls,))[0]
         return own(Tokenizer.from_pretrained(name_or_folder, **options))  # type: ignore[no-any-return]
-
-    def apply_chat_template(self, *arguments: Any, literal: bool = False, **options: Any) -> Any:
-        """As in `transformers`, whose name for `literal` is `sanitize_control_tokens`."""
-        if literal:
-            options["sanitize_control_tokens"] = True
-        return super().apply_chat_template(*arguments, **options)
 
     def save_pretrained(self, *arguments: Any, inexact: bool = False, **options: Any) -> Any:
         """`inexact` also writes a tokenizer whose ids no tokenizer.json can give in every case."""
@@ -81,8 +82,18 @@ class TransformersTokenizer(_Base):  # type: ignore[misc]
 
 def _reloaded(loaded: Loaded) -> Any:
     with TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
-        write_folder(folder, files_for(loaded, folder, inexact=True), main=files.TOKENIZER)
-        return releases.library().AutoTokenizer.from_pretrained(folder)
+        contents = files_for(loaded, folder, inexact=True)
+        if not hasattr(library(), GENERIC):
+            contents[files.CONFIG] = _for_version_4(contents[files.CONFIG])
+        write_folder(folder, contents, main=files.TOKENIZER)
+        return library().AutoTokenizer.from_pretrained(folder)
+
+
+def _for_version_4(data: bytes) -> bytes:
+    """Its classes rebuild a pipeline by other rules, so it gets the one that runs the file."""
+    config = json.loads(data) | {"tokenizer_class": "PreTrainedTokenizerFast"}
+    config[OLD_EXTRAS] = config.pop(EXTRAS, [])
+    return json.dumps(config).encode()
 
 
 @cache

@@ -90,6 +90,7 @@ class Columns {
   int64_t of_padding(Column column, const Row& row) const {
     switch (column) {
       case Column::kIds: return request_.pad_id;
+      case Column::kTypeIds: return request_.pad_type_id;
       case Column::kSpecialMask: return 1;
       case Column::kWordIds: return -1;
       case Column::kSequenceIds: return row.layout->pad_sequence_id;

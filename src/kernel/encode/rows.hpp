@@ -46,6 +46,7 @@ struct Request {
   std::optional<size_t> pad_length = {};
   size_t pad_multiple = 1;
   Id pad_id = 0;
+  uint32_t pad_type_id = 0;
   std::string pad_token = {};
 };
 

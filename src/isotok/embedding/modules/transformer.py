@@ -73,9 +73,9 @@ class Transformer(Padded):
 
     def arrays(self, samples: Samples) -> Batch:
         request = self.request(samples)
-        answer = self._encode(samples, request)
-        batch = Batch({name: answer[name] for name in request.columns})
-        batch.truncated = len(answer["truncated"])
+        encoded = self._encode(samples, request)
+        batch = Batch({name: encoded[name] for name in request.columns})
+        batch.truncated = len(encoded["truncated"])
         if samples.prompt:
             batch.prompt_length = (self.without_task or self).prompt_length(samples)
         if self.expansion and "attention_mask" in batch:

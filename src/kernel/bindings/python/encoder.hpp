@@ -149,6 +149,7 @@ class PyEncoder {
             .pad_length = field<std::optional<uint32_t>>(asked, "pad_length"),
             .pad_multiple = std::max(field<uint32_t>(asked, "pad_multiple"), 1u),
             .pad_id = field<uint32_t>(asked, "pad_id"),
+            .pad_type_id = field<uint32_t>(asked, "pad_type_id"),
             .pad_token = field<std::string>(asked, "pad_token")};
   }
 

@@ -2,6 +2,7 @@
 #include <Python.h>  // before any header of the system
 
 #include "api/mapped_file.hpp"
+#include "bindings/python/characters.hpp"
 #include "bindings/python/encoder.hpp"
 #include "bindings/python/routes.hpp"
 #include "bindings/python/stream.hpp"
@@ -111,5 +112,6 @@ NB_MODULE(_kernel, module) {
   bind_training(module);
 
   module.attr("BUILD") = ISOTOK_BUILD;
+  module.def("holds_any", holds_any);
   module.def("vector_code", [] { return vector::chosen().name; });
 }

@@ -18,7 +18,7 @@ from isotok.spec import Spec
 from isotok.spec.added_tokens import AddedToken
 from isotok.spec.models import Unigram
 from isotok.spec.read import read_tokenizer
-from isotok.transformers.parts import Parts, Refusal, document
+from isotok.tokenizers.parts import Parts, Refusal, document
 
 
 def spec_of(origin: Parts | Source) -> Spec:

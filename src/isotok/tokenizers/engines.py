@@ -17,8 +17,8 @@ from isotok.importing import import_lock
 from isotok.native import NativeEngine, bases, disk_cache
 from isotok.runtime.engines import usable_cores
 from isotok.source import Source
-from isotok.transformers.original import Original
-from isotok.transformers.parts import Parts, Refusal
+from isotok.tokenizers.original import Original
+from isotok.tokenizers.parts import Parts, Refusal
 
 if TYPE_CHECKING:
     from isotok.engine import Engine
@@ -33,10 +33,10 @@ class Pipeline:
     """
 
     def __init__(self, source: Source | None, base: Base | None) -> None:
-        self._source, self._base = source, base
+        self.source, self._base = source, base
 
     def engine(self, parts: Parts, post_processor: bytes) -> Engine:
-        origin, tokens, base = self._source or parts, parts.added, self._base
+        origin, tokens, base = self.source or parts, parts.added, self._base
         if base is None:
             return _compiler().python_engine(origin, tokens, post_processor)  # type: ignore[no-any-return]
 
@@ -53,13 +53,19 @@ class Pipeline:
 _in_use: WeakValueDictionary[str, Pipeline] = WeakValueDictionary()
 
 
-def pipeline_of(parts: Parts, original: Original | None) -> Pipeline:
+def pipeline_of(parts: Parts, original: Original | None, may_compile: bool) -> Pipeline | None:
+    """None if it has no tables yet, and they may not be compiled."""
     source = original.source if original and original.outline == outline(parts) else None
     model = parts.model
     key = source.cache_key() if source else _key(model.digest, b"%d" % model.size, *_steps(parts))
     if pipeline := _in_use.get(key):
         return pipeline
-    base = _compiler().base_of_original(source) if source else _base(parts, key)
+    if source:
+        base = _compiler().base_of_original(source)
+    elif (base := _stored_base(key)) is None:
+        if not may_compile:
+            return None
+        base = _compiled_base(parts, key)
     return _in_use.setdefault(key, Pipeline(source, base))
 
 
@@ -77,12 +83,15 @@ def _key(*contents: bytes) -> str:
     return sha256(b"\0".join(contents)).hexdigest()
 
 
-def _base(parts: Parts, key: str) -> Base:
-    if note := disk_cache.read(key):
-        if refusal := note.field("refusal"):
-            raise Refusal(refusal.decode())
-        if stored := bases.stored(note.field("base_key").decode()):
-            return stored
+def _stored_base(key: str) -> Base | None:
+    if not (note := disk_cache.read(key)):
+        return None
+    if refusal := note.field("refusal"):
+        raise Refusal(refusal.decode())
+    return bases.stored(note.field("base_key").decode())
+
+
+def _compiled_base(parts: Parts, key: str) -> Base:
     try:
         base, base_key = _compiler().base_of(parts)
     except Refusal as reason:
@@ -100,7 +109,7 @@ def _layer(post_processor: bytes) -> Tables:
 
 def _compiler() -> Any:
     with import_lock:
-        from isotok.transformers import compiling
+        from isotok.tokenizers import compiling
 
     return compiling
 

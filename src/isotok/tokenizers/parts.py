@@ -1,12 +1,15 @@
 """What a backend is made of at one moment, as plain values."""
 
-from collections.abc import Container
+from collections.abc import Callable, Container
 from dataclasses import dataclass
 from hashlib import sha256
+from importlib import import_module
 from typing import Any
 
 from isotok import limits
-from isotok.transformers.changes import STAGES
+
+STAGES = ("normalizer", "pre_tokenizer", "decoder", "post_processor")
+PARTS = (*STAGES, "model", "model_options", "added")
 
 _MODEL_OPTIONS = (
     *("unk_token", "continuing_subword_prefix", "end_of_word_suffix", "max_input_chars_per_word"),
@@ -53,23 +56,35 @@ def document(model: bytes = _NO_MODEL, **stages: bytes) -> bytes:
     return b'{%s,"model":%s}' % (b",".join(members), model)
 
 
+def with_stages(**stages: bytes) -> Any:
+    """A backend that has no use but to run these. No patch adopts it."""
+    backend = import_module("tokenizers").Tokenizer.from_buffer(document(**stages))
+    vars(backend).clear()
+    return backend
+
+
 def read(
-    backend: Any, once_special: Container[str], earlier: Parts | None, touched: Container[str]
+    backend: Any,
+    amend: Callable[[list[dict[str, Any]]], None] | None = None,
+    earlier: Parts | None = None,
+    touched: Container[str] = PARTS,
 ) -> Parts:
-    """What has not been `touched` is taken over from `earlier`."""
+    """What has not been `touched` is taken over from `earlier`. `amend` gets the added tokens."""
     stages = {
-        name: getattr(earlier, name) if earlier and name not in touched else _json(backend, name)
+        name: stage_json(backend, name)
+        if not earlier or name in touched
+        else getattr(earlier, name)
         for name in STAGES
     }
     model = earlier.model if earlier and "model" not in touched else None
     if model and "model_options" in touched and model.options != _options(model.source):
         model = None
-    added = earlier.added if earlier and "added" not in touched else _added(backend, once_special)
+    added = earlier.added if earlier and "added" not in touched else _added(backend, amend)
     room = backend.num_special_tokens_to_add(False)
     return Parts(model or _model(backend), added, room, **stages)
 
 
-def _json(backend: Any, name: str) -> bytes:
+def stage_json(backend: Any, name: str) -> bytes:
     part = getattr(backend, name)
     try:
         return b"null" if part is None else bytes(part.__getstate__())
@@ -90,12 +105,15 @@ def _model(backend: Any) -> Model:
     return Model(model, sha256(model.__getstate__()).digest(), size, options)
 
 
-def _added(backend: Any, once_special: Container[str]) -> list[dict[str, Any]]:
+def _added(
+    backend: Any, amend: Callable[[list[dict[str, Any]]], None] | None
+) -> list[dict[str, Any]]:
     tokens = []
     for token_id, token in sorted(backend.get_added_tokens_decoder().items()):
         fields = token.__getstate__()
         if token_id > limits.LARGEST_ID or len(fields["content"]) > limits.TOKEN_CHARACTERS:
             raise Refusal(f"the added token {token_id} is past the limits of ids or of length")
-        fields["special"] |= fields["content"] in once_special
         tokens.append({"id": token_id, **fields})
+    if amend:
+        amend(tokens)
     return tokens
