@@ -394,8 +394,8 @@ import inspect, warnings, tiktoken, isotok.tiktoken
 exec(inspect.getsource(tiktoken.core).replace({old!r}, {new!r}), vars(tiktoken.core))
 tiktoken.Encoding = tiktoken.core.Encoding
 theirs = tiktoken.Encoding("test", **{small()})
-isotok.tiktoken.patch()
 with warnings.catch_warnings(record=True, action="always") as caught:
+    isotok.tiktoken.patch()
     ours = tiktoken.Encoding("test", **{small()})
     print(isotok.tiktoken.engine_of(ours), len(caught), ours.encode("THE") == theirs.encode("THE"))
 """

@@ -36,7 +36,7 @@ def stored_text(table):
 
 
 def test_every_table_has_a_probe_and_names_the_installed_reference():
-    assert {path.stem for path in Path(storage.FOLDER).iterdir()} == set(SCRIPT["PROBES"])
+    assert {path.stem for path in Path(storage.FOLDER).iterdir()} == {*SCRIPT["PROBES"], "releases"}
     for table in SCRIPT["PROBES"]:
         assert stored_text(table).splitlines()[0].endswith(f"tokenizers {tokenizers.__version__}")
 
