@@ -51,12 +51,11 @@ find_package(nanobind CONFIG REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS src/kernel/vector/*.cpp src/kernel/bindings/python/*.cpp)
 nanobind_add_module(_kernel NOMINSIZE FREE_THREADED ${sources})
 target_include_directories(_kernel PRIVATE src/kernel)
-if(ISOTOK_ZIG AND APPLE)
-  # Zig cannot read nanobind's list of the symbols that Python will supply.
-  set_property(TARGET _kernel PROPERTY LINK_OPTIONS -Wl,-undefined,dynamic_lookup -Wl,-dead_strip)
-elseif(MINGW AND NOT ISOTOK_ZIG)
+if(ISOTOK_ZIG)
+  include(building/zig_linking.cmake)
+elseif(MINGW)
   target_link_options(_kernel PRIVATE -static)  # Python does not look for libraries on PATH
-elseif(NOT ISOTOK_ZIG AND NOT APPLE)
+elseif(NOT APPLE)
   target_link_options(_kernel PRIVATE -pthread)
 endif()
 

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import threading
+from importlib import import_module
 
 import pytest
 from support.data import FIXTURES
@@ -36,6 +37,15 @@ def is_right(tok):
 def python(code):
     start = f"import isotok\ntok = isotok.Tokenizer.from_pretrained({str(MODEL)!r}, threads=2)\n"
     return subprocess.run([sys.executable, "-c", start + code], capture_output=True, timeout=120)
+
+
+@pytest.mark.skipif("ISOTOK_VECTOR" in os.environ, reason="the choice is forced")
+def test_the_vector_code_is_the_best_that_the_processor_has():
+    has = import_module("numpy._core._multiarray_umath").__cpu_features__
+    best = {"avx512": "AVX512VBMI2", "avx2": "AVX2", "neon": "ASIMD"}
+    expected = next((name for name, feature in best.items() if has.get(feature)), "scalar")
+    hides_avx512 = sys.platform == "darwin" and expected == "avx512"  # until a thread has used it
+    assert _kernel.vector_code() in ({"avx2", "avx512"} if hides_avx512 else {expected})
 
 
 def test_paths_outside_ascii(tables, tmp_path, monkeypatch):

@@ -1,4 +1,10 @@
 // The scalar twins, and the one place that chooses between them and vector code.
+#ifdef __x86_64__
+#include <cpuid.h>
+
+#include <atomic>
+#endif
+
 #include "base/utf8.hpp"
 #include "vector/routines.hpp"
 
@@ -81,12 +87,29 @@ const Answer* scalar::write_ids(const Answer* at, const Answer* end, Id*& out) {
 const Routines kScalar = {"scalar",           find,          classify,         list_cuts, to_utf8,
                           scalar::short_keys, scalar::probe, scalar::write_ids};
 
+#ifdef __x86_64__
+// Not with __builtin_cpu_supports, which always says no in a build by zig.
+static const Routines& ask_processor() {
+  auto has = [](unsigned bits, unsigned wanted) { return (bits & wanted) == wanted; };
+  unsigned a, b, c, d, saved;
+  if (!__get_cpuid(1, &a, &b, &c, &d) || !has(c, bit_OSXSAVE | bit_AVX | bit_POPCNT))
+    return kScalar;
+  asm volatile("xgetbv" : "=a"(saved), "=d"(d) : "c"(0));  // the registers that the system saves
+  constexpr unsigned kAvxRegisters = 0x06, kAvx512Registers = 0xE0;
+  if (!has(saved, kAvxRegisters) || !__get_cpuid_count(7, 0, &a, &b, &c, &d) ||
+      !has(b, bit_AVX2 | bit_BMI))
+    return kScalar;
+  bool has_avx512 = has(saved, kAvx512Registers) && has(b, bit_AVX512F | bit_AVX512BW | bit_BMI2) &&
+                    has(c, bit_AVX512VBMI | bit_AVX512VBMI2);
+  return has_avx512 ? avx512::kRoutines : avx2::kRoutines;
+}
+#endif
+
 const Routines& best() {
 #if defined(__x86_64__)
-  bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi");
-  bool has_avx512 = __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vbmi") &&
-                    __builtin_cpu_supports("avx512vbmi2") && __builtin_cpu_supports("bmi2");
-  return !has_avx2 ? kScalar : has_avx512 ? avx512::kRoutines : avx2::kRoutines;
+  static std::atomic<const Routines*> found;  // asking is slow in a virtual machine
+  if (!found) found = &ask_processor();
+  return *found;
 #elif defined(__aarch64__)
   return neon::kRoutines;
 #elif defined(__wasm_simd128__)
