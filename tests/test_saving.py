@@ -2,7 +2,6 @@
 
 import errno
 import os
-import resource
 import stat
 from itertools import count
 from pathlib import Path
@@ -10,6 +9,7 @@ from pathlib import Path
 import pytest
 from support.data import FIXTURES
 from support.folders import snapshot
+from support.systems import needs_posix
 
 from isotok import Tokenizer
 
@@ -21,6 +21,8 @@ NEW = Tokenizer.from_pretrained(
 
 @pytest.mark.parametrize("out", ["old", "new/inner"])
 def test_a_file_too_large_leaves_all_as_it_was(tmp_path, out):
+    resource = pytest.importorskip("resource")
+
     OLD.save_pretrained(tmp_path / "old")
     NEW.save_pretrained(tmp_path / "whole")
     before = snapshot(tmp_path)
@@ -67,6 +69,7 @@ def test_a_folder_in_a_files_place_is_kept(tmp_path):
     assert snapshot(tmp_path) == before
 
 
+@needs_posix
 @pytest.mark.parametrize("umask", [0o022, 0o077])
 def test_a_file_keeps_its_mode_and_a_new_one_follows_the_umask(tmp_path, umask):
     OLD.save_pretrained(tmp_path)

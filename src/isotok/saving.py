@@ -4,11 +4,12 @@ import errno
 import os
 import shutil
 import stat
+import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import TypeAlias
+from typing import BinaryIO, TypeAlias
 
 Folder: TypeAlias = str | os.PathLike[str]
 Contents: TypeAlias = Mapping[str, bytes]  # by path within the folder
@@ -57,6 +58,16 @@ def write_folder(
     return [str(root / name) for name in contents]
 
 
+def sync(file: BinaryIO) -> None:
+    """What was written reaches the disk before whatever is written next."""
+    file.flush()
+    os.fsync(file.fileno())
+    if sys.platform == "darwin":  # its fsync leaves the drive free to reorder
+        import fcntl
+
+        _if_possible(fcntl.fcntl, file, fcntl.F_FULLFSYNC)  # not every file system has it
+
+
 def _swap(
     root: Path, stage: Path, contents: Contents, remove: Sequence[str], undo: ExitStack
 ) -> None:
@@ -94,8 +105,7 @@ def _write_draft(draft: Path, data: bytes, target: Path) -> None:
     """A new file gets its mode from the umask, and one that replaces another from that one."""
     with open(draft, "xb") as file:
         file.write(data)
-        file.flush()
-        os.fsync(file.fileno())  # a full disk may show no sooner
+        sync(file)  # a full disk may show no sooner
     with suppress(FileNotFoundError):
         old = target.stat()
         if hasattr(os, "chown"):

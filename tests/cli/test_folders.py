@@ -7,6 +7,7 @@ import sys
 
 import pytest
 from support.corpus import FLAGS, MODEL, json_lines, save
+from support.systems import symlink
 
 pytestmark = pytest.mark.usefixtures("in_scratch")
 POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:%b\nsize 9\n" % (b"0" * 64)
@@ -18,7 +19,7 @@ def pem(label):
 
 def link(path, target):
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.symlink_to(target)
+    symlink(path, target)
 
 
 @pytest.fixture

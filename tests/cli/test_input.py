@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from support.corpus import FLAGS, MODEL, json_lines, save
+from support.systems import needs_posix, symlink
 
 TEXTS = ["Größe, so; it\tis", 'the "lamp"']
 ROWS = [{"id": number, "text": text} for number, text in enumerate(TEXTS)]
@@ -60,7 +61,10 @@ def test_a_folder(assert_reads, tmp_path, argument):
     for name, data in files.items():
         save(tmp_path / "set[1]" / name, data)
     save(tmp_path / "set1/other.md", b"what the name would match as a pattern")
-    os.mkfifo(tmp_path / "set[1]/src/z")
+    if hasattr(os, "mkfifo"):
+        os.mkfifo(tmp_path / "set[1]/src/z")
+    else:
+        save(tmp_path / "set[1]/src/z", b"\0")
     errors = assert_reads(["# One\n\ntwo", *TEXTS, "all: x"], argument)
     assert "left out 4 files (no UTF-8 text, or JSON without the field 'text'): " in errors
     assert "set[1]/package.json, " in errors
@@ -90,6 +94,7 @@ class TestPipes:
     def test_or_rows_with_a_field(self, assert_reads, data):
         assert_reads(TEXTS, "-", "-", "--field", "text", stdin=data)
 
+    @needs_posix
     def test_a_named_pipe_is_read_once(self, assert_reads, tmp_path):
         os.mkfifo(pipe := tmp_path / "a.csv.gz")
         Thread(target=pipe.write_bytes, args=[gzip.compress(CSV.encode())], daemon=True).start()
@@ -121,15 +126,16 @@ def test_bad_input_is_named(isotok, command, tmp_path, name, data, cause):
 
 def test_a_dangling_link(isotok, command, tmp_path):
     save(tmp_path / "in/a.md", b"a")
-    (tmp_path / "in/b.md").symlink_to("gone")
+    symlink(tmp_path / "in/b.md", "gone")
     status, output, errors = isotok(command, *FLAGS[command], "in")
     assert (status, output) == (2, "")
     assert "in/b.md: a link to gone, which does not exist" in errors
 
 
 def test_count_names_each_file_of_a_folder_and_limits_each(isotok, tmp_path):
-    save(tmp_path / "in/a\nb.jsonl", json_lines(["a", "b", "c"]))
-    assert isotok("count", MODEL, "in")[1] == "3\tin/a\\nb.jsonl\n3\ttotal\n"
+    control, shown = ("\x85", "\\x85") if os.name == "nt" else ("\n", "\\n")
+    save(tmp_path / f"in/a{control}b.jsonl", json_lines(["a", "b", "c"]))
+    assert isotok("count", MODEL, "in")[1] == f"3\tin/a{shown}b.jsonl\n3\ttotal\n"
     assert isotok("count", MODEL, "in", "in", "--limit", 2)[1].endswith("4\ttotal\n")
 
 

@@ -7,11 +7,11 @@ import tracemalloc
 
 import pytest
 from support.corpus import MODEL, ids_of, save, texts
+from support.systems import needs_posix
 
 from isotok.cli import count
 from isotok.reading import whole
 
-needs_shell = pytest.mark.skipif(os.name != "posix", reason="needs a shell's redirections")
 LONG = " ".join(texts(5000)) + " " * 70_000 + "<|end|>" * 300 + "灯台" * 400 + " end"
 
 
@@ -57,7 +57,7 @@ def run(redirection, *arguments):
     return done.returncode, done.stdout, done.stderr
 
 
-@needs_shell
+@needs_posix
 @pytest.mark.parametrize("command", ["count", "encode"])
 @pytest.mark.parametrize(("redirection", "stream"), [("<&-", "input"), (">&-", "output")])
 def test_a_closed_stream(command, redirection, stream):
@@ -65,12 +65,13 @@ def test_a_closed_stream(command, redirection, stream):
     assert run(redirection, command, MODEL) == (2, "", message)
 
 
-@needs_shell
+@needs_posix
 def test_without_standard_error_no_message_lands_among_the_data():
     assert run("2>&-", "count", MODEL, "missing") == (2, "", "")
     assert run("2>&-", "count", MODEL) == (0, "1\n", "")
 
 
+@needs_posix
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
 def test_a_full_disk():
     status, _, errors = run(">/dev/full", "count", MODEL)

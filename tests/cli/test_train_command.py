@@ -1,6 +1,7 @@
 """`isotok train`, and paragraphs on the command line."""
 
 import json
+import os
 import re
 import shutil
 
@@ -41,7 +42,8 @@ def saved():
 def test_flags_mean_what_the_arguments_do(run, monkeypatch, flags, options):
     monkeypatch.setattr(whole, "_PIECE_BYTES", 4)  # blocks end inside characters
     status, out, err = run("a.txt", "-", *flags, stdin=b"\xef\xbb\xbfhouse boat")
-    assert (status, out.split()[:2]) == (0, ["out/tokenizer_config.json", "out/tokenizer.json"])
+    assert status == 0
+    assert out.split()[:2] == [f"out{os.sep}tokenizer_config.json", f"out{os.sep}tokenizer.json"]
     assert "14/14" in err
     assert saved() == train([TEXT, "house boat"], 270, **options).get_vocab()
 
@@ -137,5 +139,6 @@ def test_the_model_given_to_like_is_not_overwritten(run):
 
 def test_convert_writes_the_file_of_dlib(run, isotok, tmp_path):
     run("a.txt", "--preset", "dlib")
-    assert isotok("convert", "./out", "--to", "dlib", "--out", "new") == (0, "new/bpe.dat\n", "")
+    printed = isotok("convert", "./out", "--to", "dlib", "--out", "new")
+    assert printed == (0, f"new{os.sep}bpe.dat\n", "")
     assert (tmp_path / "new/bpe.dat").read_bytes() == (tmp_path / "out/bpe.dat").read_bytes()

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import shlex
 import sys
 
@@ -23,6 +24,7 @@ for line in sys.stdin:
     {}
     print(json.dumps(tok.encode(text).ids), flush=True)
 """
+KILLED = "status 9" if os.name == "nt" else "signal 9"
 
 
 def against(statement="pass"):
@@ -110,7 +112,10 @@ def test_a_command_that_never_flushes_is_still_compared(isotok):
     ("statement", "words"),
     [
         ("if '\\0' in text: sys.exit('no NUL')", ["status 1", "no NUL", '"a\\u0000b"']),
-        ("if '\\0' in text: os.kill(os.getpid(), 9)", ["signal 9", '"a\\u0000b"']),
+        (
+            "if '\\0' in text: os.kill(os.getpid(), 9)",
+            [KILLED, '"a\\u0000b"'],
+        ),
         ("print('\\x1b[2Jloading')", ["after 0 of 8", "\\x1b[2Jloading", "not a JSON array"]),
         ("print('[1.5]')", ["[1.5]"]),
         ("print([1])", ["more lines than"]),

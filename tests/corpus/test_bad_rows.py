@@ -299,7 +299,7 @@ def test_bad_rows_of_files_that_share_a_shard(tmp_path):
     corpus(out, tmp_path / "in", "--skip-bad")
     assert (ids_in(out), len(manifest_in(out)["shards"])) == (ids_of(list("abcde")), 1)
     assert [(row["file"], row["line"], row["problem"][:21]) for row in listed_in(out)] == [
-        (f"{tmp_path}/in/b.csv", 5, "found 1 values, but t"),
-        (f"{tmp_path}/in/c.json", 3, "item 2: invalid UTF-8"),
-        (f"{tmp_path}/in/c.json", 5, "item 3: each item mus"),
+        (str(tmp_path / "in/b.csv"), 5, "found 1 values, but t"),
+        (str(tmp_path / "in/c.json"), 3, "item 2: invalid UTF-8"),
+        (str(tmp_path / "in/c.json"), 5, "item 3: each item mus"),
     ]

@@ -15,6 +15,7 @@ from support.corpus import (
     rows_in,
     save,
 )
+from support.systems import symlink
 
 KEY = b"-----BEGIN PRIVATE KEY-----\nAAAA\n"
 
@@ -87,7 +88,7 @@ class TestLayout2:
         before = identities(out)
         for copy, target in zip(copies, ["a.md", save(tmp_path / "x", b"two")], strict=True):
             copy.unlink()
-            copy.symlink_to(target)
+            symlink(copy, target)
         assert "--follow-links" in corpus(out, data).errors
         assert corpus(out, data, "--follow-links").status == 0
         assert (ids_in(out), identities(out)) == (ids_of(["one", "one", "two"]), before)

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from support.corpus import corpus, ids_in, ids_of, json_lines, manifest_in, rows_in, save, texts
+from support.systems import symlink
 
 LINES = texts(40, breaks=())
 DOCUMENTS = [*texts(40), "", " ", "\ufeffmark", "long " * 300]
@@ -113,9 +114,9 @@ def test_folders_globs_and_uris(tree, arguments, expected):
 def test_what_is_left_out_is_named(tree):
     _, output, errors = corpus(tree / "out", "a.txt", ".")
     assert output.endswith(", 1 file left out\n")
-    assert manifest_in(tree / "out")["left_out"] == [f"{tree}/logo.png"]
-    assert f"left out 1 file (no UTF-8 text): {tree}/logo.png" in errors
-    assert f"read once: {tree}/a.txt" in errors
+    assert manifest_in(tree / "out")["left_out"] == [str(tree / "logo.png")]
+    assert f"left out 1 file (no UTF-8 text): {tree / 'logo.png'}" in errors
+    assert f"read once: {tree / 'a.txt'}" in errors
 
 
 @pytest.mark.parametrize(
@@ -136,7 +137,7 @@ def test_no_input(tree, argument, message):
 
 @pytest.mark.parametrize("argument", [".", "s*", "**/*.txt", "sub/*/a.txt", "sub/gone"])
 def test_a_dangling_link_is_an_error(tree, argument):
-    (tree / "sub/gone").symlink_to("nowhere")
+    symlink(tree / "sub/gone", "nowhere")
     status, _, errors = corpus(tree / "out", argument)
     assert (status, (tree / "out").exists()) == (2, False)
     assert "sub/gone: a link to nowhere, which does not exist" in errors
@@ -144,12 +145,12 @@ def test_a_dangling_link_is_an_error(tree, argument):
 
 def test_other_links_are_followed_on_request_but_not_in_a_circle(tree, tmp_path):
     save(tmp_path / "links/.unused.txt", b"")
-    (tmp_path / "links/.#lock").symlink_to("nowhere")
-    (tmp_path / "links/file.txt").symlink_to(tree / "a.txt")
-    (tmp_path / "links/folder").symlink_to(tree / "sub")
+    symlink(tmp_path / "links/.#lock", "nowhere")
+    symlink(tmp_path / "links/file.txt", tree / "a.txt")
+    symlink(tmp_path / "links/folder", tree / "sub")
     assert corpus(tree / "out", tmp_path / "links", "--follow-links").status == 0
     assert ids_in(tree / "out") == ids_of(["a.txt", "sub/[d].txt", "sub/c.txt"])
-    (tree / "sub/up").symlink_to(tmp_path / "links")
+    symlink(tree / "sub/up", tmp_path / "links")
     errors = corpus(tree / "other", tmp_path / "links", "--follow-links").errors
     assert "links/folder/up: a link to a folder that it is in" in errors
 
@@ -184,9 +185,9 @@ def mixed(tmp_path):
 def test_a_whole_file_has_its_path(mixed, tmp_path):
     assert corpus(tmp_path / "out", mixed, "--keep", "n,text").status == 0
     expected = [
-        ("# One\r\n\r\nTwo words\r\n", None, f"{mixed}/a.md"),
+        ("# One\r\n\r\nTwo words\r\n", None, str(mixed / "a.md")),
         ("row", 1, None),
-        ("x = 1", None, f"{mixed}/c.py.gz"),
+        ("x = 1", None, str(mixed / "c.py.gz")),
     ]
     assert rows_in(tmp_path / "out") == [
         {"input_ids": ids_of(text), "n": n, "text": text, "file": file}
@@ -197,10 +198,10 @@ def test_a_whole_file_has_its_path(mixed, tmp_path):
 def test_so_has_each_of_its_chunks_and_a_row_may_bring_its_own(mixed, tmp_path):
     assert corpus(tmp_path / "out", mixed, "--chunk", 9, "--keep", "file,text").status == 0
     assert [(row["file"], row["document"], row["text"]) for row in rows_in(tmp_path / "out")] == [
-        (f"{mixed}/a.md", 0, "# One"),
-        (f"{mixed}/a.md", 0, "Two words"),
+        (str(mixed / "a.md"), 0, "# One"),
+        (str(mixed / "a.md"), 0, "Two words"),
         ("own", 1, "row"),
-        (f"{mixed}/c.py.gz", 2, "x = 1"),
+        (str(mixed / "c.py.gz"), 2, "x = 1"),
     ]
 
 
@@ -209,7 +210,7 @@ def test_a_folder_of_documentation_becomes_rows_to_index(tmp_path):
     save(tmp_path / "in/b.py", b"# Two\nlight = 1\n")
     assert corpus(tmp_path / "out", tmp_path / "in", "--chunk", 99, "--prefix-headings").status == 0
     assert rows_in(tmp_path / "out") == [
-        {"file": f"{tmp_path}/in/{name}", "headings": headings, "lines": lines, "text": text}
+        {"file": str(tmp_path / "in" / name), "headings": headings, "lines": lines, "text": text}
         | {"prefix": prefix, "input_ids": ids_of(prefix + text)}
         | {"document": document, "start": 0, "end": len(text)}
         for document, name, headings, lines, prefix, text in [
@@ -255,7 +256,11 @@ def test_small_files_share_shards(tmp_path, format):
     assert corpus(out, tmp_path / "in", *options).status == 0
     shards = manifest_in(out)["shards"]
     assert [shard["documents"] for shard in shards] == [10, 10, 5, 34, 6, 10, 5]
-    assert shards[2]["sources"][1] == {"path": f"{tmp_path}/in/21.md", "first_line": 1, "lines": 1}
+    assert shards[2]["sources"][1] == {
+        "path": str(tmp_path / "in/21.md"),
+        "first_line": 1,
+        "lines": 1,
+    }
     if format == "parquet":
         assert ids_in(out) == ids_of([*documents[:25], *["large"] * 40, *documents[25:]])
         assert pq.ParquetFile(out / "000000-000000.parquet").num_row_groups == 1

@@ -2,7 +2,6 @@
 
 import json
 import os
-import signal
 import subprocess
 
 import pytest
@@ -20,6 +19,7 @@ from support.corpus import (
     texts,
 )
 from support.data import FIXTURES
+from support.systems import needs_posix
 
 DOCUMENTS = texts(120)
 SMALL = "--shard-size", "1K"
@@ -31,9 +31,12 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 renames = itertools.count(1)
 def hook(event, arguments):
     if event == "os.rename" and str(arguments[0]).endswith(".draft") and next(renames) == {nth}:
-        os.kill(os.getpid(), {signal})
+        {action}
 sys.addaudithook(hook)
 """
+KILL = "os.kill(os.getpid(), 9)"  # on Windows, 9 is then the status
+PAUSE = "print(flush=True), sys.stdin.read()"
+PIPES = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
 
 
 @pytest.fixture
@@ -64,22 +67,22 @@ def assert_recovers(out, *arguments):
 
 @pytest.mark.parametrize("nth", [1, 2, 3, 4, 9, 14, 17])
 def test_sigkill(data, out, nth):
-    prelude = AT_RENAME.format(nth=nth, signal=signal.SIGKILL)
+    prelude = AT_RENAME.format(nth=nth, action=KILL)
     killed = subprocess.run(command(out, data, *SMALL, "--threads", 3, prelude=prelude))
-    assert killed.returncode == -signal.SIGKILL
+    assert killed.returncode in (-9, 9)
     assert_recovers(out, data, *SMALL)
     assert ids_in(out) == ids_of(DOCUMENTS)
 
 
 def test_sigkill_between_bin_and_idx(data, out):
     arguments = data, *SMALL, "--format", "megatron", "--threads", 1
-    subprocess.run(command(out, *arguments, prelude=AT_RENAME.format(nth=3, signal=signal.SIGKILL)))
+    subprocess.run(command(out, *arguments, prelude=AT_RENAME.format(nth=3, action=KILL)))
     assert list(identities(out)) == ["000000-000000.bin"]
     assert_recovers(out, *arguments)
 
 
 def test_ctrl_c(data, out):
-    prelude = AT_RENAME.format(nth=5, signal=signal.SIGINT)
+    prelude = AT_RENAME.format(nth=5, action="signal.raise_signal(signal.SIGINT)")
     stopped = subprocess.run(command(out, data, *SMALL, prelude=prelude), capture_output=True)
     assert stopped.returncode == 130
     assert b"Traceback" not in stopped.stderr
@@ -87,6 +90,7 @@ def test_ctrl_c(data, out):
     assert_recovers(out, data, *SMALL)
 
 
+@needs_posix
 @pytest.mark.parametrize("format", ["parquet", "megatron"])
 def test_a_write_that_fails(tmp_path, out, format):
     """A limit on the size of files stands in for a full disk."""
@@ -100,13 +104,11 @@ def test_a_write_that_fails(tmp_path, out, format):
 
 
 def test_a_second_run_at_the_same_time(data, out):
-    prelude = AT_RENAME.format(nth=5, signal=signal.SIGSTOP)
-    with subprocess.Popen(command(out, data, *SMALL, prelude=prelude)) as first:
-        os.waitpid(first.pid, os.WUNTRACED)
-        try:
-            status, _, errors = corpus(out, data, *SMALL)
-        finally:
-            first.send_signal(signal.SIGCONT)
+    prelude = AT_RENAME.format(nth=5, action=PAUSE)
+    with subprocess.Popen(command(out, data, *SMALL, prelude=prelude), **PIPES) as first:
+        first.stdout.readline()
+        status, _, errors = corpus(out, data, *SMALL)
+        first.communicate()
     assert status == 2
     assert "another run is writing here" in errors
     assert (first.returncode, ids_in(out)) == (0, ids_of(DOCUMENTS))
@@ -181,11 +183,10 @@ def test_a_run_that_wrote_nothing_can_be_corrected(data, out):
 @pytest.mark.parametrize(("change", "status"), [(alter, 2), (os.utime, 0)])
 def test_an_input_that_changes_during_the_run(data, out, change, status):
     """Nothing that was read from the other content is used once the file is restored."""
-    prelude, original = AT_RENAME.format(nth=1, signal=signal.SIGSTOP), files_in(data)["a.jsonl"]
-    with subprocess.Popen(command(out, data, prelude=prelude), stderr=subprocess.PIPE) as run:
-        os.waitpid(run.pid, os.WUNTRACED)
+    prelude, original = AT_RENAME.format(nth=1, action=PAUSE), files_in(data)["a.jsonl"]
+    with subprocess.Popen(command(out, data, prelude=prelude), **PIPES) as run:
+        run.stdout.readline()
         change(data / "a.jsonl")
-        run.send_signal(signal.SIGCONT)
         assert (b"a.jsonl changed during the run" in run.communicate()[1]) == bool(status)
     assert (run.returncode, manifest_in(out)["complete"]) == (status, not status)
     save(data / "a.jsonl", original)

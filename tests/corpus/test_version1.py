@@ -92,7 +92,7 @@ def test_a_shard_that_no_longer_belongs_is_removed(data, out):
 def test_it_keeps_to_the_files_and_the_shards_that_it_began_with(data, out):
     for _ in range(2):
         errors = corpus(out, data, *OPTIONS).errors
-        assert f"did not read such files: {data}/README.md" in errors
+        assert f"did not read such files: {data / 'README.md'}" in errors
         assert [len(shard["sources"]) for shard in manifest_in(out)["shards"]] == [1] * 7
         assert (manifest_in(out)["version"], manifest_in(out)["layout"]) == (2, 1)
     assert "was begun without --whole" in corpus(out, data, *OPTIONS, "--whole").errors

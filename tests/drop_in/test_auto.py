@@ -19,6 +19,7 @@ import transformers
 from support.data import FIXTURES, model_folder, sample
 from support.drop_in import RELEASE, both, exactly, only_isotok, outcome, whole
 from support.fixtures import NAMES
+from support.systems import needs_fork
 
 import isotok
 from isotok.tokenizers.mirror import mirror_of
@@ -352,6 +353,7 @@ def test_threads_share_a_tokenizer_whatever_their_arguments():
     assert found == [ids(theirs, length) for length in lengths]
 
 
+@needs_fork
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_a_forked_child_goes_on_and_follows_its_own_changes():
     ours, theirs = both("wordpiece")

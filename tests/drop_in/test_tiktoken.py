@@ -32,6 +32,7 @@ from support.encodings import (
     texts_left_to_tiktoken,
 )
 from support.other_formats import TOKENS, texts
+from support.systems import needs_fork
 from tiktoken import Encoding, get_encoding
 
 from isotok import Tokenizer
@@ -336,6 +337,7 @@ def test_tables_are_compiled_on_demand_and_shared(tmp_path, monkeypatch):
     assert million not in left
 
 
+@needs_fork
 def test_threads_and_a_fork_during_the_start(monkeypatch):
     from isotok.tiktoken import starter
 

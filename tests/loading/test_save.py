@@ -7,6 +7,7 @@ from support.folders import (
     small_tokenizer,
     write_folder,
 )
+from support.systems import symlink
 
 from isotok.loading.rules import load
 from isotok.loading.save import save
@@ -71,7 +72,7 @@ def test_a_model_config_that_forces_another_class(tmp_path):
 def test_saving_over_older_files(tmp_path):
     folder = write_folder(tmp_path / "in", special_tokens_map={"pad_token": "<old>"})
     blob = (folder / "tokenizer.json").rename(tmp_path / "blob")
-    (folder / "tokenizer.json").symlink_to(blob)
+    symlink(folder / "tokenizer.json", blob)
     before = blob.read_bytes()
     source = Source.pretrained(folder).replace({"pad_token": "<new>"})
     assert saved_and_loaded(source, folder).pad_token == "<new>"

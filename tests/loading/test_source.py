@@ -13,6 +13,7 @@ from support.folders import (
     small_tokenizer,
     write_folder,
 )
+from support.systems import symlink
 from tokenizers import AddedToken, Tokenizer, models
 
 from isotok import SpecError, limits
@@ -71,7 +72,7 @@ def test_what_is_not_a_model_folder(tmp_path):
         Source.pretrained(tmp_path)
     with pytest.raises(NotADirectoryError, match="from_file"):
         Source.pretrained(write_folder(tmp_path) / "tokenizer.json")
-    (tmp_path / "tokenizer_config.json").symlink_to("gone")
+    symlink(tmp_path / "tokenizer_config.json", "gone")
     with pytest.raises(FileNotFoundError, match=r"tokenizer_config.json"):
         Source.pretrained(tmp_path)
 

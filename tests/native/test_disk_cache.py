@@ -1,6 +1,5 @@
 import json
 import os
-import resource
 import shutil
 import subprocess
 import sys
@@ -11,6 +10,7 @@ import pytest
 from support.capped import run_capped
 from support.data import FIXTURES
 from support.fixtures import theirs
+from support.systems import needs_fork, needs_posix
 from support.table_files import resealed
 from transformers import AutoTokenizer
 
@@ -82,6 +82,7 @@ def test_a_damaged_file_is_rebuilt(folder, damage):
         assert file.read_bytes() == whole
 
 
+@needs_posix
 @pytest.mark.parametrize(("umask", "mode"), [(0o077, 0o400), (0o022, 0o444), (0, 0o444)])
 def test_files_are_read_only_and_honour_the_umask(folder, umask, mode):
     before = os.umask(umask)
@@ -94,6 +95,8 @@ def test_files_are_read_only_and_honour_the_umask(folder, umask, mode):
 
 
 def test_a_failed_write_leaves_no_draft(folder):
+    resource = pytest.importorskip("resource")
+
     def check():
         resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))
         assert works()
@@ -193,6 +196,7 @@ def test_the_least_recently_used_files_go(folder, monkeypatch):
     assert (folder / "notes.txt").exists()
 
 
+@needs_fork
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_processes_may_fill_the_cache_at_once(folder):
     assert works()

@@ -16,6 +16,7 @@ from support.engines import encode_batch, machine_of, native_engine, spec_of
 from support.fixtures import NAMES
 from support.pipelines import FRAGMENTS, random_case
 from support.refusals import is_refusal, our_result
+from support.systems import needs_fork
 
 from isotok import Tokenizer
 from isotok.request import MATCH, Request
@@ -168,6 +169,7 @@ def test_eight_threads_share_one_tokenizer():
     assert found == list(map(expected_under_limits, range(3, 35)))
 
 
+@needs_fork
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_a_fork_while_threads_encode_leaves_the_child_working():
     pair("wordpiece")

@@ -1,6 +1,5 @@
 """Which merges are made: worked examples, and the kernel against the textbook."""
 
-import os
 import random
 import signal
 import threading
@@ -133,6 +132,6 @@ def test_a_signal_stops_the_kernel(native):
 
     trainer = Trainer(_tables(RECIPES["default"]), 2)
     hours_of_text = ("some words " * 10_000,) * 2_000_000
-    threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
+    threading.Timer(0.5, signal.raise_signal, [signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
         trainer.count(hours_of_text, 0)

@@ -1,6 +1,5 @@
 """Tell whether an input still has the same content, whatever its size and time say."""
 
-import os
 import zlib
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -8,6 +7,7 @@ from threading import Event
 
 from tqdm import tqdm
 
+from isotok.corpus.changes import changed_ns
 from isotok.reading.files import File
 
 
@@ -41,8 +41,8 @@ def checksums(files: Sequence[File], threads: int) -> list[str]:
 
 
 def touched_ns(file: File) -> int | None:
-    """When it may last have been written. No program can set a local file's ctime back."""
+    """When it may last have been written."""
     if not file.store.scheme:
-        return os.stat(file.path).st_ctime_ns
+        return changed_ns(file.path)
     entry = file.store.entry(file.path)
     return entry and entry.modified_ns

@@ -7,7 +7,6 @@ receipt is written after what it speaks for, so a crash can only cause work to b
 import filecmp
 import hashlib
 import json
-import os
 import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -17,6 +16,9 @@ from typing import Any, BinaryIO
 from uuid import uuid4
 
 from filelock import FileLock, Timeout
+
+from isotok.corpus.changes import changed_ns
+from isotok.saving import sync
 
 STATE = ".isotok"
 Record = dict[str, Any]
@@ -56,8 +58,7 @@ class Folder:
         try:
             with draft.open("wb") as file:
                 yield file
-                file.flush()
-                os.fsync(file.fileno())
+                sync(file)
             if not self._has_already(name, draft):
                 draft.replace(self.path / name)
         except OSError as error:
@@ -115,9 +116,8 @@ class Folder:
         return None
 
     def _is_intact(self, file: Record, written_ns: int) -> bool:
-        status = (self.path / file["name"]).stat()
-        changed_ns = max(status.st_ctime_ns, status.st_mtime_ns)  # Windows's ctime is the birth
-        untouched = status.st_size == file["bytes"] and changed_ns <= written_ns
+        path = self.path / file["name"]
+        untouched = path.stat().st_size == file["bytes"] and changed_ns(path) <= written_ns
         return untouched or self.describe(file["name"]) == file
 
     def finished_unit(self, name: str) -> list[Record] | None:

@@ -1,5 +1,6 @@
 """The input files of a run."""
 
+import os
 import re
 import warnings
 from collections.abc import Sequence
@@ -32,6 +33,9 @@ def find(
     found = _each_once(finding.find(arguments, rules, output).files, output)
     if layout == 1:
         found = version1.inputs_among(found)
+    if old and layout < 3 and os.name == "nt":  # those sorted a folder's files with `\` for `/`
+        places = {record["path"]: place for place, record in enumerate(old["inputs"])}
+        found.sort(key=lambda file: places.get(file.name, len(places)))
     finding.warn_of_left_out(found, rules.field)
     return _with_withheld(found, old) if old else found
 

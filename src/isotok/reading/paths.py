@@ -9,7 +9,16 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from isotok.reading import links
-from isotok.reading.stores import STANDARD_INPUT, Entry, Local, StandardInput, Store, Type, store_of
+from isotok.reading.stores import (
+    STANDARD_INPUT,
+    Entry,
+    Local,
+    StandardInput,
+    Store,
+    Type,
+    joined,
+    store_of,
+)
 
 _FROM_FIRST_WILDCARD = re.compile(r"[^/]*[*?[].*", re.DOTALL)
 _DEEPEST = 500  # folders
@@ -57,8 +66,9 @@ def _start(argument: str) -> tuple[Store, Reached, list[str]]:
     """The store, what is at the path up to any wildcard, and the steps that follow."""
     if argument == STANDARD_INPUT:
         return StandardInput(), Reached(Entry(argument, Type.STREAM), argument), []
+    argument = argument.replace(os.sep, "/")
     exact = os.path.lexists(argument) or ("://" in argument and "?" in argument)  # a URI's options
-    wild = None if exact else _FROM_FIRST_WILDCARD.search(argument.replace(os.sep, "/"))
+    wild = None if exact else _FROM_FIRST_WILDCARD.search(argument)
     root, pattern = (argument[: wild.start()], wild[0]) if wild else (argument, "")
     store, root = store_of(root) if "://" in root else (Local(), root)
     entry = store.entry(root) if argument else None
@@ -123,7 +133,7 @@ class _Walk:
 
     def _matches(self, folder: str, step: str) -> list[Entry]:
         """A name that exists, such as `set[1]`, is no pattern."""
-        if "*" not in step and (exact := self.store.entry(os.path.join(folder, step))):
+        if "*" not in step and (exact := self.store.entry(joined(folder, step))):
             return [exact]
         visible = self._visible(folder, deep=False)
         return [entry for entry in visible if fnmatchcase(os.path.basename(entry.path), step)]

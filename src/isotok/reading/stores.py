@@ -41,6 +41,11 @@ class Store(Protocol):
         """The store's own mark of a file's content, if it keeps one."""
 
 
+def joined(folder: str, name: str) -> str:
+    """With `/` on Windows too, so that files have the same names and order on every system."""
+    return os.path.join(folder, name).replace(os.sep, "/")
+
+
 class Local:
     scheme = ""
 
@@ -49,6 +54,10 @@ class Local:
             status = os.stat(path or os.curdir)
         except (FileNotFoundError, NotADirectoryError):
             return Entry(path, Type.BROKEN_LINK) if os.path.islink(path) else None
+        except OSError as error:
+            if error.errno == errno.EINVAL:  # a name that Windows allows no file, such as `?.txt`
+                return None
+            raise
         types = {stat.S_IFREG: Type.FILE, stat.S_IFDIR: Type.FOLDER}
         type = types.get(stat.S_IFMT(status.st_mode), Type.STREAM)
         if type is Type.FILE and not status.st_size and _is_made_when_read(path):
@@ -56,7 +65,7 @@ class Local:
         return Entry(path, type, status.st_size, status.st_mtime_ns)
 
     def entries(self, folder: str, deep: bool) -> list[Entry]:
-        paths = (os.path.join(folder, name) for name in os.listdir(folder or os.curdir))
+        paths = (joined(folder, name) for name in os.listdir(folder or os.curdir))
         return list(filter(None, map(self.entry, paths)))
 
     def open(self, path: str) -> AbstractContextManager[BinaryIO]:

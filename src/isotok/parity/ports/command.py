@@ -58,9 +58,12 @@ class Command(Port):
     def __enter__(self) -> Self:
         self._errors = tempfile.TemporaryFile()
         pipe = subprocess.PIPE
-        self._process = subprocess.Popen(
-            self._words, stdin=pipe, stdout=pipe, stderr=self._errors, start_new_session=True
-        )
+        try:
+            self._process = subprocess.Popen(
+                self._words, stdin=pipe, stdout=pipe, stderr=self._errors, start_new_session=True
+            )
+        except OSError as error:  # on Windows it does not name the program
+            raise OSError(error.errno, os.strerror(error.errno or 0), self._words[0]) from None
         Thread(target=self._write, args=[self._process.stdin], daemon=True).start()
         Thread(target=self._read, args=[self._process.stdout], daemon=True).start()
         return self
