@@ -1,12 +1,16 @@
-"""Time `isotok corpus` end to end beside `datasets.map` with `transformers`, on the same cores.
+"""Time `isotok corpus` end to end beside a peer, on the same cores.
 
-The input is the given JSON Lines files, repeated to the wanted size as one file. The peer is slow,
-so it gets an even sample of them, and its imports and the loading of its tokenizer are not timed.
+The input is the given JSON Lines files, repeated to the wanted size as one file.
+
+`datasets.map` with `transformers` is slow, so it gets an even sample of them, and its imports and
+the loading of its tokenizer are not timed. With --gigatoken, that library's `encode_files` is the
+peer, of `isotok count` too. Then all are whole processes, although the peer writes nothing.
 """
 
 import argparse
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -16,11 +20,15 @@ from contextlib import contextmanager
 from itertools import cycle
 from pathlib import Path
 
-from isotok.tokenizer.engines import usable_cores
-
 from isotok import Tokenizer
+from isotok.runtime.engines import usable_cores
 
 MB = 10**6
+GIGATOKEN = """
+import sys, gigatoken
+rows = gigatoken.Tokenizer(sys.argv[1]).encode_files(gigatoken.JsonlFileSource([sys.argv[2]]))
+print(len(rows.layout.content))
+"""
 
 
 def repeat(files, megabytes, path):
@@ -96,6 +104,39 @@ def peer(model, file, scratch):
     return max(rates)
 
 
+def race(model, file, sample, out, rounds):
+    """The best time of each command. They take turns, after a run on the sample to warm up."""
+    ours = [sys.executable, "-m", "isotok"]
+    corpus = [*ours, "corpus", "--no-special-tokens", "--json", "--out", out, "--format"]
+    commands = {
+        "gigatoken": [sys.executable, "-c", GIGATOKEN, Path(model, "tokenizer.json")],
+        "count": [*ours, "count", "--no-special-tokens", model],
+        "megatron": [*corpus, "megatron", model],
+        "parquet": [*corpus, "parquet", model],
+    }
+    best, tokens = {}, {}
+    for input in [sample, *[file] * rounds]:
+        for name, command in list(commands.items()):
+            shutil.rmtree(out, ignore_errors=True)
+            start = time.perf_counter()
+            done = subprocess.run([*command, input], capture_output=True, text=True)
+            seconds = time.perf_counter() - start
+            if done.returncode and name == "gigatoken":
+                print(f"gigatoken fails: {done.stderr.strip().splitlines()[-1]}", file=sys.stderr)
+                del commands[name]
+            elif done.returncode:
+                sys.exit(done.stderr)
+            elif input == file:
+                best[name] = min(seconds, best.get(name, seconds))
+                printed = json.loads(done.stdout)
+                tokens[name] = printed["tokens"] if isinstance(printed, dict) else printed
+    peer = best.pop("gigatoken", None)
+    cells = [f"{s:.2f} s" + (f" ({peer / s:.1f} times)" if peer else "") for s in best.values()]
+    print("|", " | ".join([Path(model).name, f"{peer:.2f} s" if peer else "fails", *cells]), "|")
+    if len(set(tokens.values())) > 1:
+        print(f"the numbers of tokens differ: {tokens}")
+
+
 def shares(model, files, scratch):
     """Do the steps of a run one after another, and charge the CPU time to the innermost."""
     from isotok.corpus import at_once, inputs, writers
@@ -130,7 +171,7 @@ def shares(model, files, scratch):
 
     with folder.locked(), step("writing"):
         found = inputs.find(list(map(str, files)), Rules(), folder.path)
-        folder.describe(*writers.write_parquet(folder, "all", tables(found)))
+        writers.write_parquet(folder, "all", tables(found))
     print("CPU time:", ", ".join(f"{k} {v / seconds.total():.0%}" for k, v in seconds.items()))
 
 
@@ -141,11 +182,16 @@ def main():
     parser.add_argument("--megabytes", type=float, default=1000)
     parser.add_argument("--peer-megabytes", type=float, default=10, help="0 leaves the peer out")
     parser.add_argument("--format", default="parquet")
+    parser.add_argument("--gigatoken", type=int, metavar="ROUNDS", help="the model is a folder")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         large = repeat(given.files, given.megabytes, scratch / "large.jsonl")
-        small = sample(given.files, given.peer_megabytes or 1, scratch / "small.jsonl")
+        sampled = 1 if given.gigatoken else given.peer_megabytes or 1
+        small = sample(given.files, sampled, scratch / "small.jsonl")
+        if given.gigatoken:
+            race(given.model, large, small, scratch / "out", given.gigatoken)
+            return
         run_command(given.model, small, scratch / "sample")  # this also compiles the tables
         rate = ours(given.model, large, scratch / "large", given.format)
         if given.peer_megabytes:

@@ -2,17 +2,24 @@
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
-from itertools import takewhile
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from itertools import starmap, takewhile
 from math import inf
+from typing import Any
 
 from isotok.cli import FINE, inputs, options, streams
-from isotok.reading.documents import blocks_of, texts_of
+from isotok.reading.ahead import in_pool
+from isotok.reading.base import Block, Reader
+from isotok.reading.documents import blocks_of, texts_in, texts_of
 from isotok.reading.files import File, Kind
+from isotok.reading.readers import reader_of
 from isotok.reading.rounds import in_rounds
 from isotok.tokenizer import Tokenizer, runtime_of
 
 EXAMPLE = "isotok count openai-community/gpt2 README.md docs 'data/*.jsonl'"
-_BATCH_CHARACTERS = 2**22
+_BATCH_SIZE = 2**22
+_WORTH_A_THREAD = 2**20  # bytes on disk
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -33,14 +40,9 @@ def run(given: Namespace) -> int:
     def count(file: File) -> int:
         if file.kind is Kind.TEXT:
             return _count_text(tok, blocks_of(file), given)
-        total, limit = 0, given.limit
-        for texts in _batches(texts_of(file, found.field)):
-            total += sum(
-                tok.count(texts, given.add_special_tokens, limit=limit, literal=given.literal)
-            )
-            if limit is not None and total >= limit:
-                return int(limit)
-        return total
+        if given.limit is not None:
+            return _count_to_limit(tok, texts_of(file, found.field), given)
+        return _count_rows(tok, reader_of(file, found.field), given)
 
     counts = [(file.name, count(file)) for file in found.files]
     if given.json:
@@ -71,12 +73,43 @@ def _count_text(tok: Tokenizer, blocks: Iterator[str], given: Namespace) -> int:
     return int(min(total, limit))
 
 
+def _count_rows(tok: Tokenizer, reader: Reader, given: Namespace) -> int:
+    """While the kernel's threads count one block, this thread reads and parses the next."""
+
+    def count(block: Block, texts: Any) -> int:
+        if texts is not None:
+            with suppress(ValueError):
+                return sum(tok.count(texts, given.add_special_tokens, literal=given.literal))
+        with reader.errors_placed():
+            texts = list(texts_in(reader, block))
+        return sum(tok.count(texts, given.add_special_tokens, literal=given.literal))
+
+    def parsed() -> Iterator[tuple[Block, Any]]:
+        with reader.errors_placed():
+            for block in reader.blocks(reader.whole_file(), _BATCH_SIZE):
+                yield block, reader.texts_at_once(block)
+
+    if reader.file.size < _WORTH_A_THREAD and not reader.file.is_stream:
+        return sum(starmap(count, parsed()))
+    with ThreadPoolExecutor(1) as counter:
+        return sum(in_pool(counter, 2, lambda pair: count(*pair), parsed()))
+
+
+def _count_to_limit(tok: Tokenizer, texts: Iterator[str], given: Namespace) -> int:
+    total, limit = 0, int(given.limit)
+    for batch in _batches(texts):
+        total += sum(tok.count(batch, given.add_special_tokens, limit=limit, literal=given.literal))
+        if total >= limit:
+            return limit
+    return total
+
+
 def _batches(texts: Iterator[str]) -> Iterator[list[str]]:
     batch, size = [], 0
     for text in texts:
         batch.append(text)
         size += len(text) + 1
-        if size >= _BATCH_CHARACTERS:
+        if size >= _BATCH_SIZE:
             yield batch
             batch, size = [], 0
     yield batch

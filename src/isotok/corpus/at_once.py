@@ -1,4 +1,4 @@
-"""Have Arrow read a whole block, which is fast and frees the GIL, where nothing can be amiss."""
+"""Have the kernel or Arrow read a whole block, without the GIL, where nothing can be amiss."""
 
 from collections.abc import Iterator
 
@@ -6,6 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.json
 
+from isotok.corpus import arrays
 from isotok.corpus.fitting import MISFIT, fields_of, fitted
 from isotok.reading.base import Block, Reader
 from isotok.reading.files import Kind
@@ -22,6 +23,8 @@ def table_of(reader: Reader, block: Block, schema: pa.Schema) -> pa.Table | None
             table = pa.table(columns, schema=schema)
         elif reader.file.kind is Kind.LINES:
             table = _text_lines(block.data, schema)
+        elif len(schema) == 1 and (texts := reader.texts_at_once(block)) is not None:
+            table = pa.Table.from_arrays([arrays.strings(texts)], schema=schema)
         elif isinstance(block.data, bytes):  # and not rows that are parsed already
             table = _json_lines(block, schema)
         else:

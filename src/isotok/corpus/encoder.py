@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from isotok.chunking import Chunk
 from isotok.chunking.names import structure_of
+from isotok.corpus import arrays
 from isotok.corpus.options import BY_NAME, CHUNK_COLUMNS, IDS, Options
 from isotok.reading.whole import FILE
 from isotok.tokenizer import Tokenizer
@@ -30,7 +31,8 @@ class Encoder:
     def __init__(self, tok: Tokenizer, options: Options) -> None:
         self._tok, self._options = tok, options
         self._ending = [_end_token(tok)] if options.eos else []
-        self.encode(pa.table({name: [""] for name in options.columns}))  # fails for bad options
+        empty = dict.fromkeys(options.columns, arrays.strings([b""]))
+        self.encode(pa.Table.from_pydict(empty))  # fails for bad options
 
     def encode(self, documents: pa.Table) -> Encoded:
         texts, chunk = documents[self._options.field], self._options.chunk
@@ -52,8 +54,8 @@ class Encoder:
         if self._ending:
             ids = np.insert(ids, bounds[1:], self._ending[0])
             bounds = bounds + np.arange(len(bounds))
-        rows = pa.ListArray.from_arrays(pa.array(bounds, pa.int32()), ids.view(np.int32))
-        return pa.table({IDS: rows} | {name: documents[name] for name in self._kept(documents)})
+        kept = {name: documents[name] for name in self._kept(documents)}
+        return pa.Table.from_pydict({IDS: arrays.id_lists(ids, bounds)} | kept)
 
     def _chunked(self, documents: pa.Table, size: int) -> pa.Table:
         """`document` counts from the start of this table. A kept text is that of the chunk."""

@@ -18,7 +18,7 @@ def fitted(values: list[Any] | pa.ChunkedArray, type: pa.DataType) -> pa.Array:
     if isinstance(values, pa.ChunkedArray):
         if _casts_exactly(values.type, type):
             # A copy, as the check of a slice would cover the values of other rows too.
-            array = pa.concat_arrays([pa.array([], values.type), *values.chunks]).cast(type)
+            array = pa.concat_arrays([pa.nulls(0, values.type), *values.chunks]).cast(type)
             array.validate(full=True)  # Parquet's reader does not check that strings are UTF-8
             return array
         values = values.to_pylist()

@@ -6,13 +6,15 @@ receipt is written after what it speaks for, so a crash can only cause work to b
 
 import filecmp
 import hashlib
+import io
 import json
+import os
 import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 from uuid import uuid4
 
 from filelock import FileLock, Timeout
@@ -23,10 +25,32 @@ from isotok.saving import sync
 STATE = ".isotok"
 Record = dict[str, Any]
 SHARD_FILE = re.compile(r"\d{6,}-\d{6,}\.(parquet|bin|idx)")
+_SEND_BYTES = 2**22
 
 
 def bad_rows_of(shard: str) -> str:
     return f"{STATE}/{shard}.bad"
+
+
+class Draft(io.BufferedWriter):
+    """Hashes what it writes and sends it on to the disk, so that neither is left for the end."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(io.FileIO(path, "w"))
+        self._hash, self._size, self._sent = hashlib.sha256(), 0, 0
+
+    def write(self, data: Any) -> int:
+        self._hash.update(data)
+        self._size += (size := super().write(data))
+        if self._size - self._sent >= _SEND_BYTES and hasattr(os, "posix_fadvise"):
+            # Linux starts to write these pages, and does not wait.
+            with suppress(OSError):
+                os.posix_fadvise(self.fileno(), self._sent, 0, os.POSIX_FADV_DONTNEED)
+            self._sent = self._size
+        return size
+
+    def described(self, name: str) -> Record:
+        return {"name": name, "bytes": self._size, "sha256": self._hash.hexdigest()}
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,10 +77,10 @@ class Folder:
             draft.unlink(missing_ok=True)
 
     @contextmanager
-    def writing(self, name: str) -> Iterator[BinaryIO]:
+    def writing(self, name: str) -> Iterator[Draft]:
         draft = self.path / STATE / f"{uuid4().hex}.draft"
         try:
-            with draft.open("wb") as file:
+            with Draft(draft) as file:
                 yield file
                 sync(file)
             if not self._has_already(name, draft):
@@ -77,20 +101,12 @@ class Folder:
             if SHARD_FILE.fullmatch(path.name) and path.name not in names:
                 path.unlink()
 
-    def describe(self, name: str) -> Record:
-        with (self.path / name).open("rb") as file:
-            checksum = hashlib.file_digest(file, "sha256").hexdigest()
-            return {"name": name, "bytes": file.tell(), "sha256": checksum}
-
     def write_receipt(self, name: str, record: Record) -> None:
         with self.writing(f"{STATE}/{name}.receipt") as file:
             file.write(json.dumps(record).encode())
 
     def _receipt(self, name: str) -> Path:
         return self.path / STATE / f"{name}.receipt"
-
-    def written_ns(self, name: str) -> int:
-        return self._receipt(name).stat().st_mtime_ns
 
     def receipts_by_unit(self) -> dict[str, list[str]]:
         """The names on the receipts of each unit: its own, and those of its shards."""
@@ -109,7 +125,7 @@ class Folder:
         """Its receipt, if its files are still as they were written."""
         with suppress(FileNotFoundError, ValueError):
             shard: Record = json.loads(self._receipt(name).read_bytes())
-            written_ns = self.written_ns(name)
+            written_ns = self._receipt(name).stat().st_mtime_ns
             listed = not shard["bad_rows"] or (self.path / bad_rows_of(name)).exists()
             if listed and all(self._is_intact(file, written_ns) for file in shard["files"]):
                 return shard
@@ -117,8 +133,12 @@ class Folder:
 
     def _is_intact(self, file: Record, written_ns: int) -> bool:
         path = self.path / file["name"]
-        untouched = path.stat().st_size == file["bytes"] and changed_ns(path) <= written_ns
-        return untouched or self.describe(file["name"]) == file
+        if path.stat().st_size != file["bytes"]:
+            return False
+        if changed_ns(path) <= written_ns:
+            return True
+        with path.open("rb") as stored:
+            return bool(hashlib.file_digest(stored, "sha256").hexdigest() == file["sha256"])
 
     def finished_unit(self, name: str) -> list[Record] | None:
         """The receipts of its shards, if all of them are finished."""

@@ -7,6 +7,7 @@ from dataclasses import asdict
 
 from isotok.corpus.folder import Folder, Record
 from isotok.corpus.options import Options
+from isotok.corpus.samples import sample_of
 from isotok.importing import import_lock
 from isotok.reading.files import File, Reason
 from isotok.source import Source
@@ -14,6 +15,7 @@ from isotok.source import Source
 NAME = "_manifest.json"  # Arrow and Spark pass over such names when they read a folder
 VERSION = 2
 LAYOUT = 3  # which files are input and where shards begin; a folder keeps the one it began with
+_SCHEMA = "corpus_manifest"
 _SHARD_SUFFIXES = (".parquet", ".bin", ".idx")
 _REMEDY = "choose another --out, or delete this one"
 
@@ -78,7 +80,8 @@ def read(folder: Folder) -> Record:
     path = folder.path / NAME
     try:
         manifest: Record = json.loads(path.read_bytes())
-        schema.check(manifest, "corpus_manifest", "")
+        if schema.problems(sample_of(manifest, schema.load(_SCHEMA)), _SCHEMA, ""):
+            schema.check(manifest, _SCHEMA, "")  # for the place
     except ValueError as error:  # as a SpecError it would stand for an unsupported tokenizer
         raise ValueError(f"{path}: {error}") from None
     return manifest

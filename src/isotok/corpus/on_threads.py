@@ -5,14 +5,15 @@ them. So the cores are busy whether there are many units or one, and few blocks 
 """
 
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
-from typing import Any
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
+from functools import partial
 
 from isotok.corpus.encoder import Encoder
 from isotok.corpus.folder import Record
 from isotok.corpus.units import Unit
 from isotok.corpus.work import Job
+from isotok.reading.ahead import in_pool
 
 
 def run(
@@ -27,15 +28,6 @@ def run(
     ahead = 2 * threads // at_once
     stopped = [len(units)]  # no unit from the least of these on is wanted
 
-    def in_pool(function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
-        waiting: deque[Future[Any]] = deque()
-        for item in items:
-            waiting.append(pool.submit(function, item))
-            if len(waiting) == ahead:
-                yield waiting.popleft().result()
-        while waiting:
-            yield waiting.popleft().result()
-
     def work(index: int) -> list[Record]:
         def advance_or_stop(stored: int) -> None:
             if index >= min(stopped):
@@ -44,7 +36,7 @@ def run(
 
         try:
             advance_or_stop(0)
-            return job.work(units[index], encoder, in_pool, advance_or_stop)
+            return job.work(units[index], encoder, partial(in_pool, pool, ahead), advance_or_stop)
         except Exception:
             if index < min(stopped):
                 stopped.append(index)

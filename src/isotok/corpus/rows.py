@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from isotok.corpus import at_once
+from isotok.corpus import arrays, at_once
 from isotok.corpus.encoder import Encoded, Encoder
 from isotok.corpus.fitting import MISFIT, fitted
 from isotok.reading.base import BadRow, Block, GoodRow, Reader
@@ -79,7 +79,7 @@ def _tried(row: GoodRow, block: Block, schema: pa.Schema, encoder: Encoder) -> G
 
 
 def _table(rows: Sequence[GoodRow], block: Block, schema: pa.Schema) -> pa.Table:
-    columns = [pa.array([row.text for row in rows], pa.string())]
+    columns = [arrays.strings([row.text.encode() for row in rows])]
     for name, type in zip(schema.names[1:], schema.types[1:], strict=True):
         if isinstance(block.data, pa.Table):
             values = _picked(block.data[name], (row.line - block.line for row in rows))

@@ -9,7 +9,7 @@ from typing import Never
 
 from tqdm import tqdm
 
-from isotok.corpus import inputs, manifest, on_threads, results, version1, writers
+from isotok.corpus import inputs, manifest, on_threads, results, writers
 from isotok.corpus.checksums import checksums, touched_ns
 from isotok.corpus.columns import common_schema
 from isotok.corpus.encoder import Encoder
@@ -61,8 +61,8 @@ def tokenize(
         plan = manifest.planned(runtime_of(tok).source, options, layout, found, sums)
         if old := manifest.earlier_run(folder):
             manifest.require_same_run(folder, old, plan)
-            if old["version"] == 1:
-                folder.forget(version1.doubtful_units(job, old, units))
+            if old["version"] == 1:  # it has no checksums to vouch for its shards
+                folder.forget(folder.receipts_by_unit())
             folder.forget(_read_otherwise(units, old, options))
         finished = {unit.name: folder.finished_unit(unit.name) for unit in units}
         pending = [unit for unit in units if finished[unit.name] is None]

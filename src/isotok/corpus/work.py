@@ -117,13 +117,13 @@ class Job:
             tallied = (self._tally(each, counts, lines, bad_rows) for each in done)
             tables: Iterator[pa.Table] = filter(len, tallied)
             if self.megatron_type:
-                names = writers.write_megatron(self.folder, shard, tables, self.megatron_type)
+                files = writers.write_megatron(self.folder, shard, tables, self.megatron_type)
             else:
-                names = writers.write_parquet(self.folder, shard, tables)
-        if not names:
+                files = writers.write_parquet(self.folder, shard, tables)
+        if not files:
             counts["rows"] = 0
         receipt = {"name": shard, "lines": lines.total(), "parts": list(lines.items()), **counts}
-        receipt["files"] = [self.folder.describe(name) for name in names]
+        receipt["files"] = files
         self.folder.write_receipt(shard, receipt)
         return receipt
 

@@ -76,6 +76,13 @@ class Reader(ABC):
     @abstractmethod
     def rows(self, block: Block) -> Iterator[GoodRow | BadRow]: ...
 
+    def texts_at_once(self, block: Block) -> Any:
+        """The text of each row, as a list of bytes or an Arrow array, or None if one may be bad.
+
+        Whether they are UTF-8 is left to the tokenizer. If it objects, `rows` names the line.
+        """
+        return None
+
     def all_rows(self, block_size: int) -> Generator[GoodRow | BadRow]:
         for block in self.blocks(self.whole_file(), block_size):
             yield from self.rows(block)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from isotok.reading.base import BadRow
+from isotok.reading.base import BadRow, Block, Reader
 from isotok.reading.files import File, Kind
 from isotok.reading.readers import reader_of
 from isotok.reading.whole import pieces_of
@@ -22,7 +22,12 @@ def texts_of(file: File, field: str) -> Iterator[str]:
         return
     reader = reader_of(file, field)
     with reader.errors_placed():
-        for row in reader.all_rows(_BLOCK_BYTES):
-            if isinstance(row, BadRow):
-                raise row
-            yield row.text
+        for block in reader.blocks(reader.whole_file(), _BLOCK_BYTES):
+            yield from texts_in(reader, block)
+
+
+def texts_in(reader: Reader, block: Block) -> Iterator[str]:
+    for row in reader.rows(block):
+        if isinstance(row, BadRow):
+            raise row
+        yield row.text

@@ -13,6 +13,14 @@ from isotok.reading.json_values import DECODER, TOO_DEEP, Item, items
 from isotok.reading.lines import LineReader, blocks_of_lines
 from isotok.reading.parsed import Parsed, blocks_of_rows
 
+try:
+    from isotok._kernel import read_json_lines
+except ImportError:
+
+    def read_json_lines(lines: bytes, field: bytes, /) -> list[bytes] | None:
+        return None
+
+
 _INDENTED_OBJECT = rb'\{[ \t]*[\r\n]\s*"'
 _ARRAY_OF_OBJECTS = rb"\[\s*(?:[{\]]|\Z)"
 _A_LINE_AMONG_OTHERS = rb"\[[^\r\n]*\][ \t]*[\r\n]\s*[\[{]"
@@ -36,6 +44,11 @@ class JsonReader(LineReader):
 
     def rows(self, block: Block) -> Iterator[GoodRow | BadRow]:
         yield from super().rows(block) if isinstance(block.data, bytes) else block.data
+
+    def texts_at_once(self, block: Block) -> list[bytes] | None:
+        if not isinstance(block.data, bytes):
+            return None
+        return read_json_lines(block.data, self.field.encode(errors="surrogatepass"))
 
     def parse(self, line: bytes) -> dict[str, Any]:
         try:

@@ -5,7 +5,7 @@ import json
 import math
 import re
 from collections.abc import Iterator
-from decimal import Decimal
+from decimal import Decimal, InvalidOperation
 from typing import Any, BinaryIO, NamedTuple
 
 from isotok.errors import json_fault
@@ -19,7 +19,10 @@ _MARGIN = 16  # nearer to the end of what is read, a number or an escape may be 
 
 def _number(spelling: str) -> float | Decimal:
     """`1e400` is not infinity."""
-    return value if math.isfinite(value := float(spelling)) else Decimal(spelling)
+    try:
+        return value if math.isfinite(value := float(spelling)) else Decimal(spelling)
+    except InvalidOperation:
+        raise ValueError("a number has too large an exponent") from None
 
 
 DECODER = json.JSONDecoder(parse_float=_number)

@@ -63,4 +63,5 @@ def blocks_of_lines(opened: Opened, span: Span, block_size: int) -> Iterator[Blo
 
 def _count_lines(data: bytes) -> int:
     lone_returns = data.count(b"\r") - data.count(b"\r\n") if b"\r" in data else 0
-    return data.count(b"\n") + lone_returns
+    feeds = len(data) - len(data.replace(b"\n", b""))  # `count` would go byte by byte
+    return feeds + lone_returns

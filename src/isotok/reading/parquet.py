@@ -75,6 +75,10 @@ class ParquetReader(Reader):
         if batches:
             yield pa.Table.from_batches(batches)
 
+    def texts_at_once(self, block: Block) -> pa.ChunkedArray | None:
+        texts = block.data[self.field].cast(pa.large_binary())
+        return None if texts.null_count else texts
+
     def rows(self, block: Block) -> Iterator[GoodRow | BadRow]:
         """Other values stay in the block, as Python cannot hold all of them: nanoseconds, say."""
         for line, scalar in enumerate(block.data[self.field], block.line):

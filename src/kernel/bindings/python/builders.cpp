@@ -1,9 +1,11 @@
-// For the compiler: the builders of the tables that are too large to lay out in Python.
+// The builders of the tables that are too large to lay out in Python, and the readers of JSON.
 #include <nanobind/stl/optional.h>
 
 #include "base/trie_builder.hpp"
+#include "bindings/python/gil.hpp"
 #include "bindings/python/tables.hpp"
 #include "build/hashes.hpp"
+#include "build/json_lines.hpp"
 #include "build/last_merges.hpp"
 #include "build/vocabulary_reader.hpp"
 
@@ -36,6 +38,20 @@ nb::object read_vocabulary(nb::bytes file) try {
   return nb::none();
 }
 
+nb::object read_json_lines(nb::bytes lines, nb::bytes field) try {
+  std::string_view data(lines.c_str(), lines.size()), key(field.c_str(), field.size());
+  JsonLines read = without_gil(data.size(), [&] { return JsonLines(data, key); });
+  nb::list texts;
+  size_t start = 0;
+  for (size_t end : read.ends) {
+    texts.append(nb::bytes(read.texts.data() + start, end - start));
+    start = end;
+  }
+  return std::move(texts);
+} catch (const IrregularJson&) {
+  return nb::none();
+}
+
 }  // namespace
 
 void bind_builders(nb::module_& module) {
@@ -43,6 +59,7 @@ void bind_builders(nb::module_& module) {
     return index.find({token.c_str(), token.size()});
   });
   module.def("read_vocabulary", read_vocabulary);
+  module.def("read_json_lines", read_json_lines);
   module.def("build_trie", [](nb::handle keys, nb::handle chosen) {
     return bytes_of(
         TrieBuilder(Strings(BorrowedTables(keys).root), Borrowed(chosen).as<uint32_t>()).nodes);

@@ -1,0 +1,35 @@
+"""Arrow's arrays from and to plain buffers.
+
+`pa.array` and `to_numpy` import pandas where it is installed, which takes as long as encoding tens
+of megabytes.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+
+def strings(texts: Sequence[bytes]) -> pa.Array:
+    """Whether they are UTF-8 is not checked."""
+    bounds = _offsets(np.cumsum([0, *map(len, texts)]))
+    buffers = [None, bounds, pa.py_buffer(b"".join(texts))]
+    return pa.Array.from_buffers(pa.string(), len(texts), buffers)
+
+
+def id_lists(ids: NDArray[np.uint32], bounds: NDArray[np.int64]) -> pa.Array:
+    values = pa.Array.from_buffers(pa.int32(), len(ids), [None, pa.py_buffer(ids)])
+    buffers = [None, _offsets(bounds)]
+    return pa.Array.from_buffers(pa.list_(pa.int32()), len(bounds) - 1, buffers, children=[values])
+
+
+def numbers_in(array: pa.Array) -> NDArray[np.int32]:
+    """A view of an array of 32-bit integers without nulls."""
+    return np.frombuffer(array.buffers()[1] or b"", np.int32, len(array), 4 * array.offset)
+
+
+def _offsets(bounds: NDArray[np.int64]) -> pa.Buffer:
+    if bounds[-1] >= 2**31:
+        raise ValueError("too much for one array of Arrow")
+    return pa.py_buffer(bounds.astype(np.int32))
