@@ -22,7 +22,7 @@ def checksums(files: Sequence[File], threads: int) -> list[str]:
                 return tag
             value = 0
             with file.stored() as stored:
-                while not stopped.is_set() and (data := stored.read(2**22)):
+                while not stopped.is_set() and (data := stored.read(2**18)):
                     value = zlib.crc32(data, value)
                     bar.update(len(data))
             return f"crc32:{value:08x}"

@@ -61,8 +61,9 @@ def _read(
 
 
 def _with_path(table: pa.Table, file: File) -> pa.Table:
-    path = path_of(file) if file.kind is Kind.TEXT else None
-    return table.append_column(FILE, pa.array([path] * len(table), pa.string()))
+    if file.kind is not Kind.TEXT:
+        return table.append_column(FILE, pa.nulls(len(table), pa.string()))
+    return table.append_column(FILE, arrays.strings([path_of(file).encode()] * len(table)))
 
 
 def _tried(row: GoodRow, block: Block, schema: pa.Schema, encoder: Encoder) -> GoodRow | BadRow:

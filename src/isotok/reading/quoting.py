@@ -1,7 +1,6 @@
 """How a table writes a quote, and where a file that does not say could be read in two ways."""
 
 import re
-from collections.abc import Sequence
 
 from isotok.reading.base import BadRow
 from isotok.reading.header import Header
@@ -45,20 +44,24 @@ class Unstated:
         return ""
 
     def _refuse_joined_rows(self, record: Record) -> None:
-        lines = re.findall(r"[^\r\n]+(?:\r\n?|\n|\Z)", record.source)
         problem = f"a quote joins {record.lines:,} lines that could also be rows of their own"
-        is_paired = re.sub(r"\\.", "", record.source).count('"') % 2 == 0
-        if '\\"' in record.source and is_paired and self._are_rows(lines, "backslash"):
+        may_be_escaped = '\\"' in record.source and _is_paired(record.source)
+        if may_be_escaped and self._are_rows(record.source, "backslash"):
             remedy = 'pass --quoting backslash if \\" stands for a quote, or else --quoting double'
             raise BadRow(record.line, f"{problem}; {remedy}")
-        if self._may_be_plain and self._are_rows(lines, "none"):
+        if self._may_be_plain and self._are_rows(record.source, "none"):
             raise BadRow(record.line, f"{problem}; {_PLAIN_OR_DOUBLE}")
 
-    def _are_rows(self, lines: Sequence[str], quoting: str) -> bool:
-        header = self._header
+    def _are_rows(self, source: str, quoting: str) -> bool:
+        header, lines = self._header, re.findall(r"[^\r\n]+(?:\r\n?|\n|\Z)", source)
         found = records(lines, header.separator, header.is_spaced, quoting)
         rows = [row.cells for row in found if not row.is_blank]
         return len(rows) > 1 and all(cells is not None and header.fits(cells) for cells in rows)
+
+
+def _is_paired(source: str) -> bool:
+    """Whether its quotes are, apart from those after a backslash."""
+    return re.sub(r"\\.", "", source).count('"') % 2 == 0
 
 
 def _is_quoted(value: str) -> bool:

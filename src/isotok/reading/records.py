@@ -5,6 +5,7 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from importlib.util import module_from_spec
+from itertools import chain
 from typing import Any, NamedTuple
 
 from isotok.reading.base import LONGEST_ROW, TOO_LONG, BadRow
@@ -93,16 +94,23 @@ class _Feed:
         self._size = 0
 
     def lines(self) -> Iterator[str]:
-        while line := self._again.popleft() if self._again else next(self._source, ""):
-            self._taken.append(line)
+        taken, respell = self._taken, self._respell
+        for line in chain(self._left_over(), self._source):
+            taken.append(line)
             self._size += len(line)
             if self._size >= LONGEST_ROW:
                 raise OverflowError
-            yield self._respell(line, len(self._taken) > 1) if self._respell else line
+            yield respell(line, len(taken) > 1) if respell else line
         # A quote that is never closed spoils its own line, and not the rest of the file.
         self._again.extend(self._taken[1:])
         del self._taken[1:]
 
+    def _left_over(self) -> Iterator[str]:
+        while self._again:
+            yield self._again.popleft()
+
     def record(self, line: int, cells: list[str] | None) -> Record:
-        taken, self._taken, self._size = self._taken, [], 0
-        return Record(line, len(taken), "".join(taken), cells)
+        record = Record(line, len(self._taken), "".join(self._taken), cells)
+        self._taken.clear()
+        self._size = 0
+        return record

@@ -17,12 +17,14 @@ def pieces_of(file: File, keep_mark: bool = False) -> Iterator[str]:
     """Its text, however long. `keep_mark` keeps a byte order mark."""
     decoder, line = codecs.getincrementaldecoder("utf-8")(), 1
     mark = "" if keep_mark else "\ufeff"
+    is_size_known = not (file.is_stream or file.codec or file.store.scheme)
+    size = min(_PIECE_BYTES, file.size + 1) if is_size_known else _PIECE_BYTES  # `read` reserves it
     try:
         with file.open() as (stream, _):
-            while data := stream.read(_PIECE_BYTES):
+            while data := stream.read(size):
                 yield decoder.decode(data).removeprefix(mark)
                 line, mark = line + data.count(b"\n"), ""
-                if len(data) < _PIECE_BYTES:  # a terminal would wait for more
+                if len(data) < size:  # a terminal would wait for more
                     break
         decoder.decode(b"", final=True)
     except UnicodeDecodeError as error:
