@@ -1,4 +1,4 @@
-"""What a load does about the many objects that it makes."""
+"""What a load, or a command that reads much, does about the collector and the heap."""
 
 import ctypes
 import gc
@@ -27,3 +27,11 @@ def frugally() -> Iterator[None]:
         yield
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(ctypes.c_size_t(0))
+
+
+def keep_freed_blocks() -> None:
+    """glibc gives large buffers back to the system, so each new one costs its page faults again.
+
+    It keeps those that are smaller than the largest it has freed, up to 32 MiB: see mallopt(3).
+    """
+    bytes(2**24)

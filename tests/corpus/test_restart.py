@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import threading
 
 import pytest
 from support.corpus import (
@@ -190,4 +191,17 @@ def test_an_input_that_changes_during_the_run(data, out, change, status):
         assert (b"a.jsonl changed during the run" in run.communicate()[1]) == bool(status)
     assert (run.returncode, manifest_in(out)["complete"]) == (status, not status)
     save(data / "a.jsonl", original)
+    assert (corpus(out, data).status, ids_in(out)) == (0, ids_of(DOCUMENTS))
+
+
+def test_a_fault_of_the_disk_that_is_reported_once_in_mid_file(data, out, monkeypatch):
+    def fsync(_):
+        if faults and threading.current_thread().name.startswith("sender"):
+            raise faults.pop()
+
+    faults = [OSError(5, "Input/output error")]
+    monkeypatch.setattr("isotok.corpus.folder._SEND_BYTES", 1)
+    monkeypatch.setattr(os, "fsync", fsync)
+    assert "Input/output error" in corpus(out, data).errors
+    assert files_in(out) == {}
     assert (corpus(out, data).status, ids_in(out)) == (0, ids_of(DOCUMENTS))

@@ -1,5 +1,6 @@
 """Tokenize a data set into shards. The same command again goes on where it stopped."""
 
+import os
 import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from dataclasses import fields
@@ -9,6 +10,7 @@ from typing import Any
 
 from isotok.cli import FINE, inputs, options, streams
 from isotok.corpus.options import Options
+from isotok.memory import keep_freed_blocks
 from isotok.reading.files import Kind
 from isotok.reading.kinds import DEFAULT_FIELD
 from isotok.runtime import engines
@@ -74,6 +76,8 @@ def run(given: Namespace) -> int:
         raise ImportError('this command needs pyarrow: pip install ".[corpus]"')
     if "://" in given.out:
         raise ValueError(f"--out is {given.out}; it must be a local or mounted folder")
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy would start one for each core
+    keep_freed_blocks()
     from isotok.corpus.results import BAD_ROWS
     from isotok.corpus.run import tokenize
 

@@ -9,6 +9,7 @@ from math import inf
 from typing import Any
 
 from isotok.cli import FINE, inputs, options, streams
+from isotok.memory import keep_freed_blocks
 from isotok.reading.ahead import in_pool
 from isotok.reading.base import Block, Reader
 from isotok.reading.documents import blocks_of, texts_in, texts_of
@@ -18,7 +19,9 @@ from isotok.reading.rounds import in_rounds
 from isotok.tokenizer import Tokenizer, runtime_of
 
 EXAMPLE = "isotok count openai-community/gpt2 README.md docs 'data/*.jsonl'"
-_BATCH_SIZE = 2**22
+_BATCH_CHARACTERS = 2**22
+_BLOCK_BYTES = 2**21
+_CALLS_AT_ONCE = 2  # one fills the cores that the other leaves idle as it ends
 _WORTH_A_THREAD = 2**20  # bytes on disk
 
 
@@ -86,13 +89,16 @@ def _count_rows(tok: Tokenizer, reader: Reader, given: Namespace) -> int:
 
     def parsed() -> Iterator[tuple[Block, Any]]:
         with reader.errors_placed():
-            for block in reader.blocks(reader.whole_file(), _BATCH_SIZE):
+            for block in reader.blocks(reader.whole_file(), _BLOCK_BYTES):
                 yield block, reader.texts_at_once(block)
 
     if reader.file.size < _WORTH_A_THREAD and not reader.file.is_stream:
         return sum(starmap(count, parsed()))
-    with ThreadPoolExecutor(1) as counter:
-        return sum(in_pool(counter, 2, lambda pair: count(*pair), parsed()))
+    keep_freed_blocks()
+    with ThreadPoolExecutor(_CALLS_AT_ONCE) as counter:
+        return sum(
+            in_pool(counter, lambda: 2 * _CALLS_AT_ONCE, lambda pair: count(*pair), parsed())
+        )
 
 
 def _count_to_limit(tok: Tokenizer, texts: Iterator[str], given: Namespace) -> int:
@@ -109,7 +115,7 @@ def _batches(texts: Iterator[str]) -> Iterator[list[str]]:
     for text in texts:
         batch.append(text)
         size += len(text) + 1
-        if size >= _BATCH_SIZE:
+        if size >= _BATCH_CHARACTERS:
             yield batch
             batch, size = [], 0
     yield batch

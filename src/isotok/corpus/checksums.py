@@ -3,12 +3,15 @@
 import zlib
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import compress
 from threading import Event
 
 from tqdm import tqdm
 
 from isotok.corpus.changes import changed_ns
 from isotok.reading.files import File
+
+_READ_BYTES = 2**18
 
 
 def checksums(files: Sequence[File], threads: int) -> list[str]:
@@ -22,7 +25,7 @@ def checksums(files: Sequence[File], threads: int) -> list[str]:
                 return tag
             value = 0
             with file.stored() as stored:
-                while not stopped.is_set() and (data := stored.read(2**18)):
+                while not stopped.is_set() and (data := stored.read(_READ_BYTES)):
                     value = zlib.crc32(data, value)
                     bar.update(len(data))
             return f"crc32:{value:08x}"
@@ -35,7 +38,12 @@ def checksums(files: Sequence[File], threads: int) -> list[str]:
         ThreadPoolExecutor(threads) as pool,
     ):
         try:
-            return list(pool.map(checksum, files))
+            slow = [file.store.scheme or file.size >= _READ_BYTES for file in files]
+            pooled = pool.map(checksum, compress(files, slow))  # small ones would fight for the GIL
+            return [
+                next(pooled) if is_slow else checksum(file)
+                for file, is_slow in zip(files, slow, strict=True)
+            ]
         finally:
             stopped.set()
 

@@ -11,6 +11,7 @@ import json
 import os
 import re
 from collections.abc import Collection, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,7 +26,7 @@ from isotok.saving import sync
 STATE = ".isotok"
 Record = dict[str, Any]
 SHARD_FILE = re.compile(r"\d{6,}-\d{6,}\.(parquet|bin|idx)")
-_SEND_BYTES = 2**22
+_SEND_BYTES = 2**23
 
 
 def bad_rows_of(shard: str) -> str:
@@ -36,18 +37,30 @@ class Draft(io.BufferedWriter):
     """Hashes what it writes and sends it on to the disk, so that neither is left for the end."""
 
     def __init__(self, path: Path) -> None:
-        super().__init__(io.FileIO(path, "w"))
         self._hash, self._size, self._sent = hashlib.sha256(), 0, 0
+        self._sender = ThreadPoolExecutor(1, "sender")
+        self._sending: Future[None] | None = None
+        super().__init__(io.FileIO(path, "w"))
 
     def write(self, data: Any) -> int:
         self._hash.update(data)
         self._size += (size := super().write(data))
-        if self._size - self._sent >= _SEND_BYTES and hasattr(os, "posix_fadvise"):
-            # Linux starts to write these pages, and does not wait.
-            with suppress(OSError):
-                os.posix_fadvise(self.fileno(), self._sent, 0, os.POSIX_FADV_DONTNEED)
-            self._sent = self._size
+        if self._size - self._sent >= _SEND_BYTES and (not self._sending or self._sending.done()):
+            self._await_sending()
+            self._sending, self._sent = self._sender.submit(os.fsync, self.fileno()), self._size
         return size
+
+    def _await_sending(self) -> None:
+        """The system reports a failed write only once, so no outcome may be dropped."""
+        if self._sending:
+            self._sending.result()
+
+    def close(self) -> None:
+        try:
+            self._sender.shutdown()
+            self._await_sending()
+        finally:
+            super().close()
 
     def described(self, name: str) -> Record:
         return {"name": name, "bytes": self._size, "sha256": self._hash.hexdigest()}

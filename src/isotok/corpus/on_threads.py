@@ -15,6 +15,8 @@ from isotok.corpus.units import Unit
 from isotok.corpus.work import Job
 from isotok.reading.ahead import in_pool
 
+_BLOCKS_FOR_A_THREAD = 3
+
 
 def run(
     job: Job,
@@ -25,8 +27,12 @@ def run(
 ) -> Generator[list[Record]]:
     """The result of each unit, in order. A failure stops the units after it, not those before."""
     at_once = max(1, min(len(units), threads))
-    ahead = 2 * threads // at_once
+    running: set[int] = set()
     stopped = [len(units)]  # no unit from the least of these on is wanted
+
+    def ahead() -> int:
+        """The last unit must keep all cores busy alone, also while it writes."""
+        return _BLOCKS_FOR_A_THREAD * threads // len(running)
 
     def work(index: int) -> list[Record]:
         def advance_or_stop(stored: int) -> None:
@@ -34,6 +40,7 @@ def run(
                 raise CancelledError
             advance(stored)
 
+        running.add(index)
         try:
             advance_or_stop(0)
             return job.work(units[index], encoder, partial(in_pool, pool, ahead), advance_or_stop)
@@ -41,6 +48,8 @@ def run(
             if index < min(stopped):
                 stopped.append(index)
             raise
+        finally:
+            running.remove(index)
 
     with ThreadPoolExecutor(threads) as pool, ThreadPoolExecutor(at_once) as workers:
         try:

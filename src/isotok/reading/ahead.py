@@ -7,9 +7,9 @@ from typing import Any
 
 
 def in_pool(
-    pool: Executor, ahead: int, function: Callable[[Any], Any], items: Iterable[Any]
+    pool: Executor, ahead: Callable[[], int], function: Callable[[Any], Any], items: Iterable[Any]
 ) -> Iterator[Any]:
-    """As `map`, also in which fault of the input comes first, with `ahead` items in the pool."""
+    """As `map`, also in which fault of the input comes first, with `ahead()` items in the pool."""
     waiting: deque[Future[Any]] = deque()
     remaining, fault = iter(items), None
     while True:
@@ -20,7 +20,7 @@ def in_pool(
         except ValueError as error:
             fault = error
             break
-        if len(waiting) == ahead:
+        while len(waiting) >= ahead():
             yield waiting.popleft().result()
     while waiting:
         yield waiting.popleft().result()

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from functools import lru_cache
 from typing import Any, BinaryIO, NamedTuple, Self
 
 from isotok.reading.stores import StandardInput, Store, require_arrow
@@ -42,6 +43,13 @@ class Dialect(NamedTuple):
 
 
 _CODECS = {".gz": "gzip", ".zst": "zstd", ".zstd": "zstd"}
+
+
+@lru_cache(16)  # each step asks several times about one file
+def _endings(path: str) -> tuple[str, str | None]:
+    """The suffix and the codec."""
+    stem, last = os.path.splitext(path.lower())
+    return (os.path.splitext(stem)[1], _CODECS[last]) if last in _CODECS else (last, None)
 
 
 class NotUtf8(ValueError):
@@ -99,13 +107,12 @@ class File:
 
     @property
     def codec(self) -> str | None:
-        return _CODECS.get(os.path.splitext(self.path)[1].lower())
+        return _endings(self.path)[1]
 
     @property
     def suffix(self) -> str:
         """In lower case, and before that of the compression."""
-        stem, last = os.path.splitext(self.path.lower())
-        return os.path.splitext(stem)[1] if self.codec else last
+        return _endings(self.path)[0]
 
     @contextmanager
     def stored(self) -> Iterator[BinaryIO]:
