@@ -10,3 +10,9 @@ elseif(APPLE)
 else()
   target_link_options(_kernel PRIVATE -rtlib=none -Wl,-Bsymbolic)
 endif()
+
+# A musllinux wheel must ask for the C library by the name that it has on Alpine.
+if(ISOTOK_OTHER_PYTHON AND ISOTOK_ZIG_TARGET MATCHES musl)
+  add_custom_command(TARGET _kernel POST_BUILD COMMAND patchelf
+    --replace-needed libc.so libc.musl-${CMAKE_SYSTEM_PROCESSOR}.so.1 $<TARGET_FILE:_kernel>)
+endif()
