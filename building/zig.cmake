@@ -19,9 +19,6 @@ endif()
 # Zig builds its C++ library anew for each way of linking, so CMake's checks must not link.
 set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)
 set(CMAKE_CXX_COMPILER_ID_FLAGS_ALWAYS -c)
-# Unlike Clang, zig turns on debug information and frame pointers, and without -O a sanitizer.
+# Unlike Clang, zig turns on debug information, and without -O a sanitizer.
 set(CMAKE_CXX_FLAGS_INIT "-g0 -fno-sanitize=undefined")
-if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)  # which is short of registers
-  string(APPEND CMAKE_CXX_FLAGS_INIT " -fomit-frame-pointer")
-endif()
 set(CMAKE_MODULE_LINKER_FLAGS_INIT -s)
