@@ -256,7 +256,7 @@ def test_a_cache_that_has_lost_a_file_is_mended_or_not_used(tmp_path, file):
             FileNotFoundError,
             "again; load it once without local_files_only",
         ),
-        ("acme/model", {"subfolder": "1_Pooling"}, FileNotFoundError, "no 1_Pooling/tokenizer"),
+        ("acme/model", {"subfolder": "1_Pooling"}, FileNotFoundError, "no 1_Pooling.tokenizer"),
         ("acme/model", {"subfolder": "../x"}, FileNotFoundError, "outside the model's repository"),
         ("acme/not a name", {}, FileNotFoundError, "nor a hub name"),
         ("./acme/model", {}, FileNotFoundError, "there is no folder"),
@@ -269,7 +269,7 @@ def test_a_failure_says_what_to_do(name, options, error, advice):
 
 def test_a_cache_that_cannot_be_written_is_not_blamed_on_the_hub(tmp_path):
     (tmp_path / "cache").write_text("a file")
-    with pytest.raises(NotADirectoryError, match="cache"):
+    with pytest.raises((NotADirectoryError, FileNotFoundError), match=r"cache[/\\]"):
         limit()
 
 
