@@ -122,7 +122,7 @@ def race(model, file, sample, out, rounds):
             done = subprocess.run([*command, input], capture_output=True, text=True)
             seconds = time.perf_counter() - start
             if done.returncode and name == "gigatoken":
-                print(f"gigatoken fails: {done.stderr.strip().splitlines()[-1]}", file=sys.stderr)
+                print(f"gigatoken fails: {done.stderr}", file=sys.stderr)
                 del commands[name]
             elif done.returncode:
                 sys.exit(done.stderr)

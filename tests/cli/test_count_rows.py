@@ -43,3 +43,9 @@ def test_the_first_bad_row_is_named(tmp_path, line, problem):
     status, message = counted(path)
     assert status == 2
     assert message.startswith(f"isotok: {path}: line 61: {problem}")
+
+
+@pytest.mark.parametrize("type", [pa.large_string(), pa.string_view(), pa.binary()], ids=str)
+def test_each_type_of_text_in_parquet(tmp_path, type):
+    pq.write_table(pa.table({"text": pa.array(DOCUMENTS, type)}), tmp_path / "a.parquet")
+    assert counted(tmp_path / "a.parquet") == (0, f"{sum(map(len, ids_of(DOCUMENTS)))}\n")

@@ -1,4 +1,4 @@
-"""Turn a data set into token shards: Arrow reads and writes, the kernel encodes.
+"""Turn a data set into token shards: blocks become tables of Arrow, which the kernel encodes.
 
 The input is divided into *units*, which can be read independently: a part of a large file, or
 many small files. A unit is read in *blocks* of about a megabyte, which fill one *shard* after
