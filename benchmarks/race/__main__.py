@@ -1,7 +1,9 @@
 """Measure isotok's speed as ratios to others in the same run. docs/speed.md describes the jobs.
 
 `calls` times the calls of everyday programs beside transformers, and `peers` races every installed
-peer. Both add their cells to a file, from which the tables and the chart are made.
+peer. `stand-ins` times transformers and tokenizers with and without isotok, and `tiktoken` does
+that for the encodings named as models. All add their cells to a file, from which the tables and
+the chart are made.
 """
 
 import argparse
@@ -11,6 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import calls
+import stand_ins
 from huggingface_hub import snapshot_download
 from peers import Race
 from report import Cell, chart, tables
@@ -30,7 +33,13 @@ def folder_of(model: str) -> Path:
 
 
 def measure(contest: str, model: str, corpora: list[Path], runs: int) -> Iterator[Cell]:
+    if contest == "tiktoken":
+        yield from stand_ins.tiktoken_cells(model, corpora)
+        return
     name, folder = Path(model).name, folder_of(model)
+    if contest == "stand-ins":
+        yield from stand_ins.cells(name, folder, corpora)
+        return
     if contest == "calls":
         yield from calls.cells(name, folder, corpora)
         return
@@ -40,7 +49,7 @@ def measure(contest: str, model: str, corpora: list[Path], runs: int) -> Iterato
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("contest", choices=["calls", "peers", "report"])
+    parser.add_argument("contest", choices=["calls", "stand-ins", "tiktoken", "peers", "report"])
     parser.add_argument("corpora", nargs="*", type=Path, help='JSON Lines with a field "text"')
     parser.add_argument("--models", nargs="+", default=HUB_MODELS, help="hub names or folders")
     parser.add_argument("--runs", type=int, default=3, help="of each job of `peers`")

@@ -5,7 +5,6 @@ shares with earlier rounds. All results are compared.
 """
 
 import os
-import sys
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -22,13 +21,14 @@ import isotok
 ROUNDS, CHARACTERS = 5, 192_000  # the text of one round
 SENTENCE, PASSAGE, QUESTION, DECODED = 90, 1500, 30, 12_000  # in characters
 MESSAGES, FEW = 80, 6
+Job = Callable[[Any, Any], Any]  # of a round and a tokenizer
 
 
 class Round:
     """Each method is a job, and takes either tokenizer."""
 
     def __init__(self, text: str, reference: Any) -> None:
-        self._sentences, self._passages = _slices(text, SENTENCE), _slices(text, PASSAGE)
+        self._sentences, self._passages = slices(text, SENTENCE), slices(text, PASSAGE)
         self._words = [sentence.split() or ["-"] for sentence in self._sentences]
         self._ids = reference(text[:DECODED], add_special_tokens=False, verbose=False).input_ids
         self._tokens = reference.convert_ids_to_tokens(self._ids)
@@ -100,7 +100,7 @@ class Round:
 JOBS = {name: job for name, job in vars(Round).items() if not name.startswith("_")}
 
 
-def _slices(text: str, size: int) -> list[str]:
+def slices(text: str, size: int) -> list[str]:
     return [text[start : start + size] for start in range(0, len(text), size)]
 
 
@@ -108,7 +108,7 @@ def _each_few(items: list[Any]) -> Iterator[list[Any]]:
     return (items[start : start + FEW] for start in range(len(items)))
 
 
-def _timed(job: Callable[[Round, Any], Any], round_: Round, tok: Any) -> tuple[float, int]:
+def _timed(job: Job, round_: Any, tok: Any) -> tuple[float, int]:
     """Only a hash of the result stays, or the other's turn would pay to collect around it."""
     start = time.perf_counter()
     result = job(round_, tok)
@@ -116,24 +116,41 @@ def _timed(job: Callable[[Round, Any], Any], round_: Round, tok: Any) -> tuple[f
     return seconds, hash(repr([x.tolist() if isinstance(x, np.ndarray) else x for x in result]))
 
 
-def cells(name: str, folder: Path, corpora: list[Path]) -> Iterator[Cell]:
-    """Each has the round with the median ratio."""
+def on_one_core() -> None:
     os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
     os.environ["TOKENIZERS_PARALLELISM"] = "false"
+
+
+def texts_of_rounds(corpus: Path) -> list[str]:
+    text = "\n".join(documents(corpus))
+    starts = range(0, len(text), len(text) // ROUNDS + 1)
+    return [text[start : start + CHARACTERS] for start in starts]
+
+
+def jobs_for(reference: Any) -> dict[str, Job]:
+    left_out = () if reference.chat_template else (Round.chat, Round.literal)
+    return {name: job for name, job in JOBS.items() if job not in left_out}
+
+
+def duel(job: Job, rounds: list[Any], ours: Any, peer: str, theirs: Any) -> dict[str, float]:
+    """The seconds of the round with the median ratio."""
+    found = []
+    for round_ in rounds:
+        their_seconds, expected = _timed(job, round_, theirs)
+        our_seconds, result = _timed(job, round_, ours)
+        if result != expected:
+            raise ValueError(f"isotok and {peer} differ in {job.__name__}")
+        found.append({"isotok": our_seconds, peer: their_seconds})
+    return sorted(found, key=lambda seconds: seconds[peer] / seconds["isotok"])[len(found) // 2]
+
+
+def cells(name: str, folder: Path, corpora: list[Path]) -> Iterator[Cell]:
+    on_one_core()
     reference = AutoTokenizer.from_pretrained(folder)
     for corpus in corpora:
-        text = "\n".join(documents(corpus))
-        starts = range(0, len(text), len(text) // ROUNDS + 1)
-        rounds = [Round(text[start : start + CHARACTERS], reference) for start in starts]
-        for job_name, job in JOBS.items():
-            if job in (Round.chat, Round.literal) and not reference.chat_template:
-                continue
-            tok, found = isotok.Tokenizer.from_pretrained(folder), []
-            for round_ in rounds:
-                theirs, expected = _timed(job, round_, reference)
-                ours, result = _timed(job, round_, tok)
-                if result != expected:
-                    sys.exit(f"isotok differs from the reference: {job_name} on {name}")
-                seconds = {"isotok": ours, "transformers": theirs}
-                found.append(Cell(job_name, name, corpus.stem, seconds))
-            yield sorted(found, key=lambda cell: cell.ratio)[len(found) // 2]
+        rounds = [Round(text, reference) for text in texts_of_rounds(corpus)]
+        for job_name, job in jobs_for(reference).items():
+            tok = isotok.Tokenizer.from_pretrained(folder)
+            yield Cell(
+                job_name, name, corpus.stem, duel(job, rounds, tok, "transformers", reference)
+            )
