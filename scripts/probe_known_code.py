@@ -1,7 +1,7 @@
 """Add the methods of a release of `transformers` to src/isotok/transformers/known.json.
 
 It prints each method that is new. Keep its digest only after you have compared the method with
-the shortcut in src/isotok/transformers/shortcuts.py, and run tests/drop_in on that release.
+the shortcuts in src/isotok/transformers, and run tests/drop_in on that release.
 """
 
 import argparse
@@ -16,6 +16,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("release", help="its version")
     parser.add_argument("folder", type=Path, help="that of the package `transformers`")
+    parser.add_argument("--leave-out", nargs="+", default=[], help="methods that act otherwise")
     arguments = parser.parse_args()
     known = json.loads(FILE.read_bytes())
     for path in arguments.folder.glob("tokenization_utils_*.py"):
@@ -26,7 +27,7 @@ def main() -> None:
             for node in kind.body
             if type(node) is ast.FunctionDef
         }
-        for name in known.keys() & methods.keys():
+        for name in known.keys() & methods.keys() - {*arguments.leave_out}:
             if (found := digest(methods[name])) not in known[name]:
                 known[name][found] = arguments.release
                 print(arguments.release, name)

@@ -15,6 +15,7 @@ METHODS = [
     *("set_truncation_and_padding", "_get_padding_truncation_strategies", "_convert_encoding"),
     *("_eventual_warn_about_too_long_sequence", "convert_tokens_to_ids", "_encode_plus"),
     *("_decode", "decode"),
+    *("_call_one", "encode_plus", "batch_encode_plus", "_batch_encode_plus") * (RELEASE < (5,)),
 ]
 
 
@@ -131,16 +132,16 @@ def test_a_class_that_encodes_in_a_way_of_its_own(kind, name):
 
 def test_shortcuts_are_taken_on_known_code_alone():
     tok = copy.deepcopy(both("wordpiece")[0])
-    with mock.patch("isotok.tokenizers.methods._of_one_text", return_value=None) as backend:
+    with mock.patch("isotok.tokenizers.methods._framer_of_one", return_value=None) as backend:
         tok("a"), tok.encode("a"), tok.tokenize("a")
-    assert backend.call_count == (0 if RELEASE >= (5, 17) and not IS_ALTERED else 3)
+    assert backend.call_count == (3 if IS_ALTERED else 0)
 
 
 def test_code_that_was_edited_in_memory_is_not_known():
     from isotok.transformers.known import is_known
 
-    name, method = "BatchEncoding.__init__", transformers.BatchEncoding.__init__
+    name, method = "__init__", transformers.BatchEncoding.__init__
     code = method.__code__.replace(co_consts=(*method.__code__.co_consts, 1))
     edited = type(method)(code, method.__globals__, closure=method.__closure__)
     assert not is_known(edited, name) and not is_known(mock.Mock(wraps=method), name)
-    assert is_known(method, name) or RELEASE < (5, 17)
+    assert is_known(method, name)

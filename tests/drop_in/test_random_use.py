@@ -13,6 +13,7 @@ from support.data import FIXTURES
 from support.drop_in import (
     BACKEND_RELEASE,
     CUTS_EARLY,
+    RELEASE,
     adopted,
     backend_of,
     both,
@@ -83,13 +84,9 @@ def inputs_of(text, **more):
     batches = st.integers(1, 3).flatmap(
         lambda size: st.tuples(*[st.lists(text, min_size=size, max_size=size)] * 2)
     )
-    shapes = st.one_of(
-        st.tuples(text),
-        st.tuples(text, text),
-        batches,
-        batches.map(lambda pair: pair[:1]),
-        batches.map(lambda pair: (list(zip(*pair, strict=True)),)),
-    )
+    shapes = st.tuples(text) | st.tuples(text, text) | batches | batches.map(lambda pair: pair[:1])
+    if RELEASE >= (5,) or text is texts:
+        shapes |= batches.map(lambda pair: (list(zip(*pair, strict=True)),))
     return st.tuples(shapes, options.map(lambda chosen: chosen | more))
 
 

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     _Kept = TypeVar("_Kept")
 
 _MOST_PLANS = 256
+_MASKS = ("attention_mask", "token_type_ids", "special_tokens_mask")
 
 
 class Plan:
@@ -30,6 +31,8 @@ class Plan:
         self.engine, self.request = engine, request
         self.tensor_kind, self.with_length = tensor_kind, with_length
         self._encoders: dict[object, Encoder] = {}
+        # What `run` gives besides. Whoever gives words nearly always asks for their ids.
+        self.foreseen: tuple[str, ...] = ("word_ids",) if request.split_into_words else ()
         self.single: Callable[[str], dict[str, Any]] | None = None
         if not (request.overflow or request.split_into_words or with_length):
             single = self.encoder(tuple(request.columns), tensor_kind is not None).single
@@ -51,12 +54,15 @@ class Plan:
     def run(
         self, texts: Sequence[Any], pairs: Sequence[Any] | None, trusted: Trusted | None = None
     ) -> dict[str, Any]:
-        """Whoever splits texts into words nearly always asks for their ids, so they come along."""
-        columns = tuple(self.request.columns)
-        if self.request.split_into_words:
-            columns += ("word_ids",)
+        columns = (*self.request.columns, *self.foreseen)
         arrays = self.tensor_kind is not None and self._is_rectangular(len(texts))
         return self.encoder(columns, arrays).batch(texts, pairs, trusted)
+
+    def foresee(self, column: str) -> None:
+        """A result was asked for this column. The next gets it at once, if that costs little."""
+        is_new = column not in (*self.request.columns, *self.foreseen)
+        if is_new and column in _MASKS and self.tensor_kind is None:
+            self.foreseen += (column,)
 
     def data(self, encoded: dict[str, Any], batched: bool) -> dict[str, Any]:
         """The keys and values of a result, from what `run` has given."""

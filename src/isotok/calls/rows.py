@@ -33,7 +33,7 @@ class Columns(dict[str, "Any"]):
     @classmethod
     def beside(cls, call: Call, encoded: dict[str, Any]) -> Columns:
         """With what the call has encoded anyway, but for the lists that its caller may change."""
-        columns = cls({name: encoded[name] for name in ("samples", "word_ids") if name in encoded})
+        columns = cls({name: encoded[name] for name in encoded.keys() - call[0].request.columns})
         columns.call = call
         return columns
 
@@ -43,6 +43,7 @@ class Columns(dict[str, "Any"]):
             self[name] = [2 if pairs and pairs[i] is not None else 1 for i in self["samples"]]
         else:
             column = name if name in COLUMNS else "input_ids"
+            plan.foresee(column)
             encoded = plan.encoder((column,)).batch(texts, pairs, trusted)
             self.update({key: encoded[key] for key in (column, "samples") if key not in self})
         return self[name]

@@ -72,11 +72,13 @@ class _WaryEncoder:
         # An early cut renumbers the words on the left, and hides which of two texts is longer.
         self._minds_one = wary.may_cut_early(request) and request.truncate_left
         self._minds_two = wary.may_cut_early(request) and request.strategy == "longest_first"
+        self._checks_all = self._minds_one or request.split_into_words
 
     def batch(
         self, texts: Sequence[Any], pairs: Sequence[Any] | None, /, trusted: Trusted | None = None
     ) -> dict[str, Any]:
-        self._check(texts, pairs)
+        if pairs or self._checks_all or not all(map(str.isascii, texts)):
+            self._check(texts, pairs)
         return self._encoder.batch(texts, pairs, trusted)
 
     def single(self, text: str, /) -> dict[str, Any]:

@@ -6,7 +6,7 @@ Encoding: the engine gives the texts' tokens, and the library truncates and fram
 
 import json
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from enum import Enum
 from functools import cached_property
 from itertools import accumulate, repeat
@@ -23,6 +23,7 @@ from isotok.tokenizers.state import State
 
 # The keys of a pickled Encoding, by the engine's names.
 _FIELDS = {"input_ids": "ids", "tokens": "tokens", "word_ids": "words", "offset_mapping": "offsets"}
+_new: Callable[[type], Any] = object.__new__
 
 
 class Details(Enum):
@@ -51,6 +52,23 @@ class Framer:
         columns = Columns(self.plan.run(texts, pairs, trusted))
         columns.call = self.plan, texts, pairs, trusted
         return self.rows(columns)
+
+    def encoding(self, text: str) -> "LazyEncoding":
+        """As `encodings` for one text, but sooner."""
+        plan, texts = self.plan, (text,)
+        if plan.foreseen:
+            columns = Columns(plan.run(texts, None))
+        else:
+            columns = Columns()
+            columns["input_ids"] = (self.first_ids(text),)  # type: ignore[misc]
+        columns.call = plan, texts, None, None
+        return LazyEncoding(self, columns, 0)
+
+    def unread(self, text: str) -> "LazyEncoding":
+        """Most are never read, so this one does not even have its columns yet."""
+        row: LazyEncoding = _new(LazyEncoding)
+        row._framer, row._text = self, text
+        return row
 
     def rows(self, columns: Columns) -> list["LazyEncoding"]:
         count = len(columns["samples"])
@@ -160,11 +178,17 @@ def _of_real(name: str) -> Any:
 
 class LazyEncoding:
     _real: Any = None
+    _index = 0
+    _text: str
 
     def __init__(self, framer: Framer, columns: Columns, index: int) -> None:
         self._framer = framer
         self._columns = columns
         self._index = index
+
+    @cached_property
+    def _columns(self) -> Columns:
+        return Columns.beside((self._framer.plan, (self._text,), None, None), {})
 
     def _made_real(self) -> Any:
         if self._real is None:

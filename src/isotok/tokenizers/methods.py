@@ -7,13 +7,12 @@ from typing import Any
 from tokenizers import Tokenizer
 
 from isotok.calls.plan import Plan, remember
-from isotok.calls.rows import Columns
 from isotok.request import LITERAL, MATCH, SKIP_SPECIAL, SPLIT
 from isotok.standin import DECLINED
 from isotok.standin.replacements import Method, Replacements
 from isotok.tokenizers import literal
 from isotok.tokenizers.arguments import flag, ids_of, request_for, texts_of
-from isotok.tokenizers.encodings import Details, Framer, LazyEncoding
+from isotok.tokenizers.encodings import Details, Framer
 from isotok.tokenizers.mirror import KEY, Mirror, Reading
 from isotok.tokenizers.state import State
 
@@ -101,31 +100,21 @@ def _size(texts: Sequence[Any], pairs: Sequence[Any] | None) -> int:
     return sum(map(len, texts)) + sum(map(len, filter(None, pairs or ())))
 
 
-def _of_one_text(mirror: Mirror, text: Any, words: Any, framed: Any) -> LazyEncoding | None:
-    """The most usual call, in few steps: each costs a tenth of what a sentence does."""
-    if type(text) is not str or words is not False or type(framed) is not bool or _literal_call():
-        return None
-    if (framer := mirror.ready.get(framed)) is None:
-        return None
-    columns = Columns(input_ids=(framer.first_ids(text),))
-    columns.call = framer.plan, (text,), None, None
-    return LazyEncoding(framer, columns, 0)
+def _encode_hook(theirs: Method) -> Method:
+    """It takes the most usual call in few steps, as each costs a tenth of what a sentence does."""
+    otherwise = _hook(_at_once(partial(_encoding, Details.CHARACTERS)), theirs)
 
+    def encode(self: Any, /, *given: Any, **options: Any) -> Any:
+        if len(given) == 1 and type(text := given[0]) is str:
+            framed = options.get("add_special_tokens") if options else True
+            if len(options) <= 1 and (framer := _framer_of_one(self, framed)):
+                try:
+                    return framer.encoding(text)
+                except DECLINED:
+                    pass
+        return otherwise(self, *given, **options)
 
-def _encode(
-    backend: Any,
-    mirror: Mirror,
-    sequence: Any,
-    pair: Any = None,
-    is_pretokenized: Any = False,
-    add_special_tokens: Any = True,
-) -> Any:
-    if pair is None:
-        found = _of_one_text(mirror, sequence, is_pretokenized, add_special_tokens)
-        if found is not None:
-            return found
-    arguments = sequence, pair, is_pretokenized, add_special_tokens
-    return _encoding(Details.CHARACTERS, backend, mirror, *arguments)[0]()
+    return encode
 
 
 def _encode_batch(
@@ -135,12 +124,21 @@ def _encode_batch(
     is_pretokenized: Any = False,
     add_special_tokens: Any = True,
 ) -> Any:
-    if type(input) is list and len(input) == 1:
-        found = _of_one_text(mirror, input[0], is_pretokenized, add_special_tokens)
-        if found is not None:
-            return [found]
+    """`transformers` gives a lone text as a batch of one."""
+    is_one = type(input) is list and len(input) == 1 and type(input[0]) is str
+    if (
+        is_one
+        and is_pretokenized is False
+        and (framer := _framer_of_one(backend, add_special_tokens))
+    ):
+        return [framer.encoding(input[0])]
     arguments = input, is_pretokenized, add_special_tokens
     return _encodings(Details.CHARACTERS, backend, mirror, *arguments)[0]()
+
+
+def _framer_of_one(backend: Any, framed: Any) -> Any:
+    mirror = backend.__dict__.get(KEY)
+    return mirror and type(framed) is bool and not _literal_call() and mirror.ready.get(framed)
 
 
 def _decoder(backend: Any, mirror: Mirror, size: int) -> Callable[[Any, int], str]:
@@ -214,7 +212,7 @@ async def _awaited(work: Work, by_library: Callable[[], Awaitable[Any]]) -> Any:
 
 
 HOOKS: dict[str, Callable[[Method], Method]] = {
-    "encode": partial(_hook, _encode),
+    "encode": _encode_hook,
     "encode_batch": partial(_hook, _encode_batch),
     "encode_batch_fast": partial(_hook, _at_once(partial(_encodings, Details.NONE))),
     "decode": partial(_hook, _decode),

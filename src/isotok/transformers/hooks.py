@@ -19,13 +19,9 @@ from isotok.tokenizers import releases
 from isotok.tokenizers.literal import LiteralCall, literally
 from isotok.tokenizers.mirror import KEY, Mirror, Teller, mirror_of
 from isotok.tokenizers.original import Original, refusal
-from isotok.transformers.known import is_known
 
 # These would ignore `literal`, as any option that they do not know.
-_TAKING_LITERAL = (
-    *("__call__", "encode", "tokenize", "apply_chat_template"),
-    *("encode_plus", "batch_encode_plus", "_encode_plus"),
-)
+_TAKING_LITERAL = ("__call__", "encode", "tokenize", "apply_chat_template", "_encode_plus")
 _DECODING = ("decode", "batch_decode", "convert_tokens_to_string")
 _NOT_ENCODING = {*_DECODING, "apply_chat_template"}
 _PASSED_ON = (*DECLINED, LookupError)
@@ -49,11 +45,13 @@ class Adoption:
         return self
 
 
-def loaded(load: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
-    """The tokenizer that `load` gives, adopted."""
+def loaded(load: Callable[[], Any], eager: bool) -> Any:
+    """The tokenizer that `load` gives, adopted. If `eager`, its engine is started."""
     with _following_backends():
-        tok = load(*arguments, **options)
-    return adopt(tok, eager=True)
+        tok = adopt(load(), eager)
+    if eager:
+        engine_of(tok)
+    return tok
 
 
 def adopt(tok: Any, eager: bool, original: Original | None = None) -> Any:
@@ -74,10 +72,10 @@ def adopt(tok: Any, eager: bool, original: Original | None = None) -> Any:
     return tok
 
 
-def adopt_new_tokenizers() -> Undo:
+def adopt_new_tokenizers(eager: bool) -> Undo:
     let_go, let_backends_go = HOOKS.hold(), _backend_hooks().HOOKS.hold()
     constructors = Replacements()
-    constructors.wrap(PreTrainedTokenizerBase, "from_pretrained", _adopting_result)
+    constructors.wrap(PreTrainedTokenizerBase, "from_pretrained", partial(_adopting_result, eager))
     constructors.wrap(PreTrainedTokenizerBase, "__init__", _adopting_constructed)
 
     def undo() -> None:
@@ -151,10 +149,9 @@ def _unpickled(kind: type[Adoption], name: str, eager: bool, original: Original 
     return kind(name, eager, original)
 
 
-def _adopting_result(theirs: Method) -> Method:
+def _adopting_result(eager: bool, theirs: Method) -> Method:
     def from_pretrained(cls: type, /, *arguments: Any, **options: Any) -> Any:
-        with _following_backends():
-            return adopt(theirs(cls, *arguments, **options), eager=False)
+        return loaded(partial(theirs, cls, *arguments, **options), eager)
 
     return from_pretrained
 
@@ -181,24 +178,25 @@ def _set_state(self: Any, state: Any) -> None:
 
 def _adopting_trained(theirs: Method) -> Method:
     def train_new_from_iterator(self: Any, /, *arguments: Any, **options: Any) -> Any:
-        if adoption := vars(self).get(KEY):
-            with _following_backends():
-                return adopt(theirs(self, *arguments, **options), adoption.eager)
-        return theirs(self, *arguments, **options)
+        train, adoption = partial(theirs, self, *arguments, **options), vars(self).get(KEY)
+        return loaded(train, adoption.eager) if adoption else train()
 
     return train_new_from_iterator
 
 
 def _hook(shortcut: Method | None, theirs: Method) -> Method:
     def method(self: Any, /, *arguments: Any, **options: Any) -> Any:
-        if shortcut and self.__dict__.get(KEY):
+        if shortcut and (own := self.__dict__).get(KEY):
             try:
-                return shortcut(self, options, *arguments)
+                return shortcut(self, own, arguments, options)
             except _PASSED_ON:
                 pass
+        if is_inner and "literal" not in options:
+            return theirs(self, *arguments, **options)
         return _the_long_way(theirs, self, arguments, options)
 
-    method.shortcut = shortcut  # type: ignore[attr-defined]
+    is_inner = theirs.__name__ == "_encode_plus"  # a public method has seen to the rest
+    method.theirs = theirs  # type: ignore[attr-defined]
     return method
 
 
@@ -247,20 +245,20 @@ def _cover(kind: type) -> None:
         for owner in kind.__mro__:
             for name in (*_TAKING_LITERAL, *_DECODING):
                 if callable(theirs := vars(owner).get(name)) and not HOOKS.is_ours(theirs):
-                    shortcut = _shortcut_for(f"{owner.__name__}.{name}", theirs)
+                    shortcut = _shortcut_for(owner, name)
                     if shortcut or name in _TAKING_LITERAL:
                         HOOKS.wrap(owner, name, partial(_hook, shortcut))
             if "train_new_from_iterator" in vars(owner):
                 HOOKS.wrap(owner, "train_new_from_iterator", _adopting_trained)
 
 
-def _shortcut_for(method: str, theirs: object) -> Method | None:
+def _shortcut_for(owner: type, name: str) -> Method | None:
     if releases.obstacle():
         return None
     with import_lock:
-        from isotok.transformers.shortcuts import SHORTCUTS
+        from isotok.transformers.shortcuts import shortcut_for
 
-    return SHORTCUTS[method] if method in SHORTCUTS and is_known(theirs, method) else None
+    return shortcut_for(owner, name)
 
 
 def _put_in(hooks: Hooks) -> None:

@@ -20,10 +20,13 @@ _WITHOUT_EFFECT = ("annotation", "returns", "decorator_list", "type_comment", "k
 
 
 def is_known(function: object, name: str) -> bool:
-    """`name` is that of the method which it must be, as in "BatchEncoding.__init__"."""
-    if not isinstance(function, FunctionType):
+    """`name` is that of the method whose place it has. A hook of isotok counts as what it wraps."""
+    if getattr(function, "__globals__", {}).get("__name__") == "isotok.transformers.hooks":
+        function = function.theirs  # type: ignore[attr-defined]
+    if not isinstance(function, FunctionType) or (code := function.__code__).co_name != name:
         return False
-    return _digest_of(function.__code__, function.__globals__.get("__name__")) in _known()[name]
+    digests = _known().get(code.co_qualname, ())
+    return bool(digests) and _digest_of(code, function.__globals__.get("__name__")) in digests
 
 
 def digest(definition: ast.AST) -> str:

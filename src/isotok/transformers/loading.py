@@ -1,6 +1,7 @@
 """The ways in: `AutoTokenizer`, and the patch for tokenizers that other libraries load."""
 
 import os
+from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -27,9 +28,7 @@ class AutoTokenizer:
         with import_lock:
             from isotok.transformers import hooks
 
-        tok = hooks.loaded(load, pretrained_model_name_or_path, *inputs, **options)
-        hooks.engine_of(tok)
-        return tok
+        return hooks.loaded(partial(load, pretrained_model_name_or_path, *inputs, **options), True)
 
     @staticmethod
     def register(*arguments: Any, **options: Any) -> None:
@@ -49,8 +48,12 @@ def unpatch() -> None:
 
 def patch_if_asked() -> None:
     """The plugin for vLLM and SGLang."""
-    if os.environ.get("ISOTOK_PATCH") == "1":
+    if _is_a_server():
         patch()
+
+
+def _is_a_server() -> bool:
+    return os.environ.get("ISOTOK_PATCH") == "1"
 
 
 def library() -> Any:
@@ -71,7 +74,7 @@ def _apply() -> Undo:
     with import_lock:
         from isotok.transformers import hooks
 
-    return hooks.adopt_new_tokenizers()
+    return hooks.adopt_new_tokenizers(eager=_is_a_server())  # it would rather wait at its start
 
 
 # The package itself is lazy. Every tokenizer needs this module.

@@ -5,8 +5,9 @@ replaced. It raises one of `DECLINED` for every other call, and for whatever is 
 takes the way of `transformers` down to the backend, so that its errors stay its own.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from copy import copy
+from functools import partial
 from inspect import getattr_static
 from operator import attrgetter, itemgetter
 from typing import Any
@@ -21,32 +22,33 @@ from isotok.calls.rows import Columns
 from isotok.request import LITERAL, MATCH, SPLIT
 from isotok.tokenizers import literal
 from isotok.tokenizers.arguments import flag, request_for, texts_of
-from isotok.tokenizers.encodings import Framer, LazyEncoding
+from isotok.tokenizers.encodings import Framer
 from isotok.tokenizers.mirror import KEY
 from isotok.tokenizers.state import State
+from isotok.transformers import decoding
 from isotok.transformers.known import is_known
 
 _BASE, _BACKED = "PreTrainedTokenizerBase", "TokenizersBackend"
-# The methods that an encoding shortcut passes by, besides the one whose place it takes.
-_PASSED = {
-    "_convert_encoding": _BACKED,
-    "set_truncation_and_padding": _BACKED,
-    "_get_padding_truncation_strategies": _BASE,
-    "_eventual_warn_about_too_long_sequence": _BASE,
-}
+# The methods that an encoding shortcut passes by. A release has only some of them.
+_PASSED = (
+    *("_call_one", "encode_plus", "batch_encode_plus", "_encode_plus", "_batch_encode_plus"),
+    *("_get_padding_truncation_strategies", "set_truncation_and_padding", "_convert_encoding"),
+    "_eventual_warn_about_too_long_sequence",
+)
+_SWITCH = "_switch_to_input_mode"  # which comes before `_encode_plus`
+_OF_RESULTS = ("__init__", "convert_to_tensors")
 _PADDERS = ("convert_tokens_to_ids", "pad_token_type_id")
-_METHODS = frozenset({*_PASSED, *_PADDERS, "_encode_plus", "_switch_to_input_mode"})
 _SETTINGS = (
     *("model_input_names", "model_max_length", "padding_side", "truncation_side"),
     *("split_special_tokens", "_pad_token_type_id"),
 )
-_methods_of = attrgetter(*_PASSED, *_PADDERS, "_encode_plus")
 _settings_of = itemgetter(*_SETTINGS)
 
 _OPTIONS = DEFAULTS.keys() - {"seed"} | {"sanitize_control_tokens"}
 _STRATEGIES = ("padding_strategy", "truncation_strategy")
 _LENGTHS = (*_STRATEGIES, "max_length", "stride", "pad_to_multiple_of", "padding_side")
 _UNTEMPLATED = {"add_special_tokens": False}
+_Named = dict[str, Any]
 _Resolve = Callable[[Any, Mapping[str, Any]], Mapping[str, Any]]
 _new: Callable[[type], Any] = object.__new__
 _literal_call = literal.current.get
@@ -56,7 +58,7 @@ class Shortcut:
     """One set of arguments on one tokenizer. `given` are those of `_encode_plus`."""
 
     def __init__(self, tok: Any, state: State, given: Mapping[str, Any]) -> None:
-        self.kind, self.methods = type(tok), _methods_of(type(tok))
+        self.kind = type(tok)
         self.settings = tuple(map(copy, _settings_of(vars(tok))))
         self._lengths = {name: given[name] for name in _LENGTHS}
         split = given["split_special_tokens"]
@@ -65,6 +67,11 @@ class Shortcut:
 
         truncation, padding = tok._tokenizer.truncation, tok._tokenizer.padding
         self.pad_token = padding and padding["pad_token"]
+        passed = [
+            m for m in (*_PASSED, _SWITCH, *(_PADDERS if padding else ())) if hasattr(self.kind, m)
+        ]
+        self._methods_of, self._passed = attrgetter(*passed), tuple({*passed, _SWITCH})
+        self.methods = self._methods_of(self.kind)
         columns = arguments.columns(
             tok.model_input_names,
             token_type_ids=given["return_token_type_ids"],
@@ -90,12 +97,13 @@ class Shortcut:
         warns = given["max_length"] is None and given["verbose"] and tok.model_max_length
         self.warns_above = warns or float("inf")
 
-    def fits(self, tok: Any, own: dict[str, Any]) -> bool:
+    def fits(self, kind: type, own: dict[str, Any]) -> bool:
+        """For a tokenizer of this class, with this dictionary."""
         return (
-            type(tok) is self.kind
+            kind is self.kind
             and self.settings == _settings_of(own)
-            and self.methods == _methods_of(self.kind)
-            and own.keys().isdisjoint(_METHODS)
+            and self.methods == self._methods_of(kind)
+            and own.keys().isdisjoint(self._passed)
             and (
                 not self.pad_token or self.pad_token == str(own["_special_tokens_map"]["pad_token"])
             )
@@ -113,16 +121,17 @@ class Shortcut:
     def result(self, tok: Any, text: Any, pair: Any) -> Any:
         plan, framer, result = self._plan, self._framer, _new(BatchEncoding)
         if type(text) is str and pair is None and plan.single:
-            data, columns = plan.single(text), Columns()
-            columns.call = plan, (text,), None, None
+            data = plan.single(text)
             ids = data["input_ids"]
             length = len(ids) if plan.tensor_kind is None else ids.shape[1]
             if length > self.warns_above or not length:
                 self._check_lengths(tok, [range(length)])
-            result._encodings = [LazyEncoding(framer, columns, 0)]
+            result._encodings = [framer.unread(text)]
             result._n_sequences = framer.n_sequences[0]
         else:
             texts, pairs, batched = texts_of(text, pair, plan.request.split_into_words)
+            if pairs and pair is None and plan.request.split_into_words:
+                raise TypeError("not every release takes items that are pairs of word lists")
             encoded = plan.run(texts, pairs)
             data, ids = plan.data(encoded, batched), encoded["input_ids"]
             self._check_lengths(tok, ids if type(ids) is list else ids[:1])
@@ -139,31 +148,42 @@ class Shortcut:
                 raise ValueError("transformers chooses the shape of an empty tensor")
 
 
-def _shortcut(tok: Any, options: Mapping[str, Any], resolve: _Resolve) -> Shortcut:
+def _shortcut(tok: Any, own: _Named, options: Mapping[str, Any], resolve: _Resolve) -> Shortcut:
     """`resolve` gives the arguments of `_encode_plus` for these options."""
-    own = tok.__dict__
     backend = own["_tokenizer"]
     # With their types, since 1.0 equals 1 and is no length.
-    key = (resolve, *options.items(), *map(type, options.values())) if options else resolve
+    key = (
+        (resolve, *options, *(values := options.values()), *map(type, values))
+        if options
+        else resolve
+    )
     if type(backend) is not Tokenizer or "encode_batch" in (held := backend.__dict__):
         raise TypeError("the backend does not encode as a tokenizers.Tokenizer")
     mirror = held[KEY]
     shortcut: Shortcut | None = mirror.ready.get(key)
     if _literal_call():
         raise ValueError("only the backend knows what to do")
-    if shortcut and shortcut.fits(tok, own):
+    if shortcut and shortcut.fits(type(tok), own):
         return shortcut
+    if (verdict := mirror.ready.get(type(tok))) and verdict.still_refuses(type(tok)):
+        raise ValueError("the code on the way is not known")
+    return _prepared(tok, backend, key, partial(resolve, tok, options))
 
+
+def _prepared(tok: Any, backend: Any, key: object, given: Callable[[], Any]) -> Shortcut:
+    own, mirror = vars(tok), vars(backend)[KEY]
     reading = mirror.reading(backend)
     if reading.state is None:
         raise ValueError("the library runs the backend")
-    shortcut = reading.plans.get(key)
+    shortcut: Shortcut | None = reading.plans.get(key)
     with mirror.settings_lock:
-        if shortcut and shortcut.fits(tok, own):
+        if shortcut and shortcut.fits(type(tok), own):
             shortcut.configure(tok)
         else:
-            _check_code(tok)
-            shortcut = Shortcut(tok, reading.state, resolve(tok, options))
+            verdict = mirror.ready[type(tok)] = _Verdict(type(tok))
+            if not verdict.is_known or own.keys() & {*_PASSED, *_PADDERS, _SWITCH}:
+                raise ValueError("the code on the way is not known")
+            shortcut = Shortcut(tok, reading.state, given())
             remember(reading.plans, key, shortcut)
     ready = mirror.ready  # which `configure` has just replaced
     if mirror.reading(backend) is reading:
@@ -171,22 +191,34 @@ def _shortcut(tok: Any, options: Mapping[str, Any], resolve: _Resolve) -> Shortc
     return shortcut
 
 
-def _check_code(tok: Any) -> None:
-    kind = type(tok)
-    is_as_known = (
-        getattr(getattr(kind, "_encode_plus", None), "shortcut", None) is encode_plus
-        and all(is_known(getattr(kind, m, None), f"{owner}.{m}") for m, owner in _PASSED.items())
-        and is_known(BatchEncoding.__init__, "BatchEncoding.__init__")
-        and is_known(BatchEncoding.convert_to_tensors, "BatchEncoding.convert_to_tensors")
-        and vars(tok).keys().isdisjoint(_METHODS)
-        and all(getattr(kind, m) is getattr(PreTrainedTokenizerBase, m) for m in _PADDERS)
-        and not any(
-            hasattr(getattr_static(kind, name, None), "__get__")
-            for name in (*_SETTINGS, "pad_token", "pad_token_id")
+class _Verdict:
+    """Whether the code of a class is known. It holds until one of its methods is replaced."""
+
+    def __init__(self, kind: type) -> None:
+        passed = [name for name in _PASSED if hasattr(kind, name)]
+        self._methods_of = attrgetter("__call__", *passed)
+        self._methods = self._methods_of(kind)
+        self.is_known = (
+            all(is_known(getattr(kind, name), name) for name in passed)
+            and all(is_known(getattr(BatchEncoding, name), name) for name in _OF_RESULTS)
+            and all(getattr(kind, name) is getattr(_backed(kind), name) for name in _PADDERS)
+            and not any(
+                hasattr(getattr_static(kind, name, None), "__get__")
+                for name in (*_SETTINGS, "pad_token", "pad_token_id")
+            )
         )
-    )
-    if not is_as_known:
-        raise ValueError("the code on the way is not known")
+
+    def still_refuses(self, kind: type) -> bool:
+        return not self.is_known and self._methods == self._methods_of(kind)
+
+
+def _backed(kind: type) -> type:
+    """The class of `transformers` that all with a backend derive from, whatever its name."""
+    return next(each for each in reversed(kind.__mro__) if _has_backend(each))
+
+
+def _has_backend(kind: type) -> bool:
+    return "backend_tokenizer" in vars(kind)
 
 
 def _as_given(tok: Any, options: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -203,7 +235,7 @@ def _resolved(tok: Any, options: Mapping[str, Any]) -> Mapping[str, Any]:
     lengths = {name: given[name] for name in ("padding", "truncation", "max_length")}
     if (
         options.keys() - _OPTIONS
-        or hasattr(tok, "_switch_to_input_mode")
+        or (hasattr(tok, _SWITCH) and not is_known(getattr(type(tok), _SWITCH), _SWITCH))
         or arguments.ignores_max_length(**lengths)  # of which each call warns
     ):
         raise ValueError("more happens on the way to _encode_plus")
@@ -214,96 +246,71 @@ def _resolved(tok: Any, options: Mapping[str, Any]) -> Mapping[str, Any]:
     return _as_given(tok, dict(options) | resolved)
 
 
-# Each of these gets the tokenizer, the options that came by name, and the other arguments.
+# Each of these gets the tokenizer, its dictionary, and the arguments by position and by name.
 
 
-def call(tok: Any, options: dict[str, Any], text: Any = None, pair: Any = None) -> Any:
-    text, pair, options = (
-        _texts_by_name(text, pair, options) if text is None else (text, pair, options)
-    )
-    return _shortcut(tok, options, _resolved).result(tok, text, pair)
+def call(tok: Any, own: _Named, given: Sequence[Any], options: _Named) -> Any:
+    if len(given) == 1:
+        return _shortcut(tok, own, options, _resolved).result(tok, given[0], None)
+    text, pair, options = _texts(given, options)
+    return _shortcut(tok, own, options, _resolved).result(tok, text, pair)
 
 
-def encode_plus(tok: Any, options: dict[str, Any], text: Any = None, pair: Any = None) -> Any:
-    text, pair, options = _texts_by_name(text, pair, options)
-    return _shortcut(tok, options, _as_given).result(tok, text, pair)
+def encode_plus(tok: Any, own: _Named, given: Sequence[Any], options: _Named) -> Any:
+    text, pair, options = _texts(given, options)
+    return _shortcut(tok, own, options, _as_given).result(tok, text, pair)
 
 
-def encode(tok: Any, options: dict[str, Any], text: Any, pair: Any = None) -> Any:
-    shortcut = _shortcut(tok, options, _resolved)
-    if type(text) is not str or pair is not None or not shortcut.first_ids:
-        return shortcut.result(tok, text, pair)["input_ids"]
-    ids = shortcut.first_ids(text)
-    if len(ids) > shortcut.warns_above:
-        tok._eventual_warn_about_too_long_sequence(ids, None, True)
-    return ids
+def encode(tok: Any, own: _Named, given: Sequence[Any], options: _Named) -> Any:
+    if len(given) == 1 and type(text := given[0]) is str:
+        shortcut = _shortcut(tok, own, options, _resolved)
+        if shortcut.first_ids:
+            ids = shortcut.first_ids(text)
+            if len(ids) > shortcut.warns_above:
+                tok._eventual_warn_about_too_long_sequence(ids, None, True)
+            return ids
+    text, pair, options = _texts(given, options)
+    if type(text) is not str or not (pair is None or type(pair) is str):
+        raise TypeError("releases differ in what a list means here")
+    return _shortcut(tok, own, options, _resolved).result(tok, text, pair)["input_ids"]
 
 
-def tokenize(tok: Any, options: dict[str, Any], text: Any) -> Any:
+def tokenize(tok: Any, own: _Named, given: Sequence[Any], options: _Named) -> Any:
+    (text,) = given
     if options or type(text) is not str:
         raise TypeError("`_encode_plus` has the shortcut for this")
-    shortcut = _shortcut(tok, _UNTEMPLATED, _as_given)
+    shortcut = _shortcut(tok, own, _UNTEMPLATED, _as_given)
     tokens = shortcut.first_tokens(text)  # type: ignore[misc]
     if len(tokens) > shortcut.warns_above:
         tok._eventual_warn_about_too_long_sequence(tokens, None, True)
     return tokens
 
 
-def _texts_by_name(text: Any, pair: Any, options: dict[str, Any]) -> tuple[Any, Any, Any]:
+def _texts(given: Sequence[Any], options: _Named) -> tuple[Any, Any, _Named]:
     """What is given twice stays among the options, where it is not known."""
     options = dict(options)
-    text = options.pop("text", None) if text is None else text
-    return text, options.pop("text_pair", None) if pair is None else pair, options
+    text, pair = *given, *(options.pop(name, None) for name in ("text", "text_pair")[len(given) :])
+    return text, pair, options
 
 
-def decode(tok: Any, options: dict[str, Any], ids: Any, skip: Any = False) -> Any:
-    """It only spares `to_py_obj`, which looks at each id in Python."""
-    if options and skip is False:
-        options = options.copy()
-        skip = options.pop("skip_special_tokens", False)
-    if type(ids) is not list:
-        ids = _listed(ids)
-    if type(ids[0]) is int:
-        return tok._decode(token_ids=ids, skip_special_tokens=skip, **options)
-    if not all(type(row) is list and (not row or type(row[0]) is int) for row in ids):
-        raise TypeError("expected lists of ids")
-    options = {"clean_up_tokenization_spaces": None} | options
-    return [tok._decode(token_ids=row, skip_special_tokens=skip, **options) for row in ids]
-
-
-def batch_decode(tok: Any, options: dict[str, Any], rows: Any, skip: Any = False) -> Any:
-    rows = rows if type(rows) is list else _listed(rows)
-    if not all(type(row) is list and (not row or type(row[0]) is int) for row in rows) or not rows:
-        raise TypeError("expected lists of ids")
-    defaults = {"skip_special_tokens": skip, "clean_up_tokenization_spaces": None}
-    return tok.decode(token_ids=rows, **defaults | options)
-
-
-def _listed(ids: Any) -> list[Any]:
-    if type(ids).__name__ not in ("ndarray", "Tensor") or not ids.ndim:
-        raise TypeError("expected an array of ids")
-    return ids.tolist()  # type: ignore[no-any-return]
-
-
-def join(tok: Any, options: dict[str, Any], tokens: Any) -> Any:
-    backend = tok.backend_tokenizer
-    if options or type(tokens) is not list or type(backend) is not Tokenizer:
-        raise TypeError("expected a list of tokens")
-    ready = (mirror := backend.__dict__[KEY]).ready
-    if (known := ready.get("join")) is None:
-        if (state := mirror.reading(backend).state) is None:
-            raise ValueError("the library runs the backend")
-        known = ready["join"] = state.engine.join
-    return known(tokens)
+def shortcut_for(owner: type, name: str) -> Callable[..., Any] | None:
+    """For a method that `owner` defines."""
+    shortcut = _SHORTCUTS.get(f"{owner.__name__}.{name}")
+    if not (shortcut and is_known(vars(owner)[name], name)):
+        return None
+    # On a release that is not known, each call would try in vain.
+    backed = [kind for kind in PreTrainedTokenizerBase.__subclasses__() if _has_backend(kind)]
+    return shortcut if not backed or any(_Verdict(kind).is_known for kind in backed) else None
 
 
 # By the method whose place each takes.
-SHORTCUTS: dict[str, Callable[..., Any]] = {
+_SHORTCUTS: dict[str, Callable[..., Any]] = {
     f"{_BASE}.__call__": call,
     f"{_BASE}.encode": encode,
-    f"{_BASE}.decode": decode,
-    f"{_BASE}.batch_decode": batch_decode,
+    f"{_BASE}.decode": decoding.decode,
+    f"{_BASE}.batch_decode": decoding.batch_decode,
     f"{_BACKED}._encode_plus": encode_plus,
     f"{_BACKED}.tokenize": tokenize,
-    f"{_BACKED}.convert_tokens_to_string": join,
+    "PreTrainedTokenizerFast.tokenize": tokenize,
+    f"{_BACKED}.convert_tokens_to_string": decoding.join,
 }

@@ -40,7 +40,7 @@ class TransformersTokenizer(_Base):  # type: ignore[misc]
         with import_lock:
             from isotok.transformers import hooks
 
-        theirs = hooks.loaded(_reloaded, loaded)
+        theirs = hooks.loaded(lambda: _reloaded(loaded), eager=False)
         halves: Any = type(self), type(theirs)
         self.__class__ = _joined(*halves)
         self.__dict__.update(vars(theirs), name_or_path=tokenizer.name_or_path)
