@@ -32,6 +32,7 @@ def assert_same_ids(tok, texts, expected):
         assert ids[start:stop].tolist() == row, (tok.engine, text)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "model", [*BYTE_LEVEL, *NORMALIZERS] if STEP == 1 else ["granite", "google-t5/t5-small"]
 )

@@ -66,6 +66,7 @@ def outcome(function, *args, **kwargs):
         return None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NAMES)
 def test_random_calls(name, engine):
     tok, reference, rng = ours(name, engine), theirs(name), random.Random(name)

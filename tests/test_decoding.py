@@ -48,6 +48,7 @@ def test_shapes_of_ids(ids, engine):
         assert tok.batch_decode(ids) == reference.batch_decode(ids)
 
 
+@pytest.mark.slow
 def test_random_decoders_decode_and_stream_as_tokenizers_decodes():
     rng = random.Random(0)
     assert sum(check_random_decoder(rng) for _ in range(150)) > 2500
@@ -179,6 +180,7 @@ def test_a_special_token_in_the_prompt_stops_nothing(engine):
     )
 
 
+@pytest.mark.slow
 def test_a_step_costs_no_more_after_a_long_stop_string_nearly_matched(engine):
     """Reading what is held back again from each of its places would not fit the cap."""
     token, count = "🌊" * 1000, 600 if engine == "python" else 3000

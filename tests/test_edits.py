@@ -100,6 +100,7 @@ def assert_same_results(quick, slow, rng):
     assert quick.decode(ids, True) == slow.decode(ids, True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NAMES)
 def test_on_the_fixtures(name, monkeypatch):
     rng = Random(name)
@@ -109,6 +110,7 @@ def test_on_the_fixtures(name, monkeypatch):
     )
 
 
+@pytest.mark.slow
 def test_under_every_class(tmp_path, monkeypatch):
     rng, shortcuts = Random(0), 0
     for name in PROFILES:

@@ -26,7 +26,7 @@ def run_without_kernel(choice):
 def test_without_the_kernel_python_runs_with_one_warning():
     done = run_without_kernel("auto")
     assert done.stdout == f"python {theirs('wordpiece').encode('a lamp')}\n"
-    assert done.stderr.count("install GCC or Clang") == 1
+    assert done.stderr.count("installed without its C++ kernel") == 1
 
 
 def test_without_the_kernel_asking_for_it_is_an_error():

@@ -27,6 +27,7 @@ NUMERIC_COLUMNS = COLUMNS.keys() - {"word_ids", "sequence_ids", "tokens"}
 os.environ["RUST_BACKTRACE"] = "0"  # some panics are expected, and their traces are slow to print
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shard", range(SHARDS))
 def test_engines_equal_tokenizers(shard):
     for seed in range(FIRST_SEED + shard, FIRST_SEED + COUNT, SHARDS):

@@ -71,6 +71,7 @@ def assert_streams_alike(tok, reference, prompt, ids, skip):
             assert reference.decode(prompt + ids[:count], skip).endswith("\ufffd")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", [name for name in MODELS if WHOLE_ZOO or name not in REPEATS])
 def test_as_written(model):
     folder = model_folder(model)
@@ -98,6 +99,7 @@ def test_as_written(model):
     on_real_and_generated_texts(check, map(str, reference.get_added_tokens_decoder().values()))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", [model for model in MODELS if model not in NEED_REMOTE_CODE])
 def test_as_transformers_loads_it(model):
     folder = model_folder(model)

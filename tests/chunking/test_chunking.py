@@ -113,6 +113,7 @@ def tok(request):
     return Tokenizer.from_pretrained(model_folder(request.param))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", CORPORA)
 def test_chunks_of_real_text_are_mostly_full(tok, kind):
     for max_tokens in (64, 256, 512):

@@ -170,6 +170,7 @@ def test_a_file_without_a_size(isotok):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="needs long paths")
 def test_folders_nested_too_deeply(refusal):
     paths = ["in" + "/d" * depth for depth in range(1100)]

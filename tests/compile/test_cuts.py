@@ -44,6 +44,7 @@ def stages_only(document):
     return {"version": "1.0", "model": model, **stages}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", ZOO_MODELS + HUB)
 def test_cuts_leave_the_pieces_of_real_pipelines_alone(model):
     """Each right piece gets an id of its own, so that no wrong one can hide."""

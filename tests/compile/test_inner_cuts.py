@@ -104,6 +104,7 @@ def random_model(rng, texts, letters):
     return document | {"added_tokens": [added(token, *flags) for token in tokens]}
 
 
+@pytest.mark.slow
 def test_random_models_equal_tokenizers():
     with_cuts = 0
     for seed in range(COUNT):

@@ -43,6 +43,7 @@ def random_document(rng, of_bytes):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("of_bytes", [False, True])
 def test_words_have_the_tokens_of_tokenizers_alone_and_together(of_bytes):
     for seed in range(40):

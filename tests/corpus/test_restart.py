@@ -66,6 +66,7 @@ def assert_recovers(out, *arguments):
     assert not list(out.rglob("*.draft"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("nth", [1, 2, 3, 4, 9, 14, 17])
 def test_sigkill(data, out, nth):
     prelude = AT_RENAME.format(nth=nth, action=KILL)

@@ -50,6 +50,7 @@ def test_it_is_the_very_class_and_saves_the_same_bytes(name, tmp_path):
     assert saved[0] == saved[1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name", ["llama2", "smollm2", "albert", "modernbert", "google-t5/t5-small"]
 )

@@ -113,6 +113,7 @@ def test_an_async_call_takes_the_settings_at_once_and_leaves_errors_to_the_libra
     assert asyncio.run(run(ours)) == asyncio.run(run(theirs))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["llama3", "phi3", "xlnet", "FacebookAI/roberta-base"])
 def test_real_models(name):
     alike(backends(model_folder(name)), lambda backend: backend.encode_batch(sample(2, 600)))

@@ -92,6 +92,7 @@ RULE = st.sampled_from(["all", "all", (), set(), None, "<|end|>"]) | st.builds(
 RULES = st.fixed_dictionaries({}, optional={"allowed_special": RULE, "disallowed_special": RULE})
 
 
+@pytest.mark.slow
 @settings(max_examples=500)
 @given(TEXTS | TEXTS | NO_TEXTS, RULES)
 def test_a_text_gives_the_same_result_or_error(pair, text, rules):
@@ -139,6 +140,7 @@ def test_isotok_does_the_work(pair, text, rules):
             assert ours.encode_to_numpy(text, **rules).tolist() == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["cl100k", "o200k"])
 def test_real_encodings_on_documents_and_code_points(name):
     ours, theirs = both(real(name))

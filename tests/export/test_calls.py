@@ -62,6 +62,7 @@ def detailed(reference, text, options, encoding="utf-16-le", unit=2):
     }
 
 
+@pytest.mark.slow
 def test_pairs_truncation_padding_and_offsets(tok, name):
     pad = {} if theirs(name).pad_token else {"pad_token": theirs(name).all_special_tokens[0]}
     fixed = {"maxLength": 24, "padLength": 24}

@@ -11,9 +11,7 @@ from support.embedding_models import write_model
 from support.exports import needs, verifies
 from support.fixtures import NAMES
 
-pytestmark = pytest.mark.skipif(
-    not os.environ.get("ISOTOK_PLATFORMS"), reason="slow; set ISOTOK_PLATFORMS=1"
-)
+pytestmark = pytest.mark.slow
 FUZZER = ROOT / "tests" / "fuzz" / "c_interface.cpp"
 SECONDS = os.environ.get("ISOTOK_FUZZ_SECONDS", "10")
 ZIG = [sys.executable, "-m", "ziglang", "c++", "-std=c++20"]

@@ -72,11 +72,15 @@ def outcomes(mixin, folder):
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("module", MIXINS)
 @pytest.mark.parametrize("name", MODELS)
-def test_the_outcomes_are_the_same(package, name, module):
+def test_the_outcomes_are_the_same(package, name, module, monkeypatch):
+    monkeypatch.setenv("ISOTOK_PATCH", "1")  # or so little text would be left to the library
     mixin = getattr(import_module(f"{package}.{module}"), MIXINS[module])
     folder = model_folder(MODELS[name]) if os.environ.get("ISOTOK_WHOLE_ZOO") else FIXTURES / name
     expected = outcomes(mixin, folder)
-    with patched(), mock.patch.object(Plan, "run", autospec=True, side_effect=Plan.run) as calls:
+    with (
+        patched(),
+        mock.patch.object(Plan, "encoder", autospec=True, side_effect=Plan.encoder) as calls,
+    ):
         found = outcomes(mixin, folder)
     print(name, {ending: list(found.values()).count(ending) for ending in {*found.values()}})
     assert found == expected

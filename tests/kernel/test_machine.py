@@ -18,6 +18,7 @@ from isotok.compile import compile_base, compile_layer
 KERNEL = ROOT / "src" / "kernel"
 
 
+@pytest.mark.slow
 def test_it_opens_a_table_file_and_does_every_job(tmp_path):
     if not shutil.which("c++"):
         pytest.skip("needs c++")

@@ -97,6 +97,7 @@ class TestEachClass:
         assert_loads_as_reference(folder)
         assert_loads_as_reference(folder, add_eos_token=True, padding_side="left")
 
+    @pytest.mark.slow
     def test_each_argument(self, name, tmp_path):
         folder = folder_for(name, tmp_path, added=ADDED)
         for overrides in changed_arguments(name):

@@ -46,6 +46,7 @@ def test_a_pattern_may_read_far_and_fail(pattern):
     run_capped(lambda: engine.count([" " * 10**6 + "a"], False, MATCH, None), seconds=20)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("period", [9, 61])
 @pytest.mark.parametrize("shape", ["(?:%s{%d})+b", "(?:%s{%d})+b|.", "(?:%s{%d})*$"])
 @pytest.mark.parametrize("letter", "a灯")

@@ -25,6 +25,7 @@ def studied(name):
     return subject, derive(subject)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "fault"), HARMFUL)
 def test_a_faulty_port_is_caught(name, fault):
     (subject, cases), (arguments, blamed) = studied(name), FAULTS[name][fault]

@@ -22,6 +22,7 @@ def llama3():
     return tokenizers.Tokenizer.from_file(str(file)), split["pattern"]["Regex"], expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lost", ["", "'re|", "'ll|", "|'d", r"|\s*[\r\n]+"])
 def test_a_lost_branch_shows(lost):
     port, pattern, expected = llama3()

@@ -274,6 +274,7 @@ def test_real_files_survive_reading_and_writing(name):
         assert copy.decode(ours.ids) == original.decode(theirs.ids)
 
 
+@pytest.mark.slow
 def test_a_damaged_file_is_refused_or_loads_in_the_reference():
     rng = random.Random(1)
     newer = [json.loads(path.read_bytes()) for path in sorted(FIXTURES.glob("version2/*.v2.json"))]

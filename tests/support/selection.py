@@ -6,7 +6,10 @@ import pytest
 
 _PASSED = "isotok/passed"
 # The only reasons for which a test may skip under --rest, where every library is installed.
-ALLOWED_SKIPS = {}
+ALLOWED_SKIPS = [
+    "elsewhere the files are read-only",  # a test for Windows, which .ci/windows runs
+    "another model has the same stages",  # and is tested in its place
+]
 
 
 def pytest_addoption(parser):

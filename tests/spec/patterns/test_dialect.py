@@ -114,6 +114,7 @@ def test_every_pattern_in_the_zoo():
         assert_as_reference(source, texts)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("generate", "alphabets"),
     [(random_pattern, ALPHABETS), (backtracking_pattern, ["ab", "aab\n", "abc", "aé"])],
