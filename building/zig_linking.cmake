@@ -1,13 +1,10 @@
 # How zig links the kernel. Left alone, it puts its own memcpy and a slow memcmp in the place of the
 # system's, and exports a `new` that another C++ library in the process could take over.
-if(WIN32)
-  # Its runtime is needed here, so the parts of Windows's that have those functions come first.
-  target_link_libraries(_kernel PRIVATE api-ms-win-crt-private-l1-1-0 api-ms-win-crt-string-l1-1-0)
-elseif(APPLE)
+if(APPLE)
   # This replaces nanobind's list of the symbols that Python will supply, which zig cannot read.
   set_property(TARGET _kernel PROPERTY LINK_OPTIONS -Wl,-undefined,dynamic_lookup)
   target_link_options(_kernel PRIVATE -rtlib=none -Wl,-dead_strip)
-else()
+elseif(NOT WIN32)  # where its runtime cannot be left out
   target_link_options(_kernel PRIVATE -rtlib=none -Wl,-Bsymbolic)
 endif()
 
