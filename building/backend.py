@@ -86,7 +86,7 @@ def _names_a_toolchain(settings: Settings) -> bool:
     """Whoever tells CMake itself what to build with gets just that."""
     variables = ("CMAKE_ARGS", "CMAKE_TOOLCHAIN_FILE", "SKBUILD_CMAKE_ARGS", "SKBUILD_CMAKE_DEFINE")
     told = str([settings, {name: os.environ[name] for name in variables if name in os.environ}])
-    return bool(re.search(r"CMAKE_CXX_COMPILER\b|(?i:toolchain.file)", told))
+    return bool(re.search(r"CMAKE_CXX_COMPILER\b|(?i:toolchain)", told))
 
 
 def _compiler_will_do() -> bool:

@@ -39,8 +39,8 @@ def python(code):
     return subprocess.run([sys.executable, "-c", start + code], capture_output=True, timeout=120)
 
 
-@pytest.mark.skipif("ISOTOK_VECTOR" in os.environ, reason="the choice is forced")
-def test_the_vector_code_is_the_best_that_the_processor_has():
+def test_the_vector_code_is_the_best_that_the_processor_has(monkeypatch):
+    monkeypatch.delenv("ISOTOK_VECTOR", raising=False)
     has = import_module("numpy._core._multiarray_umath").__cpu_features__
     best = {"avx512": "AVX512VBMI2", "avx2": "AVX2", "neon": "ASIMD"}
     expected = next((name for name, feature in best.items() if has.get(feature)), "scalar")
@@ -94,11 +94,12 @@ def test_keeping_tables_that_are_in_use_leaves_no_draft(tables):
     assert len(list(tables.iterdir())) == 1
 
 
-@pytest.mark.skipif(os.name != "nt", reason="elsewhere the files are read-only")
 def test_tables_in_use_cannot_be_written_to(tables):
     in_use = disk_cache.keep("key", {"text": "whole"})
-    with pytest.raises(PermissionError):
-        next(tables.iterdir()).open("r+b")
+    (file,) = tables.iterdir()
+    if file.stat().st_mode & 0o222:  # as on Windows
+        with pytest.raises(PermissionError):
+            file.open("r+b")
     assert in_use.field("text") == b"whole"
 
 

@@ -118,7 +118,8 @@ print([name for name in ("numpy", "jsonschema", "isotok.spec") if name in sys.mo
 """
     tok = Tokenizer.from_pretrained(FIXTURES / "chat-bpe")
     files = set(folder.iterdir())
-    assert subprocess.check_output([sys.executable, "-c", code]) == b"a ferryman<b> b'a' a\n[]\n"
+    printed = subprocess.check_output([sys.executable, "-c", code], text=True)
+    assert printed == "a ferryman<b> b'a' a\n[]\n"
     assert set(folder.iterdir()) == files
     tok.replace(add_bos_token=True, bos_token=tok.eos_token)  # this needs the loading rules
     (layer,) = set(folder.iterdir()) - files
