@@ -67,7 +67,7 @@ def test_a_folder(assert_reads, tmp_path, argument):
         save(tmp_path / "set[1]/src/z", b"\0")
     errors = assert_reads(["# One\n\ntwo", *TEXTS, "all: x"], argument)
     assert "left out 4 files (no UTF-8 text, or JSON without the field 'text'): " in errors
-    assert "set[1]/package.json, " in errors
+    assert "set[1]/package.json, " in errors.replace(os.sep, "/")
 
 
 def test_txt_is_one_text_except_in_a_corpus(assert_reads, command, tmp_path):
