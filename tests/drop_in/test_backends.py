@@ -127,6 +127,7 @@ ODD_CALLS = {
     "a pair as one": lambda b: b.encode(("a", "b")),
     "a pair of word lists as one": lambda b: b.encode([["a"], ["b"]], is_pretokenized=True),
     "a text as words": lambda b: b.encode("a", is_pretokenized=True),
+    "no text as words": lambda b: b.encode("", "", is_pretokenized=True),
     "an array of words": lambda b: b.encode(np.array(["a", "b"], object), is_pretokenized=True),
     "a number for a flag": lambda b: [b.encode("a"), b.encode("a", add_special_tokens=1)],
     "an unknown option": lambda b: b.encode("a", literal=True),
@@ -138,6 +139,7 @@ ODD_CALLS = {
     "a negative id": lambda b: b.decode([-1]),
     "a set of ids": lambda b: b.decode({40}),
     "an array of ids": lambda b: [b.decode(np.arange(50)), *b.decode_batch(np.ones((2, 2), int))],
+    "a mask for ids": lambda b: b.decode(np.array([True])),
     "flat ids as a batch": lambda b: b.decode_batch([40]),
 }
 
@@ -259,3 +261,10 @@ def test_what_cannot_run_is_said_once(recwarn):
     assert [str(each.message) for each in recwarn] == [
         "tokenizers runs a tokenizer, not isotok: its model draws tokens at random"
     ]
+
+
+def test_windows_of_a_pair_with_room_for_one_text():
+    pair = backends("wordpiece")
+    for backend in pair:
+        backend.enable_truncation(4)
+    alike(pair, lambda backend: backend.encode("a lamp", "a"))

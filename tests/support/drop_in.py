@@ -112,10 +112,11 @@ def columns(row):
 
 
 def whole(encoding):
-    """All that an Encoding holds."""
+    """All that an Encoding holds. The spans come last, as they make a lazy one real."""
+    own, windows = columns(encoding), [*map(whole, () if CUTS_EARLY else encoding.overflowing)]
     spans = [encoding.token_to_sequence(index) for index in range(len(encoding))]
-    windows = () if CUTS_EARLY else encoding.overflowing
-    return columns(encoding), spans, [whole(window) for window in windows]
+    assert columns(encoding) == own
+    return own, spans, windows
 
 
 def outcome(action, *arguments):

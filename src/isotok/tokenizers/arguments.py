@@ -55,7 +55,7 @@ def texts_of(text: Any, pair: Any, words: bool) -> tuple[list[Any], list[Any] | 
 def ids_of(ids: Any) -> Any:
     if type(ids) is list or type(ids) is tuple:
         return ids
-    if type(ids).__name__ != "ndarray":
+    if type(ids).__name__ != "ndarray" or ids.dtype == bool:
         raise TypeError(f"expected a list of ids; found {type(ids).__name__}")
     return ids.tolist()
 

@@ -7,6 +7,7 @@ Encoding: the engine gives the texts' tokens, and the library truncates and fram
 import json
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from enum import Enum
 from functools import cached_property
 from itertools import accumulate, repeat
@@ -76,8 +77,9 @@ class Framer:
 
     def later_windows(self, columns: Columns, sample: int) -> list["LazyEncoding"]:
         if "windows" not in columns:
-            windows = columns["windows"] = Columns()
+            windows = Columns()
             windows.call = self._with_windows.plan, *columns.call[1:]
+            columns["windows"] = windows
         windows = columns["windows"]
         rows = range(
             bisect_left(windows["samples"], sample), bisect_right(windows["samples"], sample)
@@ -217,9 +219,10 @@ class LazyEncoding:
         framer = self._framer
         if self._real is None and framer.plan.request.max_length is None:
             return []
-        if self._real is not None or framer.has_windows or framer.details is Details.NONE:
-            return self._made_real().overflowing
-        return framer.later_windows(self._columns, self._index)
+        if self._real is None and not framer.has_windows and framer.details is not Details.NONE:
+            with suppress(ValueError):  # the engine has no windows for a text that gets no room
+                return framer.later_windows(self._columns, self._index)
+        return self._made_real().overflowing
 
     @property  # type: ignore[misc]
     def __class__(self) -> Any:

@@ -31,9 +31,10 @@ def _encoding(
     is_pretokenized: Any = False,
     add_special_tokens: Any = True,
 ) -> Work:
-    if not all(isinstance(side, str) != is_pretokenized for side in (sequence, pair) if side):
+    sides = (sequence,) if pair is None else (sequence, pair)
+    if any(isinstance(side, str) == is_pretokenized for side in sides):
         raise TypeError("expected a text or, if it is split, a list of words")
-    item = sequence if pair is None else (sequence, pair)
+    item = sequence if pair is None else sides
     run, size = _encodings(details, backend, mirror, [item], is_pretokenized, add_special_tokens)
     if is_pretokenized and pair is None and not all(isinstance(word, str) for word in sequence):
         raise TypeError("expected a list of words")
