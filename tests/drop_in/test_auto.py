@@ -260,6 +260,10 @@ def test_infilling(tmp_path):
         with only_isotok(toks[0]):
             found = exactly(toks[0](text)), toks[0].tokenize(text)
         assert found == (exactly(toks[1](text)), toks[1].tokenize(text))
+    for method in (toks[0], toks[0].encode, toks[0].tokenize):
+        assert method("a lamp", literal=True) == method("a lamp")
+        with pytest.raises(ValueError, match="<FILL_ME>"):
+            method("a <FILL_ME> lamp", literal=True)
 
 
 def test_a_shared_part_and_a_trained_model_are_followed():

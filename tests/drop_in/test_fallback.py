@@ -120,7 +120,7 @@ def test_a_class_that_is_written_in_python(is_patched, tmp_path, recwarn):
         tok = isotok.AutoTokenizer.from_pretrained(tmp_path)
     assert (type(tok), tok.engine) == (transformers.ByT5Tokenizer, "transformers")
     assert tok.encode("a") == [ord("a") + 3, tok.eos_token_id]
-    assert b"isotok" not in pickle.dumps(tok).replace(bytes(tmp_path), b"")
+    assert b"isotok." not in pickle.dumps(tok).replace(bytes(tmp_path), b"")
     refuses_literal(tok)
     assert "ByT5Tokenizer is written in Python" in only_warning(recwarn)
 

@@ -78,3 +78,16 @@ def test_a_subclass_that_drops_unknown_options():
         tok = Strict.from_pretrained(FOLDER)
     end = tok.convert_tokens_to_ids("<|end|>")
     assert end in tok("<|end|>").input_ids and end not in tok("<|end|>", literal=True).input_ids
+
+
+def test_a_subclass_that_has_the_method_under_another_name():
+    class Forwarding(type(both(FOLDER)[1])):
+        def chat(self, *arguments, **options):
+            return super().apply_chat_template(*arguments, **options)
+
+        apply_chat_template = chat
+
+    with patched():
+        tok = Forwarding.from_pretrained(FOLDER)
+    chat = chat_of("hi<|end|>")
+    assert ids(tok, chat, literal=True) == ids(both(FOLDER)[0], chat, literal=True)

@@ -1,8 +1,10 @@
 """What a subclass or a program replaces is called, and the call still comes down to isotok."""
 
 import copy
+import functools
 from unittest import mock
 
+import numpy as np
 import pytest
 import tokenizers
 import transformers
@@ -145,3 +147,34 @@ def test_code_that_was_edited_in_memory_is_not_known():
     edited = type(method)(code, method.__globals__, closure=method.__closure__)
     assert not is_known(edited, name) and not is_known(mock.Mock(wraps=method), name)
     assert is_known(method, name)
+
+
+def test_a_replaced_decode_gets_the_batch_as_the_library_gives_it():
+    def given(tok):
+        with mock.patch.object(tok, "decode", return_value=["a"]) as decode:
+            tok.batch_decode(np.array([[40, 41]]))
+        return repr(decode.call_args)
+
+    found, expected = map(given, both("wordpiece"))
+    assert found == expected
+
+
+def test_a_subclass_whose_methods_are_no_plain_functions():
+    class Odd(type(both("wordpiece")[1])):
+        tokenize = staticmethod(str.split)
+        encode = functools.lru_cache(lambda self, text: [len(text)])
+
+    with patched():
+        tok = Odd.from_pretrained(FIXTURES / "wordpiece")
+        assert (tok.tokenize("a b"), tok.encode("a b")) == (["a", "b"], [3])
+        assert tok.encode.cache_info().misses == 1
+
+
+def test_a_mixin_still_restores_the_state_of_a_copy():
+    class Counting:
+        def __setstate__(self, state):
+            vars(self).update(state, copies=state.get("copies", 0) + 1)
+
+    for tok in both("wordpiece"):
+        tok.__class__ = type("Subclass", (type(tok), Counting), {})
+        assert copy.copy(tok).copies == 1

@@ -1,5 +1,7 @@
 """`patch()`, and the plugins that call it."""
 
+import copy
+import pickle
 import subprocess
 import sys
 import tomllib
@@ -75,6 +77,49 @@ print(copy.copy(toks[1]).engine, isotok.engine_of(bare))
 def test_unpatch_puts_back_every_attribute_and_earlier_tokenizers_go_on():
     expected = ["True", "native", "native", "True", "native", "True", "True", "native", "native"]
     assert run(UNPATCH, FOLDER) == expected
+
+
+def test_a_copy_of_an_earlier_tokenizer_is_adopted():
+    plain = LOADERS["auto"]()
+    with patched():
+        copies = copy.deepcopy(plain), pickle.loads(pickle.dumps(plain))
+        copy.copy(plain)
+    for tok in copies:
+        assert tok("[SEP]", literal=True).input_ids.count(plain.sep_token_id) == 1
+    assert isotok.engine_of(plain) == "transformers"
+
+
+def test_a_tokenizer_without_a_backend_refuses_literal():
+    with patched():
+        tok = transformers.ByT5Tokenizer()
+    with pytest.raises(ValueError, match="needs isotok"):
+        tok("<pad>", literal=True)
+
+
+RESTORED = """
+import pickle, sys, transformers
+
+class Own(transformers.PreTrainedTokenizerFast):
+    def __setstate__(self, state):
+        self.__dict__ = state
+
+if len(sys.argv) > 1:
+    import isotok
+    isotok.patch()
+    tok = Own.from_pretrained(sys.argv[1])
+    isotok.unpatch()
+    print(tok(["[SEP]"], literal=True, add_special_tokens=False).tokens(0).count("[SEP]"))
+    print(pickle.dumps(tok).hex())
+else:
+    tok = pickle.loads(bytes.fromhex(input()))
+    print(tok.tokenize("[SEP]", literal=True).count("[SEP]"))
+"""
+
+
+@pytest.mark.slow
+def test_literal_holds_for_a_batch_after_unpatch_and_for_a_class_that_unpickles_itself():
+    separators, data = run(RESTORED, FOLDER)
+    assert (separators, run(RESTORED, input=data.encode())) == ("0", ["0"])
 
 
 def test_a_library_is_patched_when_the_program_imports_it():

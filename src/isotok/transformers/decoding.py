@@ -61,7 +61,11 @@ def decode(tok: Any, own: _Named, given: Sequence[Any], options: _Named) -> Any:
 def batch_decode(tok: Any, own: _Named, given: Sequence[Any], options: _Named) -> Any:
     """It only spares `to_py_obj`, which looks at each id in Python."""
     rows, *skips = given
-    rows = _checked_rows(rows if type(rows) is list else _listed(rows))
+    if type(rows) is not list:
+        if "decode" in own or not is_known(type(tok).decode, "decode"):
+            raise TypeError("some releases hand an array to `decode` as it is")
+        rows = _listed(rows)
+    rows = _checked_rows(rows)
     by_position = dict(zip((_SKIP, _CLEAN_UP), skips, strict=False))
     if len(by_position) < len(skips) or not rows:
         raise TypeError("too many arguments, or no ids")

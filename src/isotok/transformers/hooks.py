@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache, partial
+from types import FunctionType
 from typing import Any, Self
 
 import tokenizers
@@ -19,9 +20,11 @@ from isotok.tokenizers import releases
 from isotok.tokenizers.literal import LiteralCall, literally
 from isotok.tokenizers.mirror import KEY, Mirror, Teller, mirror_of
 from isotok.tokenizers.original import Original, refusal
+from isotok.transformers.classes import backed_bases, has_backend
 
 # These would ignore `literal`, as any option that they do not know.
-_TAKING_LITERAL = ("__call__", "encode", "tokenize", "apply_chat_template", "_encode_plus")
+_INNER = ("_encode_plus", "_batch_encode_plus")  # a public method has seen to all else
+_TAKING_LITERAL = ("__call__", "encode", "tokenize", "apply_chat_template", *_INNER)
 _DECODING = ("decode", "batch_decode", "convert_tokens_to_string")
 _NOT_ENCODING = {*_DECODING, "apply_chat_template"}
 _PASSED_ON = (*DECLINED, LookupError)
@@ -31,7 +34,8 @@ class Adoption:
     """In a tokenizer's own dictionary, it makes copies and pickles run on isotok as well.
 
     It holds no engine, so that a tokenizer's pickle and hash do not change with use. An `eager`
-    tokenizer does not wait for demand.
+    tokenizer does not wait for demand. One that isotok can never run has None in its place, and
+    refuses `literal`.
     """
 
     def __init__(self, name: str, eager: bool, original: Original | None = None) -> None:
@@ -59,10 +63,9 @@ def adopt(tok: Any, eager: bool, original: Original | None = None) -> Any:
     if not isinstance(tok, PreTrainedTokenizerBase):
         Teller(f"transformers runs {_name_of(tok)}")("it has no backend")
         return tok
-    HOOKS.serve(tok)
-    _cover(type(tok))
+    _serve(tok)
     obstacle = releases.obstacle()
-    if obstacle is None and _has_backend(tok):
+    if obstacle is None and has_backend(type(tok)):
         vars(tok)[KEY] = Adoption(_name_of(tok), eager, original)
         _adopt_backend(tok)
     elif "engine" not in vars(tok):
@@ -77,6 +80,7 @@ def adopt_new_tokenizers(eager: bool) -> Undo:
     constructors = Replacements()
     constructors.wrap(PreTrainedTokenizerBase, "from_pretrained", partial(_adopting_result, eager))
     constructors.wrap(PreTrainedTokenizerBase, "__init__", _adopting_constructed)
+    constructors.wrap(PreTrainedTokenizerBase, "__setstate__", _adopting_copy)
 
     def undo() -> None:
         constructors.restore()
@@ -89,7 +93,7 @@ def adopt_new_tokenizers(eager: bool) -> Undo:
 
 
 def engine_of(tok: Any) -> str:
-    if not _has_backend(tok):
+    if not has_backend(type(tok)):
         return "transformers"
     backend = tok.backend_tokenizer
     if adoption := vars(tok).get(KEY):
@@ -101,12 +105,14 @@ def engine_of(tok: Any) -> str:
     return "native" if backends.engine_of(backend) == "native" else "transformers"
 
 
+def _serve(tok: Any) -> None:
+    vars(tok).setdefault(KEY, None)
+    HOOKS.serve(tok)
+    _cover(type(tok))
+
+
 def _name_of(tok: Any) -> str:
     return vars(tok).get("name_or_path") or type(tok).__name__
-
-
-def _has_backend(tok: Any) -> bool:
-    return hasattr(type(tok), "backend_tokenizer")
 
 
 @cache
@@ -131,6 +137,7 @@ def _adopt_backend(tok: Any) -> Mirror | None:
     hooks.HOOKS.install()
     mirror: Mirror = backend.__dict__.get(KEY) or hooks.adopt(backend)
     if mirror.tell is not adoption.tell:
+        _serve(tok)  # a class with a `__setstate__` of its own gets here unannounced
         mirror.tell = adoption.tell
         if adoption.original:
             mirror.run_in_its_place(adoption.original)
@@ -141,6 +148,8 @@ def _adopt_backend(tok: Any) -> Mirror | None:
 
 def _unpickled(kind: type[Adoption], name: str, eager: bool, original: Original | None) -> Any:
     HOOKS.install()  # for `__setstate__`, which comes next
+    for backed in backed_bases():
+        _cover(backed)  # in case the class has its own
     if obstacle := releases.obstacle():
         if original:
             raise refusal(original.source, obstacle)
@@ -159,20 +168,31 @@ def _adopting_result(eager: bool, theirs: Method) -> Method:
 def _adopting_constructed(theirs: Method) -> Method:
     def initialize(self: Any, /, *arguments: Any, **options: Any) -> None:
         theirs(self, *arguments, **options)
-        if _has_backend(self):
+        if has_backend(type(self)):
             adopt(self, eager=False)
+        else:
+            _serve(self)  # without a warning, as it may only be a step in loading another
 
     return initialize
 
 
+def _adopting_copy(theirs: Method) -> Method:
+    """A shallow copy is left out, as it shares its backend with a tokenizer that did not ask."""
+
+    def set_state(self: Any, /, state: Any) -> None:
+        theirs(self, state)
+        if KEY not in vars(self) and mirror_of(getattr(self, "backend_tokenizer", None)):
+            adopt(self, eager=False)
+
+    return set_state
+
+
 def _set_state(self: Any, state: Any) -> None:
     """That of a copy, or of a pickle."""
-    own = vars(self)
-    own.update(state)
-    if KEY in own or "engine" in own:
-        HOOKS.serve(self)
-        _cover(type(self))
-    if own.get(KEY):
+    getattr(super(PreTrainedTokenizerBase, self), "__setstate__", vars(self).update)(state)
+    if KEY in vars(self):
+        _serve(self)
+    if vars(self).get(KEY):
         _adopt_backend(self)
 
 
@@ -184,7 +204,7 @@ def _adopting_trained(theirs: Method) -> Method:
     return train_new_from_iterator
 
 
-def _hook(shortcut: Method | None, theirs: Method) -> Method:
+def _hook(name: str, shortcut: Method | None, theirs: Method) -> Method:
     def method(self: Any, /, *arguments: Any, **options: Any) -> Any:
         if shortcut and (own := self.__dict__).get(KEY):
             try:
@@ -193,22 +213,24 @@ def _hook(shortcut: Method | None, theirs: Method) -> Method:
                 pass
         if is_inner and "literal" not in options:
             return theirs(self, *arguments, **options)
-        return _the_long_way(theirs, self, arguments, options)
+        return _the_long_way(name, theirs, self, arguments, options)
 
-    is_inner = theirs.__name__ == "_encode_plus"  # a public method has seen to the rest
+    is_inner = name in _INNER
     method.theirs = theirs  # type: ignore[attr-defined]
     return method
 
 
-def _the_long_way(theirs: Method, tok: Any, arguments: Sequence[Any], options: Any) -> Any:
+def _the_long_way(
+    name: str, theirs: Method, tok: Any, arguments: Sequence[Any], options: Any
+) -> Any:
     own = tok.__dict__
-    if KEY not in own and own.get("engine") != "transformers":
+    if KEY not in own:
         return theirs(tok, *arguments, **options)
-    mirror = _adopt_backend(tok) if own.get(KEY) else None
+    mirror = _adopt_backend(tok) if own[KEY] else None
     if ("literal" in options or "tokenizer_kwargs" in options) and _takes_literal(options):
-        with literally(_literal_call(theirs, tok, arguments, options)):
-            return _the_long_way(theirs, tok, arguments, options)
-    if mirror is None or theirs.__name__ in _NOT_ENCODING:
+        with literally(_literal_call(name, tok, arguments, options)):
+            return _the_long_way(name, theirs, tok, arguments, options)
+    if mirror is None or name in _NOT_ENCODING:
         return theirs(tok, *arguments, **options)
     with mirror.settings_lock:  # or a thread could encode with the lengths of another
         return theirs(tok, *arguments, **options)
@@ -223,8 +245,11 @@ def _takes_literal(options: dict[str, Any]) -> bool:
     return bool(is_literal)
 
 
-def _literal_call(theirs: Method, tok: Any, arguments: Sequence[Any], options: Any) -> LiteralCall:
-    if theirs.__name__ != "apply_chat_template":
+def _literal_call(name: str, tok: Any, arguments: Sequence[Any], options: Any) -> LiteralCall:
+    if name != "apply_chat_template":
+        marker, given = getattr(tok, "fill_token", None), (*arguments, *options.values())
+        if marker and any(str(marker) in text for text in given if isinstance(text, str)):
+            raise ValueError(f"literal=True cannot keep transformers from infilling at {marker}")
         return LiteralCall()
     with import_lock:
         from isotok.transformers.chats import literal_chat
@@ -244,10 +269,11 @@ def _cover(kind: type) -> None:
     with import_lock:
         for owner in kind.__mro__:
             for name in (*_TAKING_LITERAL, *_DECODING):
-                if callable(theirs := vars(owner).get(name)) and not HOOKS.is_ours(theirs):
+                theirs = vars(owner).get(name)
+                if isinstance(theirs, FunctionType) and not HOOKS.is_ours(theirs):
                     shortcut = _shortcut_for(owner, name)
                     if shortcut or name in _TAKING_LITERAL:
-                        HOOKS.wrap(owner, name, partial(_hook, shortcut))
+                        HOOKS.wrap(owner, name, partial(_hook, name, shortcut))
             if "train_new_from_iterator" in vars(owner):
                 HOOKS.wrap(owner, "train_new_from_iterator", _adopting_trained)
 

@@ -13,7 +13,7 @@ from operator import attrgetter, itemgetter
 from typing import Any
 
 from tokenizers import Tokenizer
-from transformers.tokenization_utils_base import BatchEncoding, PreTrainedTokenizerBase
+from transformers.tokenization_utils_base import BatchEncoding
 
 from isotok.calls import arguments, tensors
 from isotok.calls.options import DEFAULTS
@@ -26,6 +26,7 @@ from isotok.tokenizers.encodings import Framer
 from isotok.tokenizers.mirror import KEY
 from isotok.tokenizers.state import State
 from isotok.transformers import decoding
+from isotok.transformers.classes import backed_bases, has_backend
 from isotok.transformers.known import is_known
 
 _BASE, _BACKED = "PreTrainedTokenizerBase", "TokenizersBackend"
@@ -213,12 +214,8 @@ class _Verdict:
 
 
 def _backed(kind: type) -> type:
-    """The class of `transformers` that all with a backend derive from, whatever its name."""
-    return next(each for each in reversed(kind.__mro__) if _has_backend(each))
-
-
-def _has_backend(kind: type) -> bool:
-    return "backend_tokenizer" in vars(kind)
+    """Its first ancestor that has a backend."""
+    return next(each for each in reversed(kind.__mro__) if has_backend(each))
 
 
 def _as_given(tok: Any, options: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -299,7 +296,7 @@ def shortcut_for(owner: type, name: str) -> Callable[..., Any] | None:
     if not (shortcut and is_known(vars(owner)[name], name)):
         return None
     # On a release that is not known, each call would try in vain.
-    backed = [kind for kind in PreTrainedTokenizerBase.__subclasses__() if _has_backend(kind)]
+    backed = backed_bases()
     return shortcut if not backed or any(_Verdict(kind).is_known for kind in backed) else None
 
 
