@@ -22,7 +22,13 @@ class Base:
 
 class Machine:
     def __init__(
-        self, base: Base, layer: Tables, literal_base: Callable[[], Base] | None, threads: int, /
+        self,
+        base: Base,
+        layer: Tables,
+        literal_base: Callable[[], Base] | None,
+        threads: int,
+        /,
+        cache_bytes: int = ...,
     ) -> None: ...
     def with_added(self, added: dict[str, Any], literal_base: Callable[[], Base], /) -> Machine: ...
     def needs_literal_base(self) -> bool:

@@ -192,6 +192,18 @@ def threads(seed):
     assert found == [list(calls(alone, limit)) for limit in limits]
     trained = [train(texts * 8, 300, threads=count).get_vocab() for count in (3, 1)]
     assert trained[0] == trained[1]
+    _share_a_small_cache(NAMES[seed % len(NAMES)], rng)
+
+
+def _share_a_small_cache(name, rng):
+    """It is full again and again."""
+    spec = spec_of(json.loads((FIXTURES / name / "tokenizer.json").read_bytes()))
+    texts = [" ".join(rng.randbytes(rng.randrange(12)).hex() for _ in range(99)) for _ in range(90)]
+    requests = [Request(), Request(columns=["offset_mapping"])] * 2
+    shared, alone = native_engine(spec, 3, cache_bytes=0), native_engine(spec)
+    with ThreadPoolExecutor(4) as pool:
+        found = list(pool.map(partial(encode_batch, shared, texts, None), requests))
+    assert found == [encode_batch(alone, texts, None, request) for request in requests[:2]] * 2
 
 
 # Each with its share of the time.

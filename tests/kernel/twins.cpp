@@ -79,8 +79,8 @@ void compare(const Routines& fast, size_t offset, size_t size) {
 
 Answer random_answer() {
   Answer answer = random_value<Answer>();
-  if (random_bits() % 16) return Answer::of(answer.ids, random_bits() % 5);
-  answer.ids[3] = random_bits() % 2 ? Answer::kPending : Answer::kOverflows;
+  if (random_bits() % 16) return Answer::of({answer.ids, random_bits() % 5});
+  answer.ids[3] = Answer::kElsewhere;
   return answer;
 }
 

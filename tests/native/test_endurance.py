@@ -1,6 +1,7 @@
 """Text that is built to be slow, and many calls. benchmarks/endurance.py has the figures."""
 
 import json
+from functools import partial
 from itertools import islice, product
 from random import Random
 
@@ -16,6 +17,7 @@ from isotok import Tokenizer
 from isotok.request import MATCH
 
 pytest.importorskip("isotok._kernel")
+from isotok._kernel import Machine
 
 RUNS = ["e", " ", "\n", "1234567", "\u0301\u0323", "灯台守的中文", "<|endoftext[MAS</s"]
 
@@ -95,7 +97,9 @@ def test_words_built_to_collide_do_not(before, after):
     run_capped(check, seconds=20)
 
 
-def test_memory_is_flat_on_fresh_text():
+def test_memory_is_flat_on_fresh_text(monkeypatch):
+    """The cache is so small that it is full again and again."""
+    monkeypatch.setattr("isotok.native.compiling.Machine", partial(Machine, cache_bytes=0))
     tok, rng = Tokenizer.from_pretrained(FIXTURES / "chat-bpe", threads=1), Random(0)
     letters = bytes(ord("a") + byte % 26 for byte in range(256))
 
@@ -114,10 +118,6 @@ def test_memory_is_flat_on_fresh_text():
         return memory()[1]
 
     def check():
-        tok.count([fresh(1000) for _ in range(1500)])  # the cache fills and starts again
-        tok(
-            [fresh(1000) for _ in range(300)], return_offsets_mapping=True
-        )  # so does that of details
         before = resident_after(2000)
         assert resident_after(20_000) - before < 2**19
 

@@ -1,18 +1,16 @@
-"""What only large calls reach: seams, threads, early stops, and a cache that grows and forgets."""
+"""What only large calls reach: seams, threads and early stops."""
 
 import json
 import os
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from itertools import pairwise
 from multiprocessing import get_context
 from random import Random
 
-import numpy as np
 import pytest
 import tokenizers
 from support.data import FIXTURES
-from support.engines import encode_batch, machine_of, native_engine, spec_of
+from support.engines import encode_batch, native_engine, spec_of
 from support.fixtures import NAMES
 from support.pipelines import FRAGMENTS, random_case
 from support.refusals import is_refusal, our_result
@@ -22,7 +20,7 @@ from isotok import Tokenizer
 from isotok.request import MATCH, Request
 
 pytest.importorskip("isotok._kernel")
-from isotok.compile import LeftToPython, compile_base, compile_layer
+from isotok.compile import LeftToPython
 
 
 @cache
@@ -115,19 +113,6 @@ def test_the_odd_token_goes_to_the_longer_of_two_long_texts(extra):
     assert types == [0] * (6 if extra > 0 else 5) + [1] * (4 if extra > 0 else 5)
 
 
-def test_a_full_cache_starts_again():
-    tok = Tokenizer.from_pretrained(FIXTURES / "chat-bpe", as_written=True, threads=1)
-    letters = np.random.default_rng(0).integers(ord("a"), ord("z"), (1500, 1000, 9), np.uint8)
-    letters[:, :, 0] = ord(" ")
-    texts = [text.tobytes().decode() for text in letters]  # 1.5 million different words
-    ids, bounds = tok.encode_flat(texts + texts[:100])
-    rows = [ids[start:stop].tolist() for start, stop in pairwise(bounds)]
-    checked = texts[::50] + texts[:100:10]
-    assert rows[:1500:50] + rows[1500::10] == [
-        row.ids for row in pair("chat-bpe")[1].encode_batch(checked)
-    ]
-
-
 def test_an_error_names_the_first_bad_text_and_leaves_no_trace():
     vocab = {"a": 0, "b": 1}
     model = {"type": "WordLevel", "vocab": vocab, "unk_token": "?"}
@@ -178,19 +163,3 @@ def test_a_fork_while_threads_encode_leaves_the_child_working():
         with get_context("fork").Pool(1) as children:
             found = children.apply_async(lengths_under_limits, [5]).get(60)
     assert found == expected_under_limits(5)
-
-
-def test_the_cache_keeps_its_entries_when_it_grows():
-    model = {"type": "WordLevel", "vocab": {"?": 0}, "unk_token": "?"}
-    split = {"type": "WhitespaceSplit"}
-    spec = spec_of({"version": "1.0", "pre_tokenizer": split, "model": model})
-    (base, _), missed = compile_base(spec), []
-    spy = {"matches": lambda piece: missed.append(piece) or []}
-    base["normalizer"].append({"kind": "split", "pattern": spy, "joins": 0, "drops": 0})
-    machine, text = (
-        machine_of(base, compile_layer(spec)),
-        "".join(f" {number}" for number in range(60_000)),
-    )
-    for _ in range(2):
-        assert machine.encode(text, False, MATCH) == [0] * 60_000
-    assert len(missed) == 60_000

@@ -29,7 +29,7 @@ def build_engine(spec, engine):
     return ReferenceEngine(spec) if engine == "python" else native_engine(spec)
 
 
-def native_engine(spec, threads=1, finishing=NOTHING):
+def native_engine(spec, threads=1, finishing=NOTHING, **options):
     """With no Source and no cache. Raises `LeftToPython` if the kernel cannot take the Spec."""
     from isotok._kernel import Base, Tables
     from isotok.compile import compile_base, compile_layer, has_native_decoder
@@ -39,15 +39,15 @@ def native_engine(spec, threads=1, finishing=NOTHING):
         return Base(Tables.of(compile_base(spec, literal=True)[0]))
 
     layer = compile_layer(spec, finishing)
-    machine = machine_of(compile_base(spec)[0], layer, literal_base, threads)
+    machine = machine_of(compile_base(spec)[0], layer, literal_base, threads, **options)
     decoder = None if has_native_decoder(spec) else ReferenceEngine(spec, finishing)
     return NativeEngine(machine, None, "", decoder)
 
 
-def machine_of(base, layer, literal_base=None, threads=1):
+def machine_of(base, layer, literal_base=None, threads=1, **options):
     from isotok._kernel import Base, Machine, Tables
 
-    return Machine(Base(Tables.of(base)), Tables.of(layer), literal_base, threads)
+    return Machine(Base(Tables.of(base)), Tables.of(layer), literal_base, threads, **options)
 
 
 def encode_batch(engine, texts, pairs, request, trusted=None):

@@ -34,6 +34,8 @@ struct Base {
 
 class Machine {
  public:
+  static constexpr size_t kCacheBytes = 128 << 20;
+
   struct Setup {
     std::shared_ptr<const Base> base;
     std::shared_ptr<const Tables> owner;  // of the layer
@@ -41,7 +43,7 @@ class Machine {
     // Gives the base compiled without its special entries. See `needs_literal_base`.
     std::function<std::shared_ptr<const Base>()> literal_base = {};
     size_t threads = 1;
-    size_t cache_bytes = 63 << 20;  // for each thread
+    size_t cache_bytes = kCacheBytes;  // for all threads together
     Poll poll = [] {};
   };
 

@@ -1,4 +1,5 @@
-// How the cache of snippets lies in memory. `Cache` and the vector routines both work on this.
+// The keys and answers of the cache of snippets, and the slots in which a thread keeps those that
+// it has met lately. `Cache` and the vector routines both work on this.
 #pragma once
 
 #include "base/hash.hpp"
@@ -6,28 +7,29 @@
 namespace isotok {
 
 // What the cache says of a snippet: up to four ids, with their number in the top byte of the last.
-// In place of a number, that byte can say where the ids are.
+// In place of a number, that byte can say that the ids lie elsewhere.
 struct Answer {
   static constexpr size_t kMostIds = 4;
-  static constexpr uint32_t kPending = 0xFE << 24;    // they are those of miss number `ids[0]`
-  static constexpr uint32_t kOverflows = 0xFF << 24;  // `ids[1]` of them, from `ids[0]` on
-
-  static constexpr Block kHasNoIds = {0, uint64_t{1} << 63};  // the bit that both have
+  static constexpr uint32_t kElsewhere = 0xFF << 24;  // behind their address and their number
 
   using Four = uint32_t __attribute__((vector_size(16)));
   static constexpr Four kIdBits = {~0u, ~0u, ~0u, kNoId};
 
-  // Reads four ids in any case.
-  static Answer of(const Id* ids, uint32_t count) {
-    return std::bit_cast<Answer>((load<Four>(ids) & kIdBits) | Four{0, 0, 0, count << 24});
+  // Reads four ids in any case. More must outlast the answer.
+  static Answer of(std::span<const Id> ids) {
+    const uint64_t address = reinterpret_cast<uintptr_t>(ids.data());
+    const uint32_t count = ids.size(), is_few = -uint32_t(ids.size() <= kMostIds);
+    const Four few = (load<Four>(ids.data()) & kIdBits) | Four{0, 0, 0, count << 24};
+    const Four many = {uint32_t(address), uint32_t(address >> 32), count, kElsewhere};
+    return std::bit_cast<Answer>((few & is_few) | (many & ~is_few));
   }
   static Answer of(Id id) { return {id, 0, 0, 1 << 24}; }
-  static Answer pending(uint32_t miss) { return std::bit_cast<Answer>(Four{miss, 0, 0, kPending}); }
 
   bool has_ids() const { return int32_t(ids[3]) >= 0; }
-  bool is_pending() const { return ids[3] == kPending; }
-  bool overflows() const { return ids[3] == kOverflows; }
-  uint32_t count() const { return ids[3] >> 24; }
+  uint32_t count() const { return ids[3] >> 24; }  // if it has ids
+  std::span<const Id> elsewhere() const {
+    return {reinterpret_cast<const Id*>(uintptr_t(ids[0] | uint64_t{ids[1]} << 32)), ids[2]};
+  }
 
   // Writes four ids in any case, and returns the end of the real ones.
   Id* write(Id* out) const {
@@ -64,23 +66,28 @@ struct alignas(32) Slot {
     return {bytes.low & mask.low, (bytes.high | kTopByte.high) & mask.high};
   }
 
-  bool vacant() const { return key.high == 0; }
+  static uint8_t tag(Block key) { return key.high >> 60; }
+  static bool is_long(Block key) { return !(key.high >> 56 & 15); }
+  static size_t long_size(Block key) { return uint32_t(key.high) & -uint32_t(is_long(key)); }
 
   Block key;
   Answer answer;
 };
 
-// The slots of one cache. A key's *home* is where the search for it starts, as an offset in bytes.
+// A key has only one slot, its *home*, which is named by an offset in bytes.
 struct Slots {
   // Products of 32 bits, which vector code has. The seed keeps the factors secret.
-  uint32_t home_of(Block key) const {
+  static uint64_t mix(Block key, Block seed) {
     auto halves = [](uint64_t word) { return (word >> 32) * uint32_t(word); };
-    uint64_t sum = halves(key.low ^ seed.low) + halves(key.high ^ seed.high);
+    return halves(key.low ^ seed.low) + halves(key.high ^ seed.high);
+  }
+
+  uint32_t home_of(Block key) const {
+    const uint64_t sum = mix(key, seed);
     return uint32_t(sum ^ sum >> 32) & mask;
   }
 
   Slot& at(uint32_t home) const { return *reinterpret_cast<Slot*>(memory + home); }
-  uint32_t after(uint32_t home) const { return (home + sizeof(Slot)) & mask; }
 
   char* memory;
   uint32_t mask;  // the offset of the last

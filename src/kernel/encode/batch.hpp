@@ -1,7 +1,6 @@
 // Encodes many texts, or one huge one, on several threads. The result is in input order.
 #pragma once
 
-#include <map>
 #include <numeric>
 
 #include "encode/parallel.hpp"
@@ -49,7 +48,7 @@ class Batch {
       encode_in_parallel(threads, units, space, result, lengths);
     } else {
       Work& work = prepare(space, result, runner_.poll);
-      expect(units, work);
+      expect(units, 1, work);
       each_part(kUnitsPerPart, work, [&](Part part) {
         size_t count = encode_part(part, lengths, work);
         lengths[part.text] += count;
@@ -73,23 +72,20 @@ class Batch {
   };
 
   // Puts the results of tasks in order. Whoever finishes the next one in line copies all that are
-  // ready, while they are still in cache.
+  // ready, while they are still in cache. The other threads do not wait for that.
   class Collector {
    public:
-    explicit Collector(Output& result) : result_(result) {}
+    Collector(size_t tasks, Output& result) : result_(result), ready_(tasks + 1) {}
 
-    void hand_in(size_t task, Output& own) {
-      std::lock_guard lock(mutex_);
-      if (task != next_in_line_) {
-        if (spare_.empty()) spare_.emplace_back();
-        waiting_.emplace(task, std::exchange(own, std::move(spare_.back())));
-        spare_.pop_back();
-        return;
-      }
-      result_.take(own);
-      while (auto ready = waiting_.extract(++next_in_line_)) {
-        result_.take(ready.mapped());
-        spare_.push_back(std::move(ready.mapped()));
+    void hand_in(size_t task, TaskOutputs::Lease output) {
+      std::unique_lock lock(mutex_);
+      ready_[task] = std::move(output);
+      for (; task == next_in_line_ && ready_[task]; next_in_line_ = ++task) {
+        output = std::move(ready_[task]);
+        lock.unlock();
+        result_.take(*output);
+        output.reset();
+        lock.lock();
       }
     }
 
@@ -97,8 +93,7 @@ class Batch {
     Output& result_;
     Mutex mutex_;
     size_t next_in_line_ = 0;
-    std::map<size_t, Output> waiting_;
-    std::vector<Output> spare_;
+    std::vector<TaskOutputs::Lease> ready_;
   };
 
   Work& prepare(Workspace& space, Output& out, const Poll& poll) const {
@@ -110,8 +105,9 @@ class Batch {
     return work;
   }
 
-  void expect(uint64_t units, Work& work) const {
-    if (units > kUnitsPerPart && !options_.details) work.memory->ids.expect(units);
+  void expect(uint64_t units, size_t threads, Work& work) const {
+    if (units <= kUnitsPerPart) return;
+    (options_.details ? work.memory->details : work.memory->ids).expect(units, threads);
   }
 
   // A guess at how much text gives enough tokens.
@@ -187,22 +183,24 @@ class Batch {
                           int64_t* lengths) const {
     std::vector<Part> parts;
     Work& planning = prepare(space, result, runner_.poll);
+    expect(units, threads, planning);
     const size_t share = std::min<uint64_t>(units / threads / 8 + 1, kUnitsPerPart);
     each_part(share, planning, [&](Part part) { parts.push_back(part); });
     std::vector<size_t> counts(parts.size());
     auto tasks = task_bounds(parts, share);
 
-    Collector collector(result);
+    Collector collector(tasks.size() - 1, result);
     Parallel parallel{tasks.size() - 1, runner_.poll};
     parallel.run(std::min(threads, tasks.size() - 1), [&](const Poll& poll, bool is_caller) {
       Workspaces::Lease lease = is_caller ? nullptr : runner_.pool.borrow();
-      Output own;
-      Work& work = prepare(is_caller ? space : *lease, own, poll);
-      expect(units / threads, work);
+      Work& work = prepare(is_caller ? space : *lease, result, poll);
+      expect(units, threads, work);
       parallel.take_tasks([&](size_t task) {
+        TaskOutputs::Lease own = runner_.pool.outputs.borrow();
+        work.out = own.get();
         for (size_t i = tasks[task]; i < tasks[task + 1]; ++i)
           counts[i] = encode_part(parts[i], lengths, work);
-        collector.hand_in(task, own);
+        collector.hand_in(task, std::move(own));
       });
     });
     for (size_t i = 0; i < parts.size(); ++i) lengths[parts[i].text] += counts[i];

@@ -28,7 +28,7 @@ class Pipeline {
         snippets_(cuts_),
         detailed_(cuts_, normalized_.has_specials()),
         hidden_(std::move(hidden)),
-        cache_bytes_(cache_bytes) {
+        shared_{cache_bytes, cache_bytes, cache_bytes} {
     raw_.place_at(Stages::kRawTokens);
     snippets_.place_at(Stages::kCache);
     detailed_.place_at(Stages::kCache);
@@ -53,9 +53,9 @@ class Pipeline {
     work.hidden = specials == kLiteral && !hidden_.empty() ? &hidden_ : nullptr;
     // Ways that do not differ behind the cache share one.
     bool passes_over = !work.match_specials && normalized_.has_specials();
-    auto& memory = memories[work.hidden ? kLiteral : passes_over ? kSplit : kMatch];
-    if (!memory) memory.emplace(cache_bytes_);
-    work.memory = &*memory;
+    const Specials way = work.hidden ? kLiteral : passes_over ? kSplit : kMatch;
+    if (!memories[way]) memories[way].emplace(shared_[way]);
+    work.memory = &*memories[way];
   }
 
   // Every word then reaches the last step.
@@ -155,7 +155,7 @@ class Pipeline {
   DetailedSnippets detailed_;
   Chain for_ids_, for_details_, without_cache_;
   IdSet hidden_;
-  size_t cache_bytes_;
+  mutable SharedMemory shared_[kLiteral + 1];
   const vector::Routines& routines_ = vector::chosen();
 };
 

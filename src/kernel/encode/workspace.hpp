@@ -35,13 +35,13 @@ struct Workspace {
   Buffer<size_t> truncated;
 
   void tidy() {
-    if (!work.answers.empty() || !work.queue.miss_ends.empty()) [[unlikely]]
+    if (!work.answers.empty() || !work.queue.miss_ends.empty() || !work.heads.empty()) [[unlikely]]
       work.recover();
+    for (auto& memory : memories)
+      if (memory) memory->ids.leave(), memory->details.leave();
     // One large call must not cost its memory for ever.
-    if (work.input.bytes.capacity() > kLarge) [[unlikely]] {
-      if (work.memory && work.memory->details.is_full()) work.memory->details.forget();
+    if (work.input.bytes.capacity() > kLarge) [[unlikely]]
       work = {};
-    }
     if (encoded.ids.capacity() + encoded.bounds.capacity() > kLarge / 4) [[unlikely]] {
       encoded = {};
       rows = {};
@@ -53,6 +53,21 @@ struct Workspace {
   static constexpr size_t kLarge = 1 << 20;
 };
 
-using Workspaces = Pool<Workspace>;
+// What a thread makes of one task, until that is next in line.
+struct TaskOutput : Output {
+  void tidy() {
+    clear();
+    if (ids.capacity() + 4 * tokens.capacity() > kLarge) *this = {};
+  }
+
+ private:
+  static constexpr size_t kLarge = 1 << 18;
+};
+
+using TaskOutputs = Pool<TaskOutput>;
+
+struct Workspaces : Pool<Workspace> {
+  TaskOutputs outputs;
+};
 
 }  // namespace isotok

@@ -37,12 +37,12 @@ class DetailedSnippets final : public CachingStep {
   void flush(Work&) const override {}
 
  private:
-  using Entry = DetailCache::Entry;
-
-  using Fields = uint32_t __attribute__((vector_size(sizeof(Token))));
-
-  static constexpr size_t kAtOnce = 4;
-  static_assert(kAtOnce * sizeof(Token) <= kSlack);
+  // An entry is kept in the place of ids. It has its head, then its tokens with their ids in the
+  // place of surfaces, and then each surface behind its size.
+  using Fields = Answer::Four;
+  static constexpr size_t kFields = 4, kAtOnce = 3;
+  static constexpr uint32_t kHasSurface = 1u << 31;  // beside an id
+  static_assert(sizeof(Token) == sizeof(Fields) && sizeof(SnippetHead) == sizeof(Fields));
 
   struct Place {
     uint32_t character, word;
@@ -51,52 +51,44 @@ class DetailedSnippets final : public CachingStep {
 
   // False if a snippet's offsets depend on more than itself.
   bool look_up(const SnippetBatch& batch, Place& place, Work& work) const {
-    DetailCache& cache = make_room(work);
-    const size_t first_new = cache.entries.size();
-    work.found.clear();
+    Cache& cache = work.memory->details;
+    if (!cache.has_room()) cache.make_room();
     auto miss = [&](std::string_view snippet, uint8_t edges) {
       // Only what began the text may have the offset 0.
       begin_entry({snippet, nullptr, edges}, edges & kTextStart ? 0 : 1, work);
     };
-    cache.numbers.look_up(batch.stretch.begin(), batch.bounds, batch.count,
-                          batch.tags(cuts_.noticed_edges()), work.answers, miss);
-    cache.numbers.settle(work.answers, miss);
-    if (cache.numbers.holes()) {
-      finish_entries(first_new, work);
-      number_entries(first_new, work);
-    }
-    cache.numbers.spell_out(work.answers, {}, work.found);
-    work.answers.clear();
-    for (uint32_t number : work.found) __builtin_prefetch(&cache.entries[number]);
+    cache.look_up(batch.stretch.begin(), batch.bounds, batch.count,
+                  batch.tags(cuts_.noticed_edges()), work.answers, miss);
+    for (const Answer& answer : work.answers) __builtin_prefetch(entry_of(answer));
+    cache.settle(work.answers, miss);
+    if (cache.holes()) cache.fill_holes(finish_entries(work), work.answers);
+    work.queue.clear();
     size_t tokens = 0;
-    for (uint32_t number : work.found) {
-      const Entry& entry = cache.entries[number];
-      if (entry.is_shifted) return false;
-      __builtin_prefetch(&cache.tokens.tokens[entry.first_token]);
-      __builtin_prefetch(&cache.tokens.ids[entry.first_token]);
-      tokens += entry.tokens;
+    uint32_t flags = 0;
+    for (const Answer& answer : work.answers) {
+      const auto head = load<SnippetHead>(entry_of(answer));
+      tokens += head.tokens, flags |= head.flags;
     }
-    append(work.found, tokens, cache, place, *work.out);
+    const bool is_exact = !(flags & SnippetHead::kIsShifted);
+    if (is_exact) append(work.answers, tokens, place, *work.out);
+    work.answers.clear();
     work.count_work(batch.bounds[batch.count] - batch.bounds[0]);
-    return true;
+    return is_exact;
   }
 
   void run_whole(const Piece& piece, Place& place, Work& work) const {
-    DetailCache& cache = make_room(work);
     begin_entry(piece, place.character, work);
-    finish_entries(cache.entries.size() - 1, work);
-    uint32_t number = cache.entries.size() - 1;
-    append({&number, 1}, cache.entries[number].tokens, cache, place, *work.out);
+    const Answer answer = Answer::of(finish_entries(work)[0]);
+    work.queue.clear();
+    append({&answer, 1}, load<SnippetHead>(entry_of(answer)).tokens, place, *work.out);
   }
 
-  static DetailCache& make_room(Work& work) {
-    DetailCache& cache = work.memory->details;
-    if (cache.is_full()) cache.forget();
-    if (!cache.numbers.has_room()) cache.numbers.make_room();
-    return cache;
+  // A head alone fits in an answer.
+  static const uint32_t* entry_of(const Answer& answer) {
+    return answer.has_ids() ? answer.ids : answer.elsewhere().data();
   }
 
-  // Until the entry is finished, `first_token` holds the number of its first character.
+  // Until the entry is finished, `tokens` holds the number of its first character.
   void begin_entry(Piece snippet, uint32_t first_character, Work& work) const {
     snippet.origin = work.input.count_characters(snippet.text, first_character);
     uint32_t characters = snippet.span_at(snippet.end() - 1).end - first_character;
@@ -104,77 +96,91 @@ class DetailedSnippets final : public CachingStep {
     const size_t first_word = words.size();
     work.origins_shifted = false;
     enqueue(snippet, work);
-    bool may_join = cuts_.words_span_cuts() && first_word < words.size();
-    work.memory->details.entries.push({.first_token = first_character,
-                                       .tokens = 0,
-                                       .characters = characters,
-                                       .words = uint32_t(words.size() - first_word),
-                                       .opens = may_join && words[first_word].known == kNoId,
-                                       .closes = may_join && words.back().known == kNoId,
-                                       .is_shifted = work.origins_shifted});
+    uint32_t flags = work.origins_shifted * SnippetHead::kIsShifted;
+    if (cuts_.words_span_cuts() && first_word < words.size())
+      flags |= (words[first_word].known == kNoId) * SnippetHead::kOpens |
+               (words.back().known == kNoId) * SnippetHead::kCloses;
+    work.heads.push({first_character, characters, uint32_t(words.size() - first_word), flags});
   }
 
-  static void finish_entries(size_t first, Work& work) {
-    DetailCache& cache = work.memory->details;
+  static MissedIds finish_entries(Work& work) {
     Queue& queue = work.queue;
     run_model(work);
-    for (size_t miss = 0; miss + 1 < queue.miss_ends.size(); ++miss) {
-      Entry& entry = cache.entries[first + miss];
-      size_t first_word = queue.miss_ends[miss];
-      size_t from = queue.word_ends[first_word], to = queue.word_ends[queue.miss_ends[miss + 1]];
-      uint32_t first_character = std::exchange(entry.first_token, cache.tokens.ids.size() + from);
-      entry.tokens = to - from;
-      for (Token& token : std::span(&queue.output.tokens[from], to - from)) {
-        token.span = {token.span.start - first_character, token.span.end - first_character};
-        token.word -= first_word;
-        entry.has_surfaces |= token.surface != 0;
-      }
+    work.found.clear();
+    for (size_t miss = 0, first_word = 0; miss < work.heads.size(); ++miss) {
+      const size_t end_word = queue.miss_ends[miss + 1];
+      const size_t from = queue.word_ends[first_word], to = queue.word_ends[end_word];
+      write_entry(work.heads[miss], first_word, queue.output, from, to, work.found);
+      queue.miss_ends[miss + 1] = work.found.size();
+      first_word = end_word;
     }
-    cache.tokens.take(queue.output);
-    queue.clear();
+    work.heads.clear();
+    return {work.found.data(), queue.miss_ends.data()};
   }
 
-  // Each miss has one "id", the number of its entry.
-  static void number_entries(size_t first, Work& work) {
-    DetailCache& cache = work.memory->details;
-    Id numbers[Cache::kBatch + Answer::kMostIds];
-    size_t bounds[Cache::kBatch + 1];
-    for (size_t i = 0; first + i <= cache.entries.size(); ++i) numbers[i] = first + (bounds[i] = i);
-    cache.numbers.fill_holes({numbers, bounds}, work.answers);
+  static void write_entry(SnippetHead head, uint32_t first_word, const Output& made, size_t from,
+                          size_t to, Buffer<uint32_t>& entries) {
+    const uint32_t first_character = std::exchange(head.tokens, to - from);
+    const Fields shift = {first_character, first_character, first_word, 0};
+    uint32_t *entry = entries.room((1 + to - from) * kFields), *end = entry + kFields;
+    for (size_t i = from; i < to; ++i, end += kFields) {
+      const Fields fields = load<Fields>(&made.tokens[i]) - shift;
+      std::memcpy(end, &fields, sizeof fields);
+      end[3] = made.ids[i] | (fields[3] ? kHasSurface : 0);
+      head.flags |= fields[3] ? SnippetHead::kHasSurfaces : 0;
+    }
+    std::memcpy(entry, &head, sizeof head);
+    entries.end_at(end);
+    for (size_t i = from; head.flags & SnippetHead::kHasSurfaces && i < to; ++i) {
+      if (!made.tokens[i].surface) continue;
+      const std::string_view surface = made.surface_of(made.tokens[i]);
+      entries.push(surface.size());
+      entries.repeat(0, fields_for(surface.size()));
+      std::memcpy(entries.end() - fields_for(surface.size()), surface.data(), surface.size());
+    }
   }
+
+  static size_t fields_for(size_t bytes) { return (bytes + 3) / 4; }
 
   // The entries have `count` tokens in all.
-  static void append(std::span<const uint32_t> numbers, size_t count, const DetailCache& cache,
-                     Place& end, Output& out) {
+  static void append(std::span<const Answer> answers, size_t count, Place& end, Output& out) {
     Id* ids = out.ids.room(count);
     Token* tokens = out.tokens.room(count);
     Place place = end;
-    for (uint32_t number : numbers) {
-      const Entry& entry = cache.entries[number];
-      const Id* known_ids = &cache.tokens.ids[entry.first_token];
-      const Token* known = &cache.tokens.tokens[entry.first_token];
-      place.word -= place.in_word & entry.opens;
-      // Most snippets have no more tokens than that, so the branch is no coin toss.
+    for (const Answer& answer : answers) {
+      const uint32_t* entry = entry_of(answer);
+      const auto head = load<SnippetHead>(entry);
+      place.word -= place.in_word & head.flags & SnippetHead::kOpens;
       const Fields shift = {place.character, place.character, place.word, 0};
+      // Most snippets have no more tokens than `kAtOnce`, so the branch is no coin toss.
       size_t done = 0;
       do {
-        std::memcpy(ids + done, known_ids + done, kAtOnce * sizeof(Id));
-        for (size_t i = 0; i < kAtOnce; ++i)
-          tokens[done + i] = std::bit_cast<Token>(load<Fields>(known + done + i) + shift);
-      } while ((done += kAtOnce) < entry.tokens);
-      if (entry.has_surfaces) [[unlikely]]
-        for (size_t i = 0; i < entry.tokens; ++i)
-          if (known[i].surface)
-            tokens[i].surface = out.add_surface(cache.tokens.surface_of(known[i]));
-      ids += entry.tokens;
-      tokens += entry.tokens;
-      place.character += entry.characters;
-      place.word += entry.words;
-      place.in_word = entry.words ? entry.closes : place.in_word;
+        for (size_t i = done; i < done + kAtOnce; ++i) {
+          const uint32_t* known = entry + kFields * std::min<size_t>(i + 1, head.tokens);
+          ids[i] = known[3];
+          tokens[i] = std::bit_cast<Token>((load<Fields>(known) + shift) & Fields{~0u, ~0u, ~0u});
+        }
+      } while ((done += kAtOnce) < head.tokens);
+      if (head.flags & SnippetHead::kHasSurfaces) [[unlikely]]
+        add_surfaces(entry + kFields * (1 + head.tokens), {ids, head.tokens}, tokens, out);
+      ids += head.tokens;
+      tokens += head.tokens;
+      place.character += head.characters;
+      place.word += head.words;
+      place.in_word = head.words ? head.flags & SnippetHead::kCloses : place.in_word;
     }
     out.ids.end_at(ids);
     out.tokens.end_at(tokens);
     end = place;
+  }
+
+  static void add_surfaces(const uint32_t* surface, std::span<Id> ids, Token* tokens, Output& out) {
+    for (size_t i = 0; i < ids.size(); ++i) {
+      if (!(ids[i] & kHasSurface)) continue;
+      ids[i] ^= kHasSurface;
+      tokens[i].surface = out.add_surface({reinterpret_cast<const char*>(surface + 1), *surface});
+      surface += 1 + fields_for(*surface);
+    }
   }
 
   bool asks_for_trust_;

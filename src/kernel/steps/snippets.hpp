@@ -74,13 +74,14 @@ class Snippets final : public CachingStep {
     Cache& cache = make_room(work);
     cache.look_up(texts, bounds, count, {.all = cuts_.noticed_edges()}, work.answers,
                   Miss{*this, work});
-    const MissedIds missed = fill_holes(work);
-    for (const Answer& answer : work.answers) *lengths++ = cache.count_ids(answer, missed);
-    spell_out(missed, work);
+    fill_holes(work);
+    for (const Answer& answer : work.answers)
+      *lengths++ = answer.has_ids() ? answer.count() : answer.elsewhere().size();
+    spell_out(work);
   }
 
   void flush(Work& work) const override {
-    if (!work.answers.empty()) spell_out(fill_holes(work), work);
+    if (!work.answers.empty()) fill_holes(work), spell_out(work);
   }
 
  private:
@@ -107,29 +108,27 @@ class Snippets final : public CachingStep {
     return cache;
   }
 
-  MissedIds fill_holes(Work& work) const {
+  void fill_holes(Work& work) const {
     Cache& cache = work.memory->ids;
     cache.settle(work.answers, Miss{*this, work});
-    if (!cache.holes()) return {};
+    if (!cache.holes()) return;
     Queue& queue = work.queue;
     run_model(work);
     for (size_t& end : queue.miss_ends) end = queue.word_ends[end];
-    const MissedIds missed = {queue.output.ids.data(), queue.miss_ends.data()};
-    cache.fill_holes(missed, work.answers);
-    return missed;
+    cache.fill_holes({queue.output.ids.data(), queue.miss_ends.data()}, work.answers);
   }
 
-  static void spell_out(MissedIds missed, Work& work) {
+  static void spell_out(Work& work) {
     const Cache& cache = work.memory->ids;
     const Answer* done = work.answers.begin();
     for (auto [answers, ids] : work.marks) {
-      cache.spell_out({done, &work.answers[answers]}, missed, work.out->ids);
+      cache.spell_out({done, &work.answers[answers]}, work.out->ids);
       done = &work.answers[answers];
       *ids = work.out->ids.size();
     }
-    cache.spell_out({done, work.answers.end()}, missed, work.out->ids);
+    cache.spell_out({done, work.answers.end()}, work.out->ids);
     work.clear_answers();
-    if (missed.ids) work.queue.clear();
+    if (!work.queue.miss_ends.empty()) work.queue.clear();
   }
 
   // About so many ids will come of the last `count` answers.

@@ -49,43 +49,26 @@ struct Queue {
   Buffer<size_t> miss_ends;  // in `words`
 };
 
-// The tokens of snippets, with offsets and word ids that count from each snippet's start.
-struct DetailCache {
-  struct Entry {
-    uint32_t first_token, tokens, characters, words;
-    bool opens, closes;  // it starts, or ends, with a word that is no added token
-    bool is_shifted;     // see `Work::origins_shifted`
-    bool has_surfaces = false;
-  };
+// What a call with details knows of a snippet besides its tokens.
+struct SnippetHead {
+  // It starts, or ends, with a word that is no added token. For the third, see `origins_shifted`.
+  enum Flag : uint32_t { kOpens = 1, kCloses = 2, kIsShifted = 4, kHasSurfaces = 8 };
 
-  explicit DetailCache(size_t most_bytes) : numbers(most_bytes / 2), most_bytes_(most_bytes / 2) {}
-
-  bool is_full() const {
-    return entries.size() * sizeof(Entry) + tokens.ids.size() * (sizeof(Id) + sizeof(Token)) +
-               tokens.surfaces.size() >
-           most_bytes_;
-  }
-
-  void forget() {
-    numbers.forget();
-    entries = {};
-    tokens = {};
-  }
-
-  Cache numbers;  // gives a snippet one "id", the number of its entry
-  Buffer<Entry> entries;
-  Output tokens;
-
- private:
-  size_t most_bytes_;
+  uint32_t tokens, characters, words, flags;
 };
 
-// What a thread has learnt of the snippets under one way of treating special tokens.
-struct Memory {
-  explicit Memory(size_t most_bytes) : ids(most_bytes), details(most_bytes / 2) {}
+// What all threads have learnt of the snippets under one way of treating special tokens.
+struct SharedMemory {
+  SharedMemory(size_t most_bytes) : ids(most_bytes), details(most_bytes / 2) {}
 
-  Cache ids;
-  DetailCache details;
+  SharedCache ids, details;
+};
+
+// A thread's way to that.
+struct Memory {
+  explicit Memory(SharedMemory& shared) : ids(shared.ids), details(shared.details) {}
+
+  Cache ids, details;
 };
 
 struct Work {
@@ -113,6 +96,7 @@ struct Work {
   Runs runs;
   Buffer<uint32_t> bounds, numbers, found;
   Buffer<uint64_t> scratch;
+  Buffer<SnippetHead> heads;  // of the snippets in the queue
 
   // What the cache has said, and is not yet in `out`.
   struct Mark {
@@ -140,8 +124,8 @@ struct Work {
 
   // Drops what a failure has left half done.
   void recover() {
-    if (memory && memory->ids.is_busy()) memory->ids.forget();
-    if (memory && memory->details.numbers.is_busy()) memory->details.forget();
+    if (memory) memory->ids.drop_questions(), memory->details.drop_questions();
+    heads.clear();
     queue.clear();
     clear_answers();
   }

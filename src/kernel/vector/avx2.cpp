@@ -154,18 +154,21 @@ AVX2 size_t short_keys(const Slots& given, const char* text, const uint32_t* bou
   const Bytes seed = each_half(slots.seed), top_byte = each_half(Slot::kTopByte);
   const Bytes long_size = _mm256_set1_epi32(Slot::kShortKey + 1);
   const char* masks = reinterpret_cast<const char*>(Slot::kMasks.data());
+  // Two loops, since one would be a longer chain than the processor looks ahead. Between them,
+  // `homes` says where each key's mask is.
   uint32_t* out = long_ones;
+  uint32_t last_starts[8];
   for (size_t i = 0; i < count; i += 8) {
     const Bytes real = Bytes(Numbers{0, 1, 2, 3, 4, 5, 6, 7} < int32_t(count - i));
     const int* own = reinterpret_cast<const int*>(bounds + i);
     const Bytes from = _mm256_maskload_epi32(own, real), to = _mm256_maskload_epi32(own + 1, real);
     const Bytes sizes = _mm256_min_epu32(_mm256_sub_epi32(to, from), long_size);
     out = list_lanes(_mm256_movemask_ps(__m256(_mm256_cmpeq_epi32(sizes, long_size))), i, out);
-    uint32_t starts[8], mask_starts[8];
-    store(starts, from);
-    store(mask_starts, Bytes(Numbers(sizes) * int32_t{sizeof(Block)}));
-    asm("" : "+m"(starts), "+m"(mask_starts));  // loads are cheaper than taking vectors apart
-
+    store(last_starts, from);
+    store(homes + i, Bytes(Numbers(sizes) * int32_t{sizeof(Block)}));
+  }
+  for (size_t i = 0; i < count; i += 8) {
+    const uint32_t *starts = i + 8 < count ? bounds + i : last_starts, *mask_starts = homes + i;
     Bytes twos[4];
 #pragma GCC unroll 4
     for (size_t k = 0; k < 8; k += 2) {
@@ -178,9 +181,6 @@ AVX2 size_t short_keys(const Slots& given, const char* text, const uint32_t* bou
                    Bytes(_mm256_shuffle_ps(first, second, 0b11'01'11'01));
     hashes = _mm256_permutevar8x32_epi32(hashes, Bytes(Numbers{0, 4, 1, 5, 2, 6, 3, 7}));
     store(homes + i, hashes & _mm256_set1_epi32(slots.mask));
-    asm("" ::: "memory");
-#pragma GCC unroll 8
-    for (size_t k = 0; k < 8; ++k) __builtin_prefetch(&slots.at(homes[i + k]));
   }
   return out - long_ones;
 }
@@ -188,16 +188,14 @@ AVX2 size_t short_keys(const Slots& given, const char* text, const uint32_t* bou
 AVX2 size_t probe(const Slots& given, const Block* keys, const uint32_t* homes, size_t count,
                   Answer* answers, uint32_t* others) {
   const Slots slots = given;
-  const Bytes has_no_ids = each_half(Answer::kHasNoIds);
   uint32_t* out = others;
   for (size_t i = 0; i < count; i += 8) {
     Bytes wrong[4];
 #pragma GCC unroll 4
     for (size_t k = 0; k < 8; k += 2) {
       const Slot &first = slots.at(homes[i + k]), &second = slots.at(homes[i + k + 1]);
-      const Bytes theirs = halves(&first.answer, &second.answer);
-      wrong[k / 2] = (halves(&first.key, &second.key) ^ load(keys + i + k)) | (theirs & has_no_ids);
-      store(answers + i + k, theirs);
+      wrong[k / 2] = halves(&first.key, &second.key) ^ load(keys + i + k);
+      store(answers + i + k, halves(&first.answer, &second.answer));
     }
     // Saturation keeps what is not zero so.
     Bytes packed = _mm256_packs_epi16(_mm256_packs_epi32(wrong[0], wrong[1]),

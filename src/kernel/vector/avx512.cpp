@@ -161,7 +161,6 @@ AVX512 Bytes two_slots(const Slots& slots, const uint32_t* homes) {
 AVX512 size_t probe(const Slots& given, const Block* keys, const uint32_t* homes, size_t count,
                     Answer* answers, uint32_t* others) {
   const Slots slots = given;
-  const Bytes has_no_ids = each_quarter(Answer::kHasNoIds);
   uint32_t* out = others;
   for (size_t i = 0; i < count; i += kKeysAtOnce) {
     uint32_t flaws = 0;  // two bits for each
@@ -170,7 +169,7 @@ AVX512 size_t probe(const Slots& given, const Block* keys, const uint32_t* homes
       Bytes first = two_slots(slots, homes + i + k), second = two_slots(slots, homes + i + k + 2);
       Bytes their_keys = _mm512_shuffle_i64x2(first, second, 0b10'00'10'00);
       Bytes their_answers = _mm512_shuffle_i64x2(first, second, 0b11'01'11'01);
-      Bytes wrong = (their_keys ^ load(keys + i + k)) | (their_answers & has_no_ids);
+      Bytes wrong = their_keys ^ load(keys + i + k);
       flaws |= uint32_t{_mm512_test_epi64_mask(wrong, wrong)} << 2 * k;
       _mm512_storeu_si512(answers + i + k, their_answers);
     }

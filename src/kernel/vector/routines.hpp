@@ -53,13 +53,14 @@ struct Routines {
   // Reads nothing past `size`.
   char* (*to_utf8)(const uint16_t* chars, size_t size, char* out);
 
-  // Writes the key and the home of each of the `count` snippets between `bounds`, and prefetches
-  // their slots. A long snippet gets `Slot::kNoKey`; it lists those, and returns their number.
+  // Writes the key and the home of each of the `count` snippets between `bounds`, and may
+  // prefetch their slots. A long snippet gets `Slot::kNoKey`; it lists those, and returns their
+  // number.
   size_t (*short_keys)(const Slots& slots, const char* text, const uint32_t* bounds, size_t count,
                        Block* keys, uint32_t* homes, uint32_t* long_ones);
 
-  // Copies the answer at each home. Lists those that belong to another key or have no ids, and
-  // returns their number. Follows `short_keys`.
+  // Copies the answer at each home. Lists those that belong to another key, and returns their
+  // number. Follows `short_keys`.
   size_t (*probe)(const Slots& slots, const Block* keys, const uint32_t* homes, size_t count,
                   Answer* answers, uint32_t* others);
 

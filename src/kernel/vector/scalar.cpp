@@ -69,10 +69,9 @@ size_t scalar::probe(const Slots& given, const Block* keys, const uint32_t* home
   uint32_t* out = others;
   for (size_t i = 0; i < count; ++i) {
     const Slot& slot = slots.at(homes[i]);
-    uint64_t flaws =
-        (slot.key.low ^ keys[i].low) | (slot.key.high ^ keys[i].high) | !slot.answer.has_ids();
+    const bool is_other = slot.key != keys[i];
     answers[i] = slot.answer;
-    *out = i, out += flaws != 0;
+    *out = i, out += is_other;
   }
   return out - others;
 }

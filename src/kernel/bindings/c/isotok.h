@@ -53,8 +53,9 @@ const char* isotok_message(void);
 typedef struct isotok_tokenizer isotok_tokenizer;
 
 /* Maps the file, which must not be written to while it is open. `path` is as for fopen.
- * Each thread that encodes at the same time has a cache of words that grows up to `cache_bytes`,
- * and one of half that size for offsets. 0 stands for 6 MiB. On failure, `*tok` is NULL. */
+ * All threads share a cache of words that grows up to `cache_bytes`, and one of half that size for
+ * offsets. Each thread adds up to a quarter of that, and at most 2 MiB. 0 stands for 6 MiB.
+ * On failure, `*tok` is NULL. */
 isotok_status isotok_open(const char* path, size_t cache_bytes, isotok_tokenizer** tok);
 
 /* Borrows the file's bytes, which must last until the tokenizer and its streams are closed.

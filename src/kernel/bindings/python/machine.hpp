@@ -29,12 +29,14 @@ struct PyBase {
 class PyMachine {
  public:
   // `literal_base` is a function that returns one.
-  PyMachine(const PyBase& base, const PyTables& layer, nb::object literal_base, size_t threads)
+  PyMachine(const PyBase& base, const PyTables& layer, nb::object literal_base, size_t threads,
+            size_t cache_bytes)
       : machine({.base = base.base,
                  .owner = layer.tables,
                  .layer = &layer.tables->root,
                  .literal_base = calling(literal_base),
                  .threads = base.calls_python ? 1 : std::clamp<size_t>(threads, 1, kMostThreads),
+                 .cache_bytes = cache_bytes,
                  .poll = check_signals}),
         objects(base.objects) {}
 

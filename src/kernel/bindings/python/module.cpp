@@ -54,8 +54,8 @@ void bind_tables(nb::module_& module) {
 void bind_machine(nb::module_& module) {
   using nb::arg;
   nb::class_<PyMachine>(module, "Machine")
-      .def(nb::init<const PyBase&, const PyTables&, nb::object, size_t>(), arg(), arg(),
-           arg().none(), arg())
+      .def(nb::init<const PyBase&, const PyTables&, nb::object, size_t, size_t>(), arg(), arg(),
+           arg().none(), arg(), arg("cache_bytes") = Machine::kCacheBytes)
       .def("with_added",
            [](const PyMachine& self, nb::handle added, nb::object literal_base) {
              return new PyMachine(self, added, literal_base);
