@@ -29,12 +29,12 @@ def unigram(model: Unigram, vocabulary: Vocabulary) -> Table:
     ids = vocabulary.visible_ids
     if isinstance(model, Unigram32):
         ids = ids[~np.isin(ids, list(model.reserved))]
+    unknown = min(model.scores, default=0.0) - UNK_PENALTY
     return {
         "kind": "unigram",
         "unk": NO_ID if model.unk_id is None else model.unk_id,
         "no_unk": "the text needs an unk token, but the model has no unk_id",
-        "scores": np.array(model.scores, np.float64),
-        "unk_score": np.array([min(model.scores, default=0.0) - UNK_PENALTY]),
+        "scores": np.array([*model.scores, unknown], np.float64),
         "has_float_sums": isinstance(model, Unigram32),
         "pieces": vocabulary.strings.trie(ids),
         "bytes": u32(fallback_ids(model.byte_fallback, vocabulary)),

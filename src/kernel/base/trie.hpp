@@ -13,6 +13,9 @@ class Trie {
   struct Node {
     uint32_t base;  // 0 for a leaf
     uint32_t value : 24, label : 8;
+
+    // Above `kNoId` if it has another label.
+    uint32_t value_for(uint8_t byte) const { return load<uint32_t>(&base + 1) ^ byte << 24; }
   };
 
   Trie() = default;
@@ -34,6 +37,8 @@ class Trie {
       base = node.base;
     }
   }
+
+  std::span<const Node> nodes() const { return nodes_; }
 
   struct Match {
     uint32_t value = kNoId;

@@ -14,26 +14,25 @@ class Model : public Step {
   void flush(Work& work) const override = 0;
 };
 
-// A model that takes one word at a time.
+// A model that writes the tokens of one word at a time.
 class WordByWord : public Model {
  public:
   explicit WordByWord(const Table& table) : unk_(table.id("unk")), no_unk_(table.text("no_unk")) {}
 
-  void flush(Work& work) const final {
+ protected:
+  // Calls `encode(piece)` for those of the queue's words in this range that are no added tokens.
+  [[gnu::always_inline]] static void each_word(size_t from, size_t to, Work& work, auto encode) {
     Queue& queue = work.queue;
-    for (work.word = 0; work.word < queue.words.size(); ++work.word) {
+    for (work.word = from; work.word < to; ++work.word) {
       Queue::Word word = queue.words[work.word];
       Piece piece = queue.piece_of(word);
       if (word.known == kNoId)
-        encode(piece, work);
+        encode(piece);
       else
         work.emit_verbatim(word.known, piece, piece.begin(), piece.end());
       queue.word_ends.push(queue.output.ids.size());
     }
   }
-
- protected:
-  virtual void encode(const Piece& piece, Work& work) const = 0;
 
   // A missing unk token is an error only once it is needed.
   Id unk() const {
@@ -51,8 +50,12 @@ class WordLevel final : public WordByWord {
  public:
   explicit WordLevel(const Table& table) : WordByWord(table), lexicon_(table.child("lexicon")) {}
 
+  void flush(Work& work) const override {
+    each_word(0, work.queue.words.size(), work, [&](const Piece& piece) { encode(piece, work); });
+  }
+
  private:
-  void encode(const Piece& piece, Work& work) const override {
+  void encode(const Piece& piece, Work& work) const {
     Id id = lexicon_.find(piece.text);
     work.emit(id == kNoId || work.hides(id) ? unk() : id, piece, piece.begin(), piece.end());
   }

@@ -14,8 +14,12 @@ class WordPiece final : public WordByWord {
         later_(table.child("later")),
         most_characters_(table.number("most_characters")) {}
 
+  void flush(Work& work) const override {
+    each_word(0, work.queue.words.size(), work, [&](const Piece& piece) { encode(piece, work); });
+  }
+
  private:
-  void encode(const Piece& piece, Work& work) const override {
+  void encode(const Piece& piece, Work& work) const {
     Output& out = *work.out;
     size_t ids = out.ids.size(), tokens = out.tokens.size();
     if (is_short(piece.text) && spell(piece, work)) return;

@@ -3,6 +3,7 @@
 
 #include "base/cache.hpp"
 #include "base/id_set.hpp"
+#include "models/lattice.hpp"
 #include "models/runs.hpp"
 #include "steps/output.hpp"
 
@@ -94,6 +95,7 @@ struct Work {
   Draft input;
   Queue queue;
   Runs runs;
+  Lattice lattice;
   Buffer<uint32_t> bounds, numbers, found;
   Buffer<uint64_t> scratch;
   Buffer<SnippetHead> heads;  // of the snippets in the queue
