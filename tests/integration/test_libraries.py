@@ -126,6 +126,8 @@ def test_pipelines(alike, task, head, text, options):
 
 @pytest.mark.parametrize("name", ["chat-bpe", "byte-fallback"])
 def test_generate_with_stop_strings_and_a_streamer(alike, name):
+    need("torch")
+
     def generate(tok):
         transformers.generation.stopping_criteria.STOP_STRING_EMBEDDING_CACHE.clear()
         prompt = tok("The keeper", return_tensors="pt")

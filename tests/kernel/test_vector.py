@@ -28,6 +28,7 @@ def test_this_processors_routines_equal_their_twins(tmp_path):
         pytest.skip("there is no vector code for this processor")
 
 
+@pytest.mark.slow
 def test_neon_routines_equal_their_twins(tmp_path):
     assert run_twins(tmp_path, "aarch64-linux-gnu-g++", ["-static"], ["qemu-aarch64"]) == "neon"
 
