@@ -165,12 +165,13 @@ def test_mistakes(conversation, options, error, words):
 
 @pytest.mark.parametrize("literal", [False, True])
 @pytest.mark.parametrize("aside", ["", "{# {% generation %} #}", "{{ '{% generation %}' }}"])
-def test_a_mask_needs_a_generation_block(aside, literal):
-    template = aside + "{% for m in messages %}{{ m.content }}{% endfor %}"
-    with pytest.raises(ValueError, match=r"has \{% generation %\} .* all zeros"):
-        ours("chat-bpe").apply_chat_template(
-            CHAT, chat_template=template, return_assistant_tokens_mask=True, literal=literal
-        )
+def test_the_name_of_a_generation_block_is_none(aside, literal):
+    template = aside + "{% for m in messages %}{{ m.content }}<|end|>{% endfor %}"
+    chat = [{"role": "user", "content": "a"}, {"role": "assistant", "content": "b"}]
+    result = ours("chat-bpe").apply_chat_template(
+        chat, chat_template=template, return_assistant_tokens_mask=True, literal=literal
+    )
+    assert result["assistant_masks"][-4:] == [0, 0, 1, 1]
 
 
 def test_a_chat_without_the_assistant_has_a_mask_of_zeros():

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 try:
     import jinja2  # noqa: F401
@@ -15,8 +16,29 @@ from isotok.calls.batch_encoding import BatchEncoding
 from isotok.calls.options import plan_for
 from isotok.chat import sandbox
 from isotok.chat.literal import control_tokens
-from isotok.chat.rendering import render_all
+from isotok.chat.masks.tokens import Span, mask_of
+from isotok.chat.masks.turns import Turns
+from isotok.chat.rendering import prepared, render_each
 from isotok.runtime import Runtime
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    from isotok.calls.plan import Plan
+    from isotok.request import Trusted
+
+_OFFSETS = "offset_mapping"
+_turns = lru_cache(maxsize=16)(Turns)
+
+
+class Example(NamedTuple):
+    """A chat to train on."""
+
+    text: str
+    ids: NDArray[np.int64]
+    offsets: NDArray[np.int64]
+    mask: bytearray
 
 
 def choose_template(own: str | dict[str, str] | None, asked: str | None, has_tools: bool) -> str:
@@ -50,8 +72,9 @@ class Chats:
         self._runtime, self._template = runtime, template
         self._control = control_tokens(runtime, template) if literal else None
         pattern = self._control.pattern if self._control else None
-        self._rendered, self._batched = render_all(
-            template, conversation, specials, variables, continued, pattern
+        self._chats, self._variables, self._batched = prepared(conversation, specials, variables)
+        self._rendered = render_each(
+            template, self._chats, self._variables, specials, continued, pattern
         )
 
     def texts(self) -> str | list[str]:
@@ -63,39 +86,62 @@ class Chats:
 
     def encode(self, assistant_masks: bool, **options: Any) -> BatchEncoding:
         """`options` are those of `tok(...)`."""
-        if assistant_masks and not sandbox.has_generation_block(self._template):
-            raise ValueError(
-                "return_assistant_tokens_mask=True needs a chat template that has {% generation %} "
-                "and {% endgeneration %} around what the assistant writes. This one has none, so "
-                "the mask would be all zeros; pass one that has them as chat_template="
-            )
+        runtime, plan, texts, trusted = self._planned(options)
+        result = encode.encode(runtime, plan, texts if self._batched else texts[0], None, trusted)
+        if assistant_masks:
+            spans = list(map(self._spans, range(len(texts))))
+            masks = [
+                list(mask_of(offsets, spans[sample], texts[sample]))
+                for sample, offsets in _offsets(plan, texts, trusted)
+            ]
+            has_rows = self._batched or options["return_tensors"] or plan.request.overflow
+            result["assistant_masks"] = masks if has_rows else masks[0]
+            result.convert_to_tensors(options["return_tensors"])
+        return result
+
+    def example(self) -> Example:
+        """The only conversation, whole, and with no Python object for each token."""
+        _, plan, texts, trusted = self._planned({"verbose": False})
+        encoded = plan.encoder(("input_ids", _OFFSETS), arrays=True).batch(texts, None, trusted)
+        ids, offsets = encoded["input_ids"][0], encoded[_OFFSETS][0]
+        return Example(texts[0], ids, offsets, mask_of(offsets, self._spans(0), texts[0]))
+
+    def _planned(self, options: dict[str, Any]) -> tuple[Runtime, Plan, list[str], Trusted | None]:
         runtime, texts, trusted = self._runtime, [chat.text for chat in self._rendered], None
         if self._control:
             runtime = self._control.runtime_for(runtime, self._rendered)
             trusted = [chat.own for chat in self._rendered]
         literal = self._control is not None
         plan = plan_for(runtime, dict(add_special_tokens=False, literal=literal, **options))
-        result = encode.encode(runtime, plan, texts if self._batched else texts[0], None, trusted)
-        if assistant_masks:
-            samples = result.get("overflow_to_sample_mapping")
-            masks = [
-                _mask(
-                    row.offsets,
-                    self._rendered[index if samples is None else samples[index]].generated,
-                )
-                for index, row in enumerate(result[:])
-            ]
-            has_rows = self._batched or options["return_tensors"] or samples is not None
-            result["assistant_masks"] = masks if has_rows else masks[0]
-            result.convert_to_tensors(options["return_tensors"])
-        return result
+        return runtime, plan, texts, trusted
+
+    def _spans(self, index: int) -> list[Span]:
+        text, generated, _ = self._rendered[index]
+        if sandbox.has_generation_block(self._template):
+            return [Span(*span) for span in generated]
+        turns = _turns(self._template, control_tokens(self._runtime, self._template).pattern)
+        try:
+            return turns.spans(self._chats[index], self._variables, text)
+        except ValueError as error:
+            if self._batched:
+                raise ValueError(f"conversation {index}: {error}") from None
+            raise
 
 
-def _mask(offsets: Sequence[tuple[int, int]], spans: Sequence[tuple[int, int]]) -> list[int]:
-    """1 for each token that reaches into one of the `spans`."""
-    mask, passed = [], 0
-    for start, end in offsets:
-        while passed < len(spans) and spans[passed][1] <= start:
-            passed += 1
-        mask.append(int(passed < len(spans) and end > spans[passed][0]))
-    return mask
+def _offsets(
+    plan: Plan, texts: list[str], trusted: Trusted | None
+) -> Iterator[tuple[int, NDArray[np.int64]]]:
+    """Those of each row, after the index of its text. Arrays are far cheaper than pairs."""
+    import numpy as np
+
+    request = plan.request
+    if request.overflow:
+        encoded = plan.encoder((_OFFSETS,)).batch(texts, None, trusted)
+        yield from zip(encoded["samples"], map(np.array, encoded[_OFFSETS]), strict=True)
+    elif request.pad and request.pad_length is None:
+        encoded = plan.encoder((_OFFSETS,), arrays=True).batch(texts, None, trusted)
+        yield from enumerate(encoded[_OFFSETS])
+    else:
+        encoder = plan.encoder((_OFFSETS,), arrays=True)
+        for index, text in enumerate(texts):
+            yield index, encoder.batch([text], None, trusted and [trusted[index]])[_OFFSETS][0]

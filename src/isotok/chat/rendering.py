@@ -22,13 +22,31 @@ def render_all(
     control: re.Pattern[str] | None,
 ) -> tuple[list[Rendered], bool]:
     """Also says whether it was a batch. With the pattern of `control` tokens, texts are traced."""
-    if continued and given["add_generation_prompt"]:
-        raise ValueError("continue_final_message and add_generation_prompt exclude each other")
+    chats, plain, batched = prepared(conversation, specials, given)
+    return render_each(template, chats, plain, specials, continued, control), batched
+
+
+def prepared(
+    conversation: Any, specials: Mapping[str, str], given: Mapping[str, Any]
+) -> tuple[list[list[Message]], dict[str, Any], bool]:
+    """The conversations and the variables as plain data, and whether it was a batch."""
     chats, batched = conversations(conversation)
-    plain = variables({**specials, **given})
+    return chats, variables({**specials, **given}), batched
+
+
+def render_each(
+    template: str,
+    chats: list[list[Message]],
+    plain: Mapping[str, Any],
+    specials: Mapping[str, str],
+    continued: bool | str,
+    control: re.Pattern[str] | None,
+) -> list[Rendered]:
+    if continued and plain["add_generation_prompt"]:
+        raise ValueError("continue_final_message and add_generation_prompt exclude each other")
     trust = Trust(control, frozenset(specials)) if control else None
     field = (continued if isinstance(continued, str) else "content") if continued else None
-    return [render(template, chat, plain, field, trust) for chat in chats], batched
+    return [render(template, chat, plain, field, trust) for chat in chats]
 
 
 def render(

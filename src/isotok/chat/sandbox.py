@@ -7,6 +7,7 @@ A shortcut gives what Jinja's general path would give, for types whose attribute
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Callable, Mapping
 from datetime import datetime
 from functools import lru_cache, partial
@@ -14,7 +15,7 @@ from types import BuiltinMethodType
 from typing import Any, NamedTuple, NoReturn
 
 import jinja2
-from jinja2 import nodes
+from jinja2 import meta, nodes
 from jinja2.ext import Extension, loopcontrols
 from jinja2.parser import Parser
 from jinja2.runtime import Context, LoopContext
@@ -33,6 +34,7 @@ _DICT_ATTRIBUTES = frozenset(dir(dict))
 _QUESTIONS = {"startswith", "endswith", "find", "rfind", "count"}
 _CUTS = {"strip", "lstrip", "rstrip", "split", "rsplit", "splitlines"}
 _SIMPLE_METHODS: dict[type, set[str]] = {str: _QUESTIONS | _CUTS, Traced: _QUESTIONS}
+_SEARCHES = _QUESTIONS | {"split", "rsplit", "partition", "rpartition", "replace"}
 # These give a length, or one of their arguments as it is.
 _FREE_FILTERS = ("length", "count", "default", "d")
 
@@ -71,6 +73,31 @@ def constants(template: str) -> str:
     parts = [node.data for node in tree.find_all(nodes.TemplateData)]
     parts += [node.value for node in tree.find_all(nodes.Const) if isinstance(node.value, str)]
     return "\0".join(parts)
+
+
+@lru_cache(maxsize=64)
+def cues(template: str) -> list[str]:
+    """The tags and switches, such as `</think>`, that a template looks for. Longest first."""
+    tree = _ENVIRONMENT.parse(template)
+    sought: list[nodes.Node] = []
+    for test in tree.find_all(nodes.Compare):
+        sought += [test.expr] if test.ops[0].op in ("in", "notin") else []
+    for call in tree.find_all(nodes.Call):
+        sought += call.args[:1] if getattr(call.node, "attr", "") in _SEARCHES else []
+    for applied in tree.find_all(nodes.Filter):
+        sought += applied.args[:1] if applied.name == "replace" else []
+    names = {node.name for node in sought if isinstance(node, nodes.Name)}
+    assignments = tree.find_all(nodes.Assign)
+    sought += [each.node for each in assignments if getattr(each.target, "name", "") in names]
+    texts = {str(node.value) for node in sought if isinstance(node, nodes.Const)}
+    found = (text for text in texts if len(text) > 2 and re.search(r"[^\w\s]", text))
+    return sorted(found, key=lambda text: (-len(text), text))
+
+
+@lru_cache(maxsize=64)
+def variables_read(template: str) -> frozenset[str]:
+    names = meta.find_undeclared_variables(_ENVIRONMENT.parse(template))
+    return frozenset(names)
 
 
 @lru_cache(maxsize=64)

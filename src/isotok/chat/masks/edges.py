@@ -1,0 +1,158 @@
+"""Where an answer begins and ends in a *gap*: what the template wrote from one mark to the next.
+
+The template is asked: what it writes after that mark if the chat stops before the answer, and if
+it stops after it. Only those ends are compared, so it may rewrite earlier turns as it likes.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from itertools import takewhile
+from typing import NamedTuple
+
+from jinja2 import TemplateError
+
+from isotok.chat.masks.shadows import ASSISTANT, TAG, Shadow
+from isotok.chat.messages import Message
+
+Render = Callable[[Sequence[Message], bool], str]  # with a generation prompt or without
+
+
+class HiddenAnswerError(ValueError):
+    def __init__(self, reason: str) -> None:
+        super().__init__(
+            f"cannot tell which tokens the assistant wrote: {reason}. A chat template with "
+            "{% generation %} and {% endgeneration %} around them would say so"
+        )
+
+
+class _Habits(NamedTuple):
+    """What a plain chat shows of a template."""
+
+    prompt: str
+    closer: str  # what ends the assistant's turn
+    trailer: str  # what follows that at the end of a chat
+    has_end_token: bool  # perhaps only in the last turn
+
+
+class Edges:
+    """For one template with one set of variables."""
+
+    def __init__(self, render: Render, control: re.Pattern[str], eos: str | None) -> None:
+        self._render, self._control, self._eos = render, control, eos
+        self._tag = re.compile(f"{control.pattern}|{TAG}")
+        self._units = re.compile(rf"{self._tag.pattern}|\w+|.", re.DOTALL).findall
+
+    def start(self, before: Sequence[Message], mark: str, gap: str) -> int:
+        """The end of the generation prompt, as far as the turn has it. `gap` follows `mark`."""
+        prompted = self._after(mark, before, prompt=True)
+        if prompted is None:  # not every template takes a chat without a question
+            prompted, plain = self._habits.prompt, ""
+        elif gap.startswith(prompted):
+            return len(prompted)
+        else:
+            plain = self._after(mark, before, prompt=False) or ""
+        shared, opening = (len(self._shared(prompted, other)) for other in (gap, plain))
+        prompt = prompted[opening:]
+        if not prompt.strip() and prompted:
+            return shared
+        if (end := self._prompt_end(prompt, gap, min(shared, opening))) is not None:
+            return end
+        is_after_tool = bool(before) and before[-1].get("role") == "tool"
+        if not gap[shared:].strip() or (is_after_tool and shared >= opening > 0):
+            return shared  # the turn goes on without a new prompt
+        raise HiddenAnswerError(
+            f"messages[{len(before)}] does not begin with the generation prompt, {prompt[-60:]!r}"
+        )
+
+    def _prompt_end(self, prompt: str, gap: str, at: int) -> int | None:
+        """A prompt may begin with an instruction or end in a `<think>` that a turn lacks."""
+        units = self._units(prompt)
+        for skipped in range(len(units)):
+            if re.search(r"\w", tail := "".join(units[skipped:])) and gap.startswith(tail, at):
+                return at + len(tail)
+        for size in range(len(units), 0, -1):
+            if re.search(r"\w", head := "".join(units[:size])) and head in gap[at:]:
+                found = gap.index(head, at)
+                if self._shared(head, gap[found:]) == head:  # and not the start of a longer word
+                    return found + len(head)
+        return None
+
+    def end(
+        self, through: Sequence[Message], mark: str, gap: str, start: int, hands_over: bool
+    ) -> int:
+        """The end of the token that ends the last turn of `through`, which is past `start`.
+
+        It `hands_over` if a message of another role follows.
+        """
+        habits, written = self._habits, self._after(mark, through, prompt=False)
+        if written is None:
+            written = gap[:start] + habits.closer
+        written = written.removesuffix(habits.trailer).rstrip()
+        stop = self._tag.findall(habits.closer)[-1:]
+        if stop and (found := written.rfind(stop[0], start)) >= 0:
+            written = written[: found + len(stop[0])]
+        shared = self._shared(written, gap)
+        rest, end = written[len(shared) :].strip(), len(shared)
+        following = len(gap) - len(gap[end:].lstrip())
+        if not rest:
+            # Without an end token, a model stops by writing the token that opens the next turn.
+            is_open = hands_over and not habits.has_end_token
+            opener = self._control.match(gap, following) if is_open else None
+            return opener.end() if opener else end
+        if end >= start and self._tag.fullmatch(rest) and (tag := self._tag.match(gap, following)):
+            return tag.end()  # the last turn has another end token than the others
+        if not start:
+            return len(shared.rstrip())  # the turn goes on in the next message
+        closing = self._units(written)[-1]  # a turn without text, which is written anew when last
+        if self._tag.fullmatch(closing) and (found := gap.find(closing, start)) >= 0:
+            return found + len(closing)
+        raise HiddenAnswerError(f"nothing shows where messages[{len(through) - 1}] ends")
+
+    @cached_property
+    def _habits(self) -> _Habits:
+        chat, question, answer = _plain_chat()
+        prompted = self._after(question, chat[:1], prompt=True) or ""
+        plain = self._after(question, chat[:1], prompt=False) or ""
+        last = self._after(answer, chat[:2], prompt=False) or ""
+        closer = self._shared(last, self._after(answer, chat, prompt=False) or last).rstrip()
+        # Some templates go on to open another turn, or to end the text.
+        tags = [tag.span() for tag in self._tag.finditer(closer)]
+        known = (self._eos, *self._closing_tags(chat[:1], plain))
+        if ends := [end for start, end in tags if closer[start:end] in known]:
+            closer = closer[: ends[-1]]
+        elif tags and last[len(closer) :].strip() not in ("", self._eos):
+            closer = closer[: tags[0][1]]
+        always_prompts = prompted == plain and last == plain != self._eos
+        trailer = last[len(closer) :] if closer or always_prompts else ""
+        prompt = prompted[len(self._shared(prompted, plain)) :]
+        return _Habits(prompt, closer, trailer, bool(last.removesuffix(trailer).strip()))
+
+    def _closing_tags(self, asked: Sequence[Message], ending: str) -> list[str]:
+        """Those in the `ending` of a question, but for any that the chat has opened a turn with."""
+        tags = self._tag.findall(ending)
+        opening = (self._after("", asked, prompt=False) or "").partition(tags[0])[0] if tags else ""
+        return list(takewhile(lambda tag: tag not in opening, tags))
+
+    def _after(self, mark: str, messages: Sequence[Message], prompt: bool) -> str | None:
+        """What follows the mark, or all if that is empty. None if the template cannot say."""
+        try:
+            text = self._render(messages, prompt) if messages else None
+        except TemplateError:
+            return None
+        if text is None or not mark:
+            return text
+        _, found, rest = text.rpartition(mark)
+        return rest if found else None
+
+    def _shared(self, one: str, other: str) -> str:
+        """The start of both, in whole words and tags."""
+        pairs = zip(self._units(one), self._units(other), strict=False)
+        return "".join(unit for unit, _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+
+
+def _plain_chat() -> tuple[list[Message], str, str]:
+    """With the marks of its first question and its answer."""
+    roles = "user", ASSISTANT, "user"
+    chat = Shadow([{"role": role, "content": "text"} for role in roles], (), False).messages
+    return chat, chat[0]["content"], chat[1]["content"]

@@ -1,0 +1,116 @@
+"""A chat with marks in place of its texts."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from isotok.chat.messages import REASONING_FIELDS, Message
+
+ASSISTANT = "assistant"
+NOBODY = -1  # wrote the id of a tool call, which the call and its result both show
+TAG = r"<[^<>\s]+>|\[/?[A-Z_]+\]"
+
+# Digits pass through any filter. Some templates insist on ids of nine characters.
+_FIRST_MARK, _ID_MARK = 73918462050000000, "q7Zx{:05}"
+MARK = re.compile(r"(7391846205\d{7}|q7Zx\d{5})")
+
+_IDS = frozenset(("id", "tool_call_id"))
+_LABELS = frozenset(("role", "type", "name", *_IDS))  # templates decide by these
+_CALLS = frozenset(("tool_calls", "function_call"))
+_ANSWER = frozenset(("content", "text", "refusal", "tool_plan", *REASONING_FIELDS))
+_LEADING_TAG = re.compile(rf"\s*(?:{TAG})")
+_WORD = re.compile(r"(\w+)")
+
+
+class Hidden(NamedTuple):
+    """What a mark stands for."""
+
+    text: str
+    message: int
+    doubt: str | None  # a field of the assistant's message that may hold a tool's words
+
+
+class Shadow:
+    """It keeps the `cues`, which the template looks for in texts, so that it is treated alike.
+
+    `by_word` also keeps all between the words, for a template that rewrites such characters.
+    """
+
+    def __init__(self, messages: Sequence[Message], cues: Sequence[str], by_word: bool) -> None:
+        self._cues, self._by_word = cues, by_word
+        self._ids: dict[str, str] = {}
+        self.hidden: dict[str, Hidden] = {}
+        self.cues_given: set[str] = set()  # by other roles
+        self.messages = []
+        for self._index, message in enumerate(messages):
+            self._is_answer = message.get("role") == ASSISTANT
+            self.messages.append(self._fields(message, None, in_call=False))
+
+    def _fields(self, fields: dict[Any, Any], doubt: str | None, in_call: bool) -> dict[Any, Any]:
+        shadow = {}
+        for name, value in fields.items():
+            if name in _LABELS and type(value) is str:
+                shadow[name] = self._id(value) if name in _IDS else value
+            elif in_call or name in _CALLS:
+                shadow[name] = self._value(value, doubt, True, is_data=name == "arguments")
+            else:
+                is_sure = name in _ANSWER or not self._is_answer
+                shadow[name] = self._value(value, doubt if is_sure else doubt or name, False, False)
+        return shadow
+
+    def _value(self, value: Any, doubt: str | None, in_call: bool, is_data: bool) -> Any:
+        """In data, such as the arguments of a call, no key is a label."""
+        kind = type(value)
+        if kind is str:
+            return self._text(value, doubt)
+        if kind is dict and is_data:
+            return {key: self._value(item, doubt, in_call, True) for key, item in value.items()}
+        if kind is dict:
+            return self._fields(value, doubt, in_call)
+        if kind in (list, tuple):
+            return kind(self._value(item, doubt, in_call, is_data) for item in value)
+        if kind in (int, float) and value and is_data and not self._by_word:
+            return int(self._mark(str(value), doubt))
+        return value
+
+    def _text(self, text: str, doubt: str | None) -> str:
+        cues = [cue for cue in self._cues if cue in text]
+        if not self._is_answer:
+            self.cues_given.update(cues)
+        elif tag := _LEADING_TAG.match(text):  # the generation prompt may end in it
+            cues.append(tag[0].lstrip())
+        if not (cues or self._by_word):
+            return self._mark(text, doubt) if text and not text.isspace() else text
+        parts = re.split(f"({'|'.join(map(re.escape, cues))})", text) if cues else [text]
+        parts[::2] = [self._between_cues(part, doubt) for part in parts[::2]]
+        return "".join(parts)
+
+    def _between_cues(self, text: str, doubt: str | None) -> str:
+        if self._by_word:
+            return _WORD.sub(lambda word: self._mark(word[0], doubt), text)
+        core = text.strip()
+        return text.replace(core, self._mark(core, doubt), 1) if core else text
+
+    def _mark(self, text: str, doubt: str | None) -> str:
+        mark = str(_FIRST_MARK + len(self.hidden))
+        self.hidden[mark] = Hidden(text, self._index, doubt)
+        return mark
+
+    def _id(self, text: str) -> str:
+        if self._by_word or not text:
+            return text
+        mark = self._ids.setdefault(text, _ID_MARK.format(len(self._ids)))
+        self.hidden[mark] = Hidden(text, NOBODY, None)
+        return mark
+
+
+def spellings(text: str) -> Iterator[str]:
+    """The ways in which templates print a text."""
+    yield text
+    yield text.strip()
+    yield json.dumps(text, ensure_ascii=False)[1:-1]
+    yield from (text.lstrip("\n"), text.strip("\n"), text.rstrip("\n"))
+    yield from (text.lstrip(), text.rstrip())
+    yield from (json.dumps(text)[1:-1], repr(text)[1:-1])
+    yield from (text.upper(), text.lower(), text.capitalize())

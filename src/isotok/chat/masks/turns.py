@@ -1,0 +1,188 @@
+"""The assistant's turns in a skeleton, and from there in the real text."""
+
+import marshal
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import accumulate, groupby
+from typing import Any, NamedTuple
+
+from jinja2 import TemplateError
+
+from isotok.calls.plan import remember
+from isotok.chat import sandbox
+from isotok.chat.masks.edges import Edges, HiddenAnswerError
+from isotok.chat.masks.shadows import ASSISTANT, MARK, NOBODY, Shadow, spellings
+from isotok.chat.masks.tokens import Span
+from isotok.chat.messages import Message
+
+_OTHER_ROLES = ("system", "developer", "user", "tool")
+_DATA = ("tools", "documents")
+
+
+class _Mark(NamedTuple):
+    text: str
+    start: int
+    end: int
+    message: int
+
+
+class _Skeleton(NamedTuple):
+    parts: list[str]  # the template's text and the marks, by turns
+    spans: list[list[tuple[int, int]]]  # each place of a Span, as a part and an offset in it
+
+
+class Turns:
+    """Those of one template with one tokenizer, whose `control` tokens the pattern finds."""
+
+    def __init__(self, template: str, control: re.Pattern[str]) -> None:
+        self._template, self._control = template, control
+        self._cues = sandbox.cues(template)
+        self._skeletons: dict[bytes, _Skeleton] = {}
+        self._edges: dict[bytes, Edges] = {}
+        self._places: dict[tuple[Any, ...], int] = {}
+
+    def spans(self, messages: list[Message], variables: Mapping[str, Any], text: str) -> list[Span]:
+        """`text` is what the template made of the messages and variables."""
+        shadow = Shadow(messages, self._cues, by_word=False)
+        shape = _key([shadow.messages, variables])
+        known = self._skeletons.get(shape)
+        if known and (spans := _filled(known, shadow, text)) is not None:
+            return spans
+        for by_word in False, True:
+            shadow = Shadow(messages, self._cues, by_word) if by_word else shadow
+            try:
+                written = self._render(variables, shadow.messages, None)
+            except TemplateError:
+                continue
+            parts = MARK.split(written)
+            if _starts(parts, shadow, text) is not None:
+                skeleton = _Skeleton(parts, self._spans_in(parts, shadow, variables))
+                if not by_word:
+                    remember(self._skeletons, shape, skeleton)
+                return _filled(skeleton, shadow, text) or []
+        raise HiddenAnswerError("the template rewrites the words of the messages")
+
+    def _render(
+        self, variables: Mapping[str, Any], messages: Sequence[Message], prompt: bool | None
+    ) -> str:
+        given = {**variables, "messages": messages}
+        if prompt is not None:
+            given["add_generation_prompt"] = prompt
+        return sandbox.run(self._template, given, None).text
+
+    def _spans_in(
+        self, parts: list[str], shadow: Shadow, variables: Mapping[str, Any]
+    ) -> list[list[tuple[int, int]]]:
+        starts = [0, *accumulate(map(len, parts))][:-1]
+        key = _key(variables)
+        edges = self._edges.get(key) or remember(
+            self._edges,
+            key,
+            Edges(partial(self._render, variables), self._control, variables.get("eos_token")),
+        )
+        settings = {name: bool(v) if name in _DATA else v for name, v in variables.items()}
+        mood = _key([settings, sorted(shadow.cues_given)])
+
+        def once(find: Callable[[], int], *situation: Any) -> int:
+            """Asking the template at each turn would take a long chat quadratic time."""
+            known = self._places.get((mood, *situation))
+            return remember(self._places, (mood, *situation), find()) if known is None else known
+
+        def placed(offset: int) -> tuple[int, int]:
+            part = (bisect_right(starts, offset) - 1) & ~1
+            return part, offset - starts[part]
+
+        answers = _Answers("".join(parts), _marks(parts, starts, shadow), shadow, edges, once)
+        return [list(map(placed, span)) for span in answers.spans()]
+
+
+def _key(value: Any) -> bytes:
+    return marshal.dumps(value, 2)  # later versions give other bytes for shared objects
+
+
+def _marks(parts: list[str], starts: list[int], shadow: Shadow) -> list[_Mark]:
+    """With an empty one at either end."""
+    marks, size = [_Mark("", 0, 0, NOBODY)], starts[-1] + len(parts[-1])
+    for mark, start in zip(parts[1::2], starts[1::2], strict=True):
+        _, message, doubt = shadow.hidden[mark]
+        if doubt:
+            raise HiddenAnswerError(
+                f"the template prints {doubt!r} of messages[{message}], which may be a tool's text"
+            )
+        if message != NOBODY:
+            marks.append(_Mark(mark, start, start + len(mark), message))
+    return [*marks, _Mark("", size, size, len(shadow.messages))]
+
+
+class _Answers:
+    def __init__(
+        self, text: str, marks: list[_Mark], shadow: Shadow, edges: Edges, once: Callable[..., int]
+    ) -> None:
+        self._text, self._marks, self._messages = text, marks, shadow.messages
+        self._edges, self._once = edges, once
+        self._roles = [str(message.get("role")) for message in self._messages]
+        self._runs: dict[int, list[range]] = {}  # the neighbouring marks of each message
+        for message, run in groupby(range(len(marks)), lambda index: marks[index].message):
+            indices = list(run)
+            self._runs.setdefault(message, []).append(range(indices[0], indices[-1] + 1))
+
+    def spans(self) -> list[Span]:
+        if ASSISTANT not in self._roles and (odd := set(self._roles) - set(_OTHER_ROLES)):
+            raise ValueError(f"no message has the role {ASSISTANT!r}; is it {min(odd)!r} here?")
+        answers = [index for index, role in enumerate(self._roles) if role == ASSISTANT]
+        return sorted(span for index in answers for span in self._spans_of(index))
+
+    def _spans_of(self, index: int) -> Iterator[Span]:
+        """More than one if the template puts the results of tools inside the turn."""
+        marks, runs = self._marks, self._runs.get(index, [])
+        if runs and marks[runs[0].start - 1].message < index:
+            first, runs = runs[0], runs[1:]
+        else:  # it begins with no text of its own
+            earlier = next(each for each in range(index - 1, -2, -1) if each in self._runs)
+            first = range(after := self._runs[earlier][-1].stop, after)
+        before, gap = marks[first.start - 1], self._gap(first.start - 1)
+        find = partial(self._edges.start, self._messages[:index], before.text, gap)
+        start = self._once(find, "start", gap, *self._roles[max(before.message, 0) : index])
+        yield from self._span(index, first, before.end + start)
+        for run in runs:
+            yield from self._span(index, run, marks[run.start].start)
+
+    def _span(self, index: int, run: range, start: int) -> Iterator[Span]:
+        last, gap = self._marks[run.stop - 1], self._gap(run.stop - 1)
+        begun, following = max(start - last.end, 0), self._roles[index + 1 : index + 2]
+        hands_over = following not in ([], [ASSISTANT])
+        through = self._messages[: index + 1]
+        find = partial(self._edges.end, through, last.text, gap, begun, hands_over)
+        calls = bool(through[-1].get("tool_calls"))
+        end = last.end + self._once(find, "end", gap, begun, calls, *following)
+        if start < end:
+            yield Span(start, end, self._marks[run.start - 1].end, self._marks[run.stop].start)
+
+    def _gap(self, after: int) -> str:
+        return self._text[self._marks[after].end : self._marks[after + 1].start]
+
+
+def _filled(skeleton: _Skeleton, shadow: Shadow, text: str) -> list[Span] | None:
+    starts = _starts(skeleton.parts, shadow, text)
+    if starts is None:
+        return None
+    return [Span(*[starts[part // 2] + offset for part, offset in span]) for span in skeleton.spans]
+
+
+def _starts(parts: list[str], shadow: Shadow, text: str) -> list[int] | None:
+    """Where each part that is no mark starts in `text`. None if they do not make up that text."""
+    if not text.startswith(parts[0]):
+        return None
+    starts, at = [0], len(parts[0])
+    for mark, part in zip(parts[1::2], parts[2::2], strict=True):
+        hidden = shadow.hidden.get(mark)
+        for spelling in spellings(hidden.text) if hidden else ():
+            if text.startswith(spelling, at) and text.startswith(part, at + len(spelling)):
+                break
+        else:
+            return None
+        starts.append(at + len(spelling))
+        at = starts[-1] + len(part)
+    return starts if at == len(text) else None
