@@ -7,7 +7,7 @@ from os import PathLike
 
 from isotok import hints as t
 from isotok.added import AddedToken
-from isotok.calls import arguments, decode, encode, routes
+from isotok.calls import arguments, decode, encode, nulls, routes
 from isotok.calls.batch_encoding import BatchEncoding
 from isotok.errors import check_ids, checked_tokens, warn
 from isotok.importing import import_lock
@@ -257,7 +257,10 @@ class Tokenizer:
         limit: int | None = None,
         literal: bool = False,
     ) -> t.Any:
-        """The number of ids of a text, or a list of them for many. Counting stops at `limit`."""
+        """The number of ids of a text, or a list of them for many. Counting stops at `limit`.
+
+        A null in a column of Arrow, pandas or Polars gives None.
+        """
         if limit is not None:
             limit = arguments.natural("limit", limit)
         single = isinstance(text_or_texts, str | bytes)
@@ -265,9 +268,12 @@ class Tokenizer:
             return len(
                 self.encode(text_or_texts, None, add_special_tokens, literal=literal)[:limit]
             )
-        texts = [text_or_texts] if single else encode.many_texts(text_or_texts)
+        texts, missing = ([text_or_texts], None) if single else nulls.set_aside(text_or_texts)
+        texts = encode.many_texts(texts)
         specials = self._runtime.specials(literal)
         counts = self._runtime.engine.count(texts, bool(add_special_tokens), specials, limit)
+        if missing:
+            return nulls.put_back(counts, missing)
         return counts[0] if single else counts
 
     def pad(
