@@ -3,6 +3,7 @@
 import os
 import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Iterator
 from dataclasses import fields
 from importlib.util import find_spec
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import Any
 from isotok.cli import FINE, inputs, options, streams
 from isotok.corpus.options import Options
 from isotok.memory import keep_freed_blocks
+from isotok.reading import chats
 from isotok.reading.files import Kind
 from isotok.reading.kinds import DEFAULT_FIELD
 from isotok.runtime import engines
@@ -38,6 +40,9 @@ def configure(parser: ArgumentParser) -> None:
     )
     options.add_encoding(parser)
     add("--eos", action="store_true", help="append the end token to each row")
+    add("--eos-token", metavar="TOKEN", help="append this token to each row")
+    add("--chat", action="store_true", help="read rows with messages; also write assistant_masks")
+    add("--max-length", metavar="N", type=options.positive, help="cut each chat to N tokens")
     add(
         "--chunk",
         metavar="N",
@@ -81,7 +86,12 @@ def run(given: Namespace) -> int:
     from isotok.corpus.results import BAD_ROWS
     from isotok.corpus.run import tokenize
 
-    rules = inputs.rules(given, txt=Kind.LINES)
+    if given.chat and (given.whole or given.column):
+        raise ValueError("--chat reads rows with named fields; leave out --whole and --column")
+    if given.chat and given.field is None:
+        given.field = chats.DEFAULT_FIELD
+    rules = inputs.rules(given, txt=Kind.LINES, chats=given.chat)
+    given.eos |= given.eos_token is not None
     given.field = DEFAULT_FIELD if given.field is None else given.field
     names = (name.strip() for listed in given.keep for name in listed.split(","))
     given.keep = tuple(dict.fromkeys(filter(None, names)))
@@ -93,7 +103,7 @@ def run(given: Namespace) -> int:
     if given.json:
         streams.print_json(summary)
     else:
-        print(_worded(summary, chunked=chosen.chunk is not None))
+        print(_worded(summary, chosen), *map(streams.on_one_line, _details(summary)), sep="\n")
     if summary["bad_rows"]:
         streams.tell(f"warning: the bad rows are listed in {Path(given.out, BAD_ROWS)}")
     return FINE
@@ -105,20 +115,40 @@ def _summary(manifest: dict[str, Any]) -> dict[str, Any]:
         "bytes_per_token": totals["text_bytes"] / totals["tokens"] if totals["tokens"] else 0.0,
         "shards": sum(1 for shard in manifest["shards"] if shard["files"]),
         "left_out": len(manifest["left_out"]),
+        "id_type": manifest["ids"]["type"],
+        "end_token": manifest["ids"]["end_token"],
+        "lengths": manifest["lengths"],
+        "rebuilt": manifest["ids"]["rebuilt"],
     }
 
 
-def _worded(summary: dict[str, Any], chunked: bool) -> str:
+def _worded(summary: dict[str, Any], chosen: Options) -> str:
     def counted(key: str, noun: str) -> str:
         return f"{summary[key]:,} {noun}{'' if summary[key] == 1 else 's'}"
 
     parts = [
-        counted("documents", "document"),
-        counted("rows", "chunk") if chunked else "",
+        counted("documents", "chat" if chosen.chat else "document"),
+        counted("rows", "chunk") if chosen.chunk else "",
         counted("tokens", "token"),
+        f"{summary['trained_tokens']:,} to train on" if chosen.chat else "",
         f"{summary['bytes_per_token']:.2f} bytes per token",
         counted("shards", "shard"),
+        counted("cut_rows", "row") + " cut" if chosen.max_length else "",
         counted("bad_rows", "bad row") + " skipped" if summary["bad_rows"] else "",
         counted("left_out", "file") + " left out" if summary["left_out"] else "",
     ]
     return ", ".join(filter(None, parts))
+
+
+def _details(summary: dict[str, Any]) -> Iterator[str]:
+    end, lengths, rebuilt = summary["end_token"], summary["lengths"], summary["rebuilt"]
+    ending = f"{end['token']} ({end['id']}) appended to each row" if end else "no token appended"
+    yield f"ids: {summary['id_type']}, {ending}"
+    if lengths:
+        yield "tokens in a row: " + ", ".join(f"{name} {n:,}" for name, n in lengths.items())
+    if rebuilt:
+        parts = " and ".join(rebuilt["parts"]).replace("_", "-")
+        yield (
+            f"{rebuilt['class']} rebuilds the {parts} of tokenizer.json, so these ids are those of "
+            "transformers and can differ from those of tokenizers; --as-written gives the latter"
+        )

@@ -46,10 +46,12 @@ def add_flags(parser: ArgumentParser) -> None:
     )
 
 
-def rules(given: Namespace, txt: Kind = Kind.TEXT, json_may_be_text: bool = False) -> Rules:
+def rules(
+    given: Namespace, txt: Kind = Kind.TEXT, json_may_be_text: bool = False, chats: bool = False
+) -> Rules:
     if given.column and (given.whole or given.field is not None):
         raise ValueError("--column is for tables without a header; leave out --field and --whole")
-    dialect = Dialect(given.quoting, given.column)
+    dialect = Dialect(given.quoting, given.column, chats)
     return Rules(given.field, given.whole, txt, json_may_be_text, given.follow_links, dialect)
 
 

@@ -5,6 +5,7 @@ of megabytes.
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -18,10 +19,11 @@ def strings(texts: Sequence[bytes]) -> pa.Array:
     return pa.Array.from_buffers(pa.string(), len(texts), buffers)
 
 
-def id_lists(ids: NDArray[np.uint32], bounds: NDArray[np.int64]) -> pa.Array:
-    values = pa.Array.from_buffers(pa.int32(), len(ids), [None, pa.py_buffer(ids)])
+def number_lists(numbers: NDArray[Any], bounds: NDArray[np.int64], type: pa.DataType) -> pa.Array:
+    """The items of `numbers` have the size of `type`."""
+    values = pa.Array.from_buffers(type, len(numbers), [None, pa.py_buffer(numbers)])
     buffers = [None, _offsets(bounds)]
-    return pa.Array.from_buffers(pa.list_(pa.int32()), len(bounds) - 1, buffers, children=[values])
+    return pa.Array.from_buffers(pa.list_(type), len(bounds) - 1, buffers, children=[values])
 
 
 def numbers_in(array: pa.Array) -> NDArray[np.int32]:

@@ -1,5 +1,6 @@
 """Turn a table of documents into a table of ids."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from isotok.chunking.names import structure_of
 from isotok.corpus import arrays
 from isotok.corpus.options import BY_NAME, CHUNK_COLUMNS, IDS, Options
 from isotok.reading.whole import FILE
-from isotok.tokenizer import Tokenizer
+from isotok.tokenizer import Tokenizer, runtime_of
 
 _CONTEXT_TYPES = {
     "headings": pa.list_(pa.string()),
@@ -25,12 +26,13 @@ class Encoded(NamedTuple):
     documents: int
     tokens: int
     text_bytes: int
+    of_chats: Mapping[str, int] = {}  # further counts
 
 
 class Encoder:
     def __init__(self, tok: Tokenizer, options: Options) -> None:
         self._tok, self._options = tok, options
-        self._ending = [_end_token(tok)] if options.eos else []
+        self._ending = [end_token(tok, options)[1]] if options.eos else []
         empty = dict.fromkeys(options.columns, arrays.strings([b""]))
         self.encode(pa.Table.from_pydict(empty))  # fails for bad options
 
@@ -55,7 +57,7 @@ class Encoder:
             ids = np.insert(ids, bounds[1:], self._ending[0])
             bounds = bounds + np.arange(len(bounds))
         kept = {name: documents[name] for name in self._kept(documents)}
-        return pa.Table.from_pydict({IDS: arrays.id_lists(ids, bounds)} | kept)
+        return pa.Table.from_pydict({IDS: arrays.number_lists(ids, bounds, pa.int32())} | kept)
 
     def _chunked(self, documents: pa.Table, size: int) -> pa.Table:
         """`document` counts from the start of this table. A kept text is that of the chunk."""
@@ -96,7 +98,17 @@ class Encoder:
         )
 
 
-def _end_token(tok: Tokenizer) -> int:
-    if tok.eos_token_id is None:
-        raise ValueError("--eos needs an end token; set eos_token in tokenizer_config.json")
-    return tok.eos_token_id
+def end_token(tok: Tokenizer, options: Options) -> tuple[str, int]:
+    """The token that --eos appends, and its id."""
+    token = tok.eos_token if options.eos_token is None else options.eos_token
+    id = None if token is None else runtime_of(tok).engine.token_id(token)
+    if token is not None and id is not None:
+        return token, id
+    specials = [each.content for each in tok.added_tokens_decoder.values() if each.special]
+    listed = ", ".join(map(repr, specials[:8])) + ", ..." * (len(specials) > 8)
+    choices = f"its special tokens are {listed}" if specials else "it has no special tokens"
+    if options.eos_token is None:
+        problem = "--eos needs an end token, and the tokenizer names none; pass --eos-token TOKEN"
+    else:
+        problem = f"--eos-token is {token!r}, which is no token of this tokenizer"
+    raise ValueError(f"{problem} ({choices})")

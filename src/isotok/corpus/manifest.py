@@ -108,6 +108,8 @@ def _differences(old: Record, new: Record) -> Iterator[str]:
     if old["tokenizer"]["sha256"] != new["tokenizer"]["sha256"]:
         yield f"its tokenizer, {old['tokenizer']['name']!r}, had another hash"
     options = asdict(Options()) | old["options"]  # an earlier version had fewer
+    if "ids" in old and old["ids"]["end_token"] == new["ids"]["end_token"]:
+        options["eos_token"] = new["options"]["eos_token"]  # it may be named or not
     for name, now in new["options"].items():
         # A run that stops asks for one of these, so they may be added to go on.
         if options[name] != now and (options[name] or name not in ("skip_bad", "quoting")):

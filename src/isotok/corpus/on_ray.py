@@ -7,7 +7,6 @@ from importlib.util import find_spec
 from typing import Any
 from unittest.mock import patch
 
-from isotok.corpus.encoder import Encoder
 from isotok.corpus.folder import STATE, Record
 from isotok.corpus.units import Unit
 from isotok.corpus.work import Job
@@ -96,4 +95,4 @@ def _work(unit: Unit, job: Job, source: Source, engine: str) -> list[Record]:
     key = source.digest(), engine
     if key not in _tokenizers:
         _tokenizers[key] = from_source(source, engine, threads=1)
-    return job.work(unit, Encoder(_tokenizers[key], job.options))
+    return job.work(unit, job.encoder(_tokenizers[key]))

@@ -9,10 +9,9 @@ from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from functools import partial
 
-from isotok.corpus.encoder import Encoder
 from isotok.corpus.folder import Record
 from isotok.corpus.units import Unit
-from isotok.corpus.work import Job
+from isotok.corpus.work import Encode, Job
 from isotok.reading.ahead import in_pool
 
 _BLOCKS_FOR_A_THREAD = 3
@@ -21,7 +20,7 @@ _BLOCKS_FOR_A_THREAD = 3
 def run(
     job: Job,
     units: Sequence[Unit],
-    encoder: Encoder,
+    encoder: Encode,
     threads: int,
     advance: Callable[[int], object],
 ) -> Generator[list[Record]]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
-IDS = "input_ids"
+IDS, MASKS = "input_ids", "assistant_masks"
 CHUNK_COLUMNS = ("document", "start", "end")
 BY_NAME = "by_name"  # each document has the structure that its path stands for
 _BLOCK_BYTES = 2**20
@@ -16,7 +16,10 @@ class Options:
     format: str = "parquet"
     add_special_tokens: bool = True
     eos: bool = False
+    eos_token: str | None = None  # in place of the tokenizer's own
     literal: bool = False
+    chat: bool = False
+    max_length: int | None = None
     chunk: int | None = None
     overlap: int = 0
     structure: str | None = None  # with one, or BY_NAME, chunks have `context_columns`
@@ -28,6 +31,10 @@ class Options:
 
     def __post_init__(self) -> None:
         chunked = self.chunk is not None
+        if self.chat:
+            self._check_for_chats()
+        elif self.max_length:
+            raise ValueError("--max-length needs --chat; --chunk divides texts")
         if self.format == "megatron" and (self.keep or chunked):
             raise ValueError("Megatron's files hold only ids; --keep and --chunk need Parquet")
         for name in "overlap", "structure", "prefix_headings":
@@ -38,6 +45,15 @@ class Options:
         for name in (IDS, *CHUNK_COLUMNS, *self.context_columns) if chunked else (IDS,):
             if name in self.keep:
                 raise ValueError(f"cannot keep {name!r}: the shards have a column of that name")
+
+    def _check_for_chats(self) -> None:
+        if self.eos or not self.add_special_tokens:
+            flags = "--eos, --eos-token and --no-special-tokens"
+            raise ValueError(f"the chat template writes all special tokens; leave out {flags}")
+        if self.format == "megatron" or self.chunk:
+            raise ValueError("--chat writes whole chats to Parquet; leave out --format and --chunk")
+        for name in {MASKS, self.field}.intersection(self.keep):
+            raise ValueError(f"cannot keep {name!r} with --chat")
 
     def for_whole_files(self) -> Self:
         """The chunks of a file follow its structure, and come with their text."""

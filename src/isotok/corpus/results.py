@@ -8,11 +8,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from isotok.corpus import manifest
+from isotok.corpus import lengths, manifest
 from isotok.corpus.folder import Folder, Record, bad_rows_of
 from isotok.corpus.options import Options
 from isotok.corpus.units import Unit
-from isotok.corpus.work import COUNTS, Stopped
+from isotok.corpus.work import CHAT_COUNTS, COUNTS, Stopped
 from isotok.reading.readers import reader_of
 
 BAD_ROWS = "_bad_rows.jsonl"
@@ -55,7 +55,8 @@ def _lines_by_part(receipt: Record) -> list[list[int]]:
 
 def complete(folder: Folder, plan: Record, placed: Sequence[Placed]) -> Record:
     shards = [shard for each in placed for shard in _shards(each)]
-    totals = {name: sum(shard[name] for shard in shards) for name in COUNTS}
+    names = COUNTS + CHAT_COUNTS if plan["options"]["chat"] else COUNTS
+    totals = {name: sum(shard[name] for shard in shards) for name in names}
     if totals["bad_rows"]:
         with folder.writing(BAD_ROWS) as file:
             file.writelines(json.dumps(row).encode() + b"\n" for row in _bad_rows(folder, placed))
@@ -64,7 +65,8 @@ def complete(folder: Folder, plan: Record, placed: Sequence[Placed]) -> Record:
     else:
         (folder.path / BAD_ROWS).unlink(missing_ok=True)
     folder.remove_shards_except({file["name"] for shard in shards for file in shard["files"]})
-    completed = plan | {"complete": True, "totals": totals, "shards": shards}
+    spread = lengths.spread(folder, (receipt for each in placed for receipt in each.receipts))
+    completed = plan | {"complete": True, "totals": totals, "lengths": spread, "shards": shards}
     manifest.write(folder, completed)
     return completed
 
@@ -79,6 +81,7 @@ def _shards(placed: Placed) -> Iterator[Record]:
             next_lines[part] += lines
         start = {"source": sources[0]["path"], "first_line": sources[0]["first_line"]}
         counts = {key: receipt[key] for key in ("lines", *COUNTS, "files")}
+        counts |= {key: receipt[key] for key in CHAT_COUNTS if key in receipt}
         yield {"name": receipt["name"], **start, **counts, "sources": sources}
 
 

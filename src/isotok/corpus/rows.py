@@ -56,7 +56,7 @@ def _read(
         rows = [
             _tried(row, block, schema, encoder) if isinstance(row, GoodRow) else row for row in rows
         ]
-    table = _table([row for row in rows if isinstance(row, GoodRow)], block, schema)
+    table = table_of([row for row in rows if isinstance(row, GoodRow)], block, schema)
     return table, [row for row in rows if isinstance(row, BadRow)]
 
 
@@ -69,7 +69,7 @@ def _with_path(table: pa.Table, file: File) -> pa.Table:
 def _tried(row: GoodRow, block: Block, schema: pa.Schema, encoder: Encoder) -> GoodRow | BadRow:
     """A kept value may not fit, and a tokenizer can refuse a text, as for want of an unk."""
     try:
-        table = _table([row], block, schema)
+        table = table_of([row], block, schema)
     except ValueError as error:
         return BadRow(row.line, str(error))
     try:
@@ -79,7 +79,7 @@ def _tried(row: GoodRow, block: Block, schema: pa.Schema, encoder: Encoder) -> G
     return row
 
 
-def _table(rows: Sequence[GoodRow], block: Block, schema: pa.Schema) -> pa.Table:
+def table_of(rows: Sequence[GoodRow], block: Block, schema: pa.Schema) -> pa.Table:
     columns = [arrays.strings([row.text.encode() for row in rows])]
     for name, type in zip(schema.names[1:], schema.types[1:], strict=True):
         if isinstance(block.data, pa.Table):

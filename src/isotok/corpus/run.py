@@ -7,12 +7,13 @@ from contextlib import closing
 from pathlib import Path
 from typing import Never
 
+import numpy as np
 from tqdm import tqdm
 
 from isotok.corpus import inputs, manifest, on_threads, results, writers
 from isotok.corpus.checksums import checksums, touched_ns
 from isotok.corpus.columns import common_schema
-from isotok.corpus.encoder import Encoder
+from isotok.corpus.encoder import end_token
 from isotok.corpus.folder import Folder, Record
 from isotok.corpus.options import BY_NAME, Options
 from isotok.corpus.units import Unit, units_of
@@ -37,15 +38,14 @@ def tokenize(
     ray: str | None,
 ) -> Record:
     """Fill the folder `out`, and give its manifest. `ray` is an address, or "local"."""
-    encoder, folder = Encoder(tok, options), Folder(out.resolve())
-    if options.eos and tok.encode("", None, options.add_special_tokens)[-1:] == [tok.eos_token_id]:
+    folder, end = Folder(out.resolve()), end_token(tok, options) if options.eos else None
+    if end and tok.encode("", None, options.add_special_tokens)[-1:] == [end[1]]:
         warnings.warn("the template has the end token already; --eos adds another", stacklevel=1)
     old = manifest.earlier_run(folder)
     layout, found = manifest.layout_of(old), inputs.find(paths, rules, folder.path, old)
     files = [file for file in found if file.kind]
     if any(file.kind is Kind.TEXT for file in files):
         options = options.for_whole_files()
-        encoder = Encoder(tok, options)
     if options.prefix_headings and not options.structure:
         raise ValueError("--prefix-headings needs Markdown; for rows, add --structure markdown")
     if options.structure == BY_NAME and (lines := [f for f in files if f.kind is Kind.LINES]):
@@ -56,9 +56,11 @@ def tokenize(
     _check(read, options, layout)
     sums = {each["path"]: each.get("checksum", "") for each in old["inputs"]} if old else {}
     job, units = _job(tok, folder, files, options), units_of(files, options, layout > 1)
+    encoder = job.encoder(tok)
     with folder.locked():
         sums |= zip((file.name for file in read), checksums(read, threads), strict=True)
         plan = manifest.planned(runtime_of(tok).source, options, layout, found, sums)
+        plan["ids"] = _about_ids(tok, job, end)
         if old := manifest.earlier_run(folder):
             manifest.require_same_run(folder, old, plan)
             if old["version"] == 1:  # it has no checksums to vouch for its shards
@@ -129,6 +131,16 @@ def _job(tok: Tokenizer, folder: Folder, files: Sequence[File], options: Options
         adds_paths=has_paths and FILE not in options.keep,
         megatron_type=writers.megatron_type(tok) if is_megatron else None,
     )
+
+
+def _about_ids(tok: Tokenizer, job: Job, end: tuple[str, int] | None) -> Record:
+    settings = runtime_of(tok).settings
+    rebuilt = {"class": settings["tokenizer_class"], "parts": settings["rebuilt_parts"]}
+    return {
+        "type": np.dtype(job.megatron_type or "<i4").name,
+        "end_token": end and {"token": end[0], "id": end[1]},
+        "rebuilt": rebuilt if rebuilt["parts"] else None,
+    }
 
 
 def _progress(units: Sequence[Unit], pending: Sequence[Unit]) -> "tqdm[Never]":

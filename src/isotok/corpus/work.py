@@ -2,27 +2,32 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby
 from typing import Any, BinaryIO, NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from isotok.corpus import writers
+from isotok.corpus import lengths, writers
 from isotok.corpus.encoder import Encoder
 from isotok.corpus.folder import Folder, Record, bad_rows_of
 from isotok.corpus.options import Options
 from isotok.corpus.rows import Outcome, Piece, encode_pieces
 from isotok.corpus.units import Unit
+from isotok.importing import import_lock
 from isotok.reading.base import BadRow
 from isotok.reading.readers import reader_of
+from isotok.tokenizer import Tokenizer
 
 COUNTS = ("documents", "rows", "tokens", "text_bytes", "bad_rows")
+CHAT_COUNTS = ("trained_tokens", "cut_rows")
 
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]  # such as `map`
+Encode = Callable[[Sequence[Piece]], Outcome]
 
 
 class Stopped(Exception):
@@ -54,10 +59,19 @@ class Job:
     adds_paths: bool  # as a column after those of the schema
     megatron_type: str | None
 
+    def encoder(self, tok: Tokenizer) -> Encode:
+        if not self.options.chat:
+            encoder = Encoder(tok, self.options)
+            return lambda pieces: encode_pieces(pieces, self.schema, self.adds_paths, encoder)
+        with import_lock:
+            from isotok.corpus.chats import ChatEncoder
+
+        return partial(ChatEncoder(tok, self.options).encode, schema=self.schema)
+
     def work(
         self,
         unit: Unit,
-        encoder: Encoder,
+        encoder: Encode,
         mapper: Mapper = map,
         advance: Callable[[int], object] = lambda stored: None,
     ) -> list[Record]:
@@ -76,7 +90,7 @@ class Job:
                     yield batch
 
         def encode(batch: _Batch) -> _Done:
-            outcome = encode_pieces(batch.pieces, self.schema, self.adds_paths, encoder)
+            outcome = encoder(batch.pieces)
             return _Done(batch.shard, [(p.part, p.block.lines) for p in batch.pieces], outcome)
 
         for shard, done in groupby(mapper(encode, unfinished()), lambda done: done.shard):
@@ -110,12 +124,18 @@ class Job:
 
     def _write(self, shard: str, done: Iterable[_Done]) -> Record:
         counts, lines = Counter(dict.fromkeys(COUNTS, 0)), Counter[int]()
+        sizes = Counter[int]()
+
+        def measured(table: pa.Table) -> pa.Table:
+            sizes.update(lengths.counted(table))
+            return table
+
         listing = (
             self.folder.writing(bad_rows_of(shard)) if self.options.skip_bad else nullcontext()
         )
         with listing as bad_rows:
             tallied = (self._tally(each, counts, lines, bad_rows) for each in done)
-            tables: Iterator[pa.Table] = filter(len, tallied)
+            tables = map(measured, filter(len, tallied))
             if self.megatron_type:
                 files = writers.write_megatron(self.folder, shard, tables, self.megatron_type)
             else:
@@ -123,7 +143,7 @@ class Job:
         if not files:
             counts["rows"] = 0
         receipt = {"name": shard, "lines": lines.total(), "parts": list(lines.items()), **counts}
-        receipt["files"] = files
+        receipt |= {"files": files, "lengths": lengths.condensed(sizes) if files else []}
         self.folder.write_receipt(shard, receipt)
         return receipt
 
@@ -131,7 +151,7 @@ class Job:
         self, done: _Done, counts: Counter[str], lines: Counter[int], bad_rows: BinaryIO | None
     ) -> pa.Table:
         """The block's table, once it is counted and its bad rows are listed or raised."""
-        (table, documents, tokens, text_bytes), bad = done.outcome
+        (table, documents, tokens, text_bytes, of_chats), bad = done.outcome
         for part, row in bad:
             if bad_rows is None:
                 raise Stopped(part, row.line, row.problem, can_skip=True)
@@ -141,6 +161,6 @@ class Job:
             table = table.set_column(table.schema.get_field_index("document"), "document", numbers)
         for part, count in done.lines:
             lines[part] += count
-        counts.update(documents=documents, rows=len(table))
+        counts.update(of_chats, documents=documents, rows=len(table))
         counts.update(tokens=tokens, text_bytes=text_bytes, bad_rows=len(bad))
         return table

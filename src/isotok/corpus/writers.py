@@ -6,10 +6,12 @@ A shard with nothing to hold gets none, as Megatron and `datasets` fail on empty
 import struct
 from collections.abc import Iterable, Iterator
 from itertools import chain
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from numpy.typing import NDArray
 
 from isotok.corpus.arrays import numbers_in
 from isotok.corpus.folder import Folder, Record
@@ -18,6 +20,7 @@ from isotok.tokenizer import Tokenizer, runtime_of
 
 _MEGATRON_MAGIC, _MEGATRON_VERSION = b"MMIDIDX\0\0", 1
 _MEGATRON_TYPE_CODES = {"<u2": 8, "<i4": 4}
+_MEGATRON_HEADER = struct.Struct("<9sQBQQ")
 _VALUES_AT_ONCE = 2**16
 
 
@@ -50,6 +53,12 @@ def megatron_type(tok: Tokenizer) -> str:
     return "<u2" if largest < 2**16 else "<i4"
 
 
+def megatron_lengths(index: Path) -> NDArray[np.int32]:
+    with index.open("rb") as file:
+        *_, count, _ = _MEGATRON_HEADER.unpack(file.read(_MEGATRON_HEADER.size))
+        return np.frombuffer(file.read(4 * count), "<i4")
+
+
 def write_megatron(
     folder: Folder, shard: str, tables: Iterable[pa.Table], type: str
 ) -> list[Record]:
@@ -69,9 +78,8 @@ def write_megatron(
         lengths = np.concatenate(parts, dtype="<i4")
         starts = (np.cumsum(lengths, dtype="<i8") - lengths) * np.dtype(type).itemsize
         count, code = len(lengths), _MEGATRON_TYPE_CODES[type]
-        index.write(
-            _MEGATRON_MAGIC + struct.pack("<QBQQ", _MEGATRON_VERSION, code, count, count + 1)
-        )
+        header = _MEGATRON_MAGIC, _MEGATRON_VERSION, code, count, count + 1
+        index.write(_MEGATRON_HEADER.pack(*header))
         for column in lengths, starts, np.arange(count + 1, dtype="<i8"):
             index.write(column.data)
         index.flush()  # a full disk must show before the first of the two gets its name

@@ -21,6 +21,7 @@ from isotok.loading.mistral_fix import with_mistral_fix
 from isotok.loading.options import EXTRAS, OLD_EXTRAS, Options, gather
 from isotok.loading.profiles import PROFILES, templates
 from isotok.loading.profiles.profile import Built, Profile
+from isotok.loading.rebuilt import rebuilt_parts
 from isotok.loading.settings import Settings
 from isotok.loading.stored import Stored
 from isotok.loading.summary import summarize
@@ -76,6 +77,8 @@ def load(source: Source, inexact: bool = False) -> Loaded:
     unflagged = _unflagged(built.spec, [rules.stated_tokens(bare), *batches])
     pad_is_free = rules.pad_is_free(bare, built.spec, edits, overrides)
     settings = summarize(name, profile, built, stored.opened, unflagged, pad_is_free)
+    if files.TOKENIZER in source.files:
+        settings["rebuilt_parts"] = rebuilt_parts(stored.file.spec, spec)
     target = None
     if settings["target_overrides"]:
         for_target = replace(built, options=rules.options(overrides | settings["target_overrides"]))

@@ -18,6 +18,7 @@ class AddedTokenFields(TypedDict):
 
 class Settings(TypedDict):
     tokenizer_class: str  # the class that `transformers` would use
+    rebuilt_parts: list[str]  # the stages of tokenizer.json that this class replaces with others
     model_type: str  # "BPE", "WordPiece", "Unigram" or "WordLevel"
     vocab_size: int  # the attribute of that name
     length: int  # `len(tokenizer)`

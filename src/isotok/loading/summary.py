@@ -59,6 +59,7 @@ def summarize(
         prompt_bounds=None,
         infilling_marker=None,
         groups_ids=False,
+        rebuilt_parts=[],
         caveats=list(opened.caveats),
         refuses_unknown_ids=opened.refuses_unknown_ids,
         awaited_tokens=None,

@@ -9,6 +9,7 @@ from itertools import islice
 from typing import Any, NamedTuple, Self
 
 from isotok.reading import utf8
+from isotok.reading.chats import messages_in
 from isotok.reading.files import File, Kind
 
 PATIENCE = 10_000  # rows to search for a good one, where the first bad one ends the work anyway
@@ -37,7 +38,7 @@ class Block(NamedTuple):
 
 class GoodRow(NamedTuple):
     line: int  # from 0 at the start of the span
-    text: str
+    text: str  # empty for a chat
     values: Mapping[str, Any]
 
 
@@ -103,7 +104,9 @@ class Reader(ABC):
                 count += 1
             which = f"none of its first {count:,} rows" if count == most_rows else "no row of it"
             problem = f"{first.problem}; the file is not read, as {which} is good"
-            if self.file.kind is Kind.JSON:
+            if self.file.dialect.chats:
+                problem += " (--field names another field)"
+            elif self.file.kind is Kind.JSON:
                 problem += f" (the field is {self.field!r}; {WAYS_OUT})"
             raise BadRow(first.line, problem)
 
@@ -121,6 +124,11 @@ class Reader(ABC):
         if field not in values:
             others = reprlib.repr(list(values))
             return BadRow(line, f"the field {field!r} is missing; the row has {others}")
+        if self.file.dialect.chats:
+            try:
+                return GoodRow(line, "", {**values, field: messages_in(values[field], field)})
+            except ValueError as error:
+                return BadRow(line, str(error))
         if not isinstance(text := values[field], str):
             found = "null" if text is None else reprlib.repr(text)
             return BadRow(line, f"the field {field!r} is {found}, not text")

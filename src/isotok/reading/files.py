@@ -36,10 +36,11 @@ class Reason(Enum):
 
 
 class Dialect(NamedTuple):
-    """What the user has said of tables."""
+    """What the user has said of the rows."""
 
     quoting: str | None = None  # double, backslash or none
     column: int | None = None  # that of the text, from 1; then there is no header
+    chats: bool = False  # the field holds messages, and the row's other values go with them
 
 
 _CODECS = {".gz": "gzip", ".zst": "zstd", ".zstd": "zstd"}

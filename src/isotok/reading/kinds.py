@@ -48,9 +48,11 @@ def kind_of(file: File, rules: Rules, is_named: bool) -> Kind | Reason:
         return Reason.POINTER
     if not is_named and file.suffix != ".parquet" and _is_private_key(file):
         return Reason.PRIVATE_KEY
+    if rules.dialect.chats and file.suffix not in ROWS:
+        return Kind.JSON if is_named else Reason.NO_TEXT
     if rules.whole or file.suffix not in ROWS:
         return _kind_of_text(file, rules, is_named)
-    if file.suffix != ".json" or file.is_stream or _has_rows(file, rules.field or DEFAULT_FIELD):
+    if file.suffix != ".json" or file.is_stream or _has_rows(file, rules):
         return ROWS[file.suffix]
     if not is_named:
         return Reason.NO_TEXT
@@ -85,11 +87,12 @@ def _is_private_key(file: File) -> bool:
     return bool(_PEM_START.match(head) and _KEY_HEADER.search(head)) or head.startswith(_PUTTY_KEY)
 
 
-def _has_rows(file: File, field: str) -> bool:
+def _has_rows(file: File, rules: Rules) -> bool:
     """As opposed to a `package.json`, say. Where in doubt it has, and reading it tells more."""
+    field, value = rules.field or DEFAULT_FIELD, rb"\[" if rules.dialect.chats else b"null"
     keys = {json.dumps(field), json.dumps(field, ensure_ascii=False)}
     spellings = (re.escape(key.encode(errors="surrogateescape")) for key in keys)
-    text = re.compile(rb'(?:%b)\s*:\s*(?:"|null)' % b"|".join(spellings))
+    text = re.compile(rb'(?:%b)\s*:\s*(?:"|%b)' % (b"|".join(spellings), value))
     is_long = file.codec or file.size > HEAD_BYTES
     starts = map(file.head, (HEAD_BYTES, LONGEST_ROW) if is_long else (HEAD_BYTES,))
     return any(b"\0" in it or _NONE_OR_MANY_OBJECTS.search(it) or text.search(it) for it in starts)

@@ -1,7 +1,9 @@
 """Parquet. A span is a run of row groups, and a block is a table of Arrow."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -31,7 +33,7 @@ class ParquetReader(Reader):
         for name in self.columns:
             if (times := schema.names.count(name)) != 1:
                 raise ValueError(column_problem(name, schema.names, times))
-        if not holds_text(type := schema.field(self.field).type):
+        if not (holds_text(type := schema.field(self.field).type) or self.file.dialect.chats):
             raise ValueError(f"the column {self.field!r} holds {type}, not text")
 
     def check_encoding(self) -> None:
@@ -62,11 +64,12 @@ class ParquetReader(Reader):
                 line += len(table)
 
     def _tables(self, file: pq.ParquetFile, groups: range, wanted: int) -> Iterator[pa.Table]:
+        columns = None if self.file.dialect.chats else self.columns
         batches, size = [], 0
         for group in groups:
             about = file.metadata.row_group(group)
             rows = min(_MOST_ROWS, 1 + wanted * about.num_rows // max(about.total_byte_size, 1))
-            for batch in file.iter_batches(rows, [group], self.columns, use_threads=False):
+            for batch in file.iter_batches(rows, [group], columns, use_threads=False):
                 batches.append(batch)
                 size += batch.nbytes
                 if size >= wanted:
@@ -81,12 +84,42 @@ class ParquetReader(Reader):
 
     def rows(self, block: Block) -> Iterator[GoodRow | BadRow]:
         """Other values stay in the block, as Python cannot hold all of them: nanoseconds, say."""
+        if self.file.dialect.chats:
+            yield from self._chats(block)
+            return
         for line, scalar in enumerate(block.data[self.field], block.line):
             try:
                 text = scalar.as_py()
                 yield self.row(line, {self.field: text.decode() if type(text) is bytes else text})
             except UnicodeDecodeError as error:
                 yield BadRow.of(line, error)
+
+    def _chats(self, block: Block) -> Iterator[GoodRow | BadRow]:
+        columns = {
+            field.name: (block.data[field.name], field.type)
+            for field in block.data.schema
+            if not pa.types.is_temporal(field.type)
+        }
+        for index, line in enumerate(range(block.line, block.line + block.lines)):
+            try:
+                row = {n: _as_json(c[index].as_py(), type) for n, (c, type) in columns.items()}
+                yield self.row(line, row)
+            except ValueError as error:
+                yield BadRow.of(line, error)
+
+
+def _as_json(value: Any, type: pa.DataType) -> Any:
+    """A struct has the keys of all rows, with nulls for those that this one lacked."""
+    if value is None:
+        return None
+    if isinstance(value, dict):
+        found = ((key, item) for key, item in value.items() if item is not None)
+        return {key: _as_json(item, type.field(key).type) for key, item in found}
+    if pa.types.is_map(type):
+        return {key: _as_json(item, type.item_type) for key, item in value}
+    if isinstance(value, list):
+        return [_as_json(item, type.value_type) for item in value]
+    return json.loads(value) if getattr(type, "extension_name", "") == "arrow.json" else value
 
 
 def holds_text(type: pa.DataType) -> bool:

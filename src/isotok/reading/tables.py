@@ -34,7 +34,8 @@ class TableReader(Reader):
         if header is None:
             return
         quoting = self.file.dialect.quoting
-        indices = {name: self._index_of(name, header) for name in self.columns}
+        names = [*self.columns, *filter(None, header.names if self.file.dialect.chats else ())]
+        indices = {name: self._index_of(name, header) for name in names}
         unstated = None if quoting else Unstated(header)
         for record in records(chain(top, lines), header.separator, header.is_spaced, quoting):
             data = record.source.encode(errors="surrogateescape")
@@ -60,7 +61,7 @@ class TableReader(Reader):
             if filled > MOST_LINES or (size >= _MOST_TOP and filled > 1):
                 break
         separator = "\t" if self.file.suffix == ".tsv" else ","
-        quoting, column = self.file.dialect
+        quoting, column, _ = self.file.dialect
         if column:
             return top, numbered(top, separator, quoting)
         return top, find_header(top, self.field, separator, quoting)
