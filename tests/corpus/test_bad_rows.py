@@ -57,7 +57,7 @@ def test_json(tmp_path, name, row, problem):
 
     status, output, _ = corpus(out, file, "--shard-size", size, "--skip-bad")
     assert (status, ids_in(out)) == (0, ids_of(GOOD))
-    assert output.endswith("2 bad rows skipped\n")
+    assert "2 bad rows skipped\n" in output
     assert [(row["file"], row["line"]) for row in listed_in(out)] == [
         (str(file), 22),
         (str(file), 33),

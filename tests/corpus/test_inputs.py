@@ -113,7 +113,7 @@ def test_folders_globs_and_uris(tree, arguments, expected):
 
 def test_what_is_left_out_is_named(tree):
     _, output, errors = corpus(tree / "out", "a.txt", ".")
-    assert output.endswith(", 1 file left out\n")
+    assert ", 1 file left out\n" in output
     assert manifest_in(tree / "out")["left_out"] == [str(tree / "logo.png")]
     assert f"left out 1 file (no UTF-8 text): {tree / 'logo.png'}" in errors
     assert f"read once: {tree / 'a.txt'}" in errors

@@ -84,6 +84,8 @@ class TableReader(Reader):
             problem = "invalid CSV: a quote that is not closed at the end of its value"
         elif header.fits(cells):
             values = {name: cells[index] for name, index in indices.items()}
+            if self.file.dialect.chats:  # an empty cell sets no variable of the template
+                return self.row(line, {n: v for n, v in values.items() if v or n in self.columns})
             return GoodRow(line, values[self.field], values)
         else:
             first = "the first row" if self.file.dialect.column else "the header"
