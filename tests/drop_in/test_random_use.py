@@ -179,8 +179,9 @@ class Use(RuleBasedStateMachine):
     def is_left_to_the_library(self, method):
         backend = self.backends()[1]
         if "decode" in method:
-            added = backend.get_added_tokens_decoder().values()
-            respells = backend.normalizer and any(token.normalized for token in added)
+            added = [token.content for token in backend.get_added_tokens_decoder().values()]
+            normalizer = backend.normalizer
+            respells = normalizer and list(map(normalizer.normalize_str, added)) != added
             return BACKEND_RELEASE < (0, 23) and respells
         if method == "encode_batch_fast" and backend.post_processor is None:
             return True

@@ -206,7 +206,7 @@ def test_datasets_map_in_two_processes_with_a_steady_hash(alike):
     def mapped(tok):
         before = hash_of(tok)
         tok(TEXTS, **options).word_to_chars(0, 1)
-        tok.decode(tok.pad([tok(text * 2) for text in TEXTS]).input_ids)
+        tok.batch_decode(tok.pad([tok(text * 2) for text in TEXTS]).input_ids)
         assert hash_of(tok) == before
         rows = datasets.Dataset.from_dict({"text": TEXTS})
         rows = rows.map(lambda batch: tok(batch["text"], **options), batched=True, num_proc=2)

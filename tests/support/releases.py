@@ -21,6 +21,6 @@ def alter():
 
     @wraps(decode)
     def _decode(self, *arguments, **options):
-        return decode(self, *arguments, **options).replace("e", "E")
+        return decode(self, *arguments, **options).replace("r", "R")
 
     kind._encode_plus, kind._decode = _encode_plus, _decode
