@@ -343,7 +343,7 @@ def test_a_pickle_runs_on_isotok_in_a_new_process():
         "import pickle, sys; t = pickle.load(sys.stdin.buffer); print(t.engine, t.encode('a'))"
     )
     printed = subprocess.check_output([sys.executable, "-c", program], input=pickle.dumps(ours))
-    assert printed.decode() == f"native {theirs.encode('a')}\n"
+    assert printed.decode().strip() == f"native {theirs.encode('a')}"
 
 
 def test_threads_share_a_tokenizer_whatever_their_arguments():
@@ -394,7 +394,7 @@ def test_with_tables_on_disk_nothing_is_compiled():
         "print(t.engine, 'isotok.spec' in sys.modules)"
     )
     printed = subprocess.check_output([sys.executable, "-c", program, FIXTURES / "unigram"])
-    assert printed == b"native False\n"
+    assert printed.strip() == b"native False"
 
 
 def test_scores_are_those_that_the_backend_holds():
