@@ -125,6 +125,16 @@ def test_a_class_that_is_written_in_python(is_patched, tmp_path, recwarn):
     assert "ByT5Tokenizer is written in Python" in only_warning(recwarn)
 
 
+def test_a_wrapper_of_other_tokenizers(monkeypatch, recwarn):
+    wrapper = transformers.RagTokenizer(*[both("wordpiece")[1]] * 2)
+    monkeypatch.setattr(transformers.AutoTokenizer, "from_pretrained", lambda name: wrapper)
+    tok = isotok.AutoTokenizer.from_pretrained("rag")
+    assert (tok.engine, tok(TEXT)) == ("transformers", wrapper.question_encoder(TEXT))
+    with pytest.raises(ValueError, match="literal=True needs isotok"):
+        tok(TEXT, literal=True)
+    assert "RagTokenizer" in only_warning(recwarn)
+
+
 def test_the_next_major_release_of_tokenizers(monkeypatch, recwarn):
     data = pickle.dumps(both("wordpiece")[0])
     monkeypatch.setattr(tokenizers, "__version__", "1.2.3")

@@ -60,9 +60,6 @@ def loaded(load: Callable[[], Any], eager: bool) -> Any:
 
 def adopt(tok: Any, eager: bool, original: Original | None = None) -> Any:
     """Says why, if isotok can never run `tok`."""
-    if not isinstance(tok, PreTrainedTokenizerBase):
-        Teller(f"transformers runs {_name_of(tok)}")("it has no backend")
-        return tok
     _serve(tok)
     obstacle = releases.obstacle()
     if obstacle is None and has_backend(type(tok)):
