@@ -139,7 +139,7 @@ def chat_bpe():
     roles = {
         "eos_token": "<|end|>",
         "image_token": "<|image|>",
-        "additional_special_tokens": ["<|turn|>"],  # the name that transformers 4 knows too
+        "extra_special_tokens": ["<|turn|>"],
     }
     return tokenizer, {"tokenizer_class": GENERIC, "chat_template": CHAT_TEMPLATE, **roles}
 

@@ -2,7 +2,7 @@
 
 import pytest
 from support.data import FIXTURES
-from support.drop_in import both, only_isotok, patched
+from support.drop_in import IN_VERSION_4, both, only_isotok, patched
 
 import isotok
 
@@ -75,7 +75,7 @@ def test_a_subclass_that_drops_unknown_options():
             return super().__call__(text)
 
     with patched():
-        tok = Strict.from_pretrained(FOLDER)
+        tok = Strict.from_pretrained(FOLDER, **IN_VERSION_4)
     end = tok.convert_tokens_to_ids("<|end|>")
     assert end in tok("<|end|>").input_ids and end not in tok("<|end|>", literal=True).input_ids
 
@@ -88,6 +88,6 @@ def test_a_subclass_that_has_the_method_under_another_name():
         apply_chat_template = chat
 
     with patched():
-        tok = Forwarding.from_pretrained(FOLDER)
+        tok = Forwarding.from_pretrained(FOLDER, **IN_VERSION_4)
     chat = chat_of("hi<|end|>")
     assert ids(tok, chat, literal=True) == ids(both(FOLDER)[0], chat, literal=True)

@@ -16,6 +16,8 @@ RELEASE, BACKEND_RELEASE = (
     tuple(map(int, library.__version__.split(".")[:3])) for library in (transformers, tokenizers)
 )
 CUTS_EARLY = (0, 23) <= BACKEND_RELEASE < (0, 23, 3)  # and so loses windows
+# There this key is a mapping, so the list in a fixture's config has to be passed over.
+IN_VERSION_4 = {"extra_special_tokens": {}} if RELEASE < (5,) else {}
 COLUMNS = (
     *("ids", "type_ids", "attention_mask", "special_tokens_mask", "offsets", "tokens"),
     *("word_ids", "sequence_ids", "n_sequences"),
@@ -26,7 +28,7 @@ def both(folder, **options):
     """A name without a slash is that of a fixture."""
     folder = folder if "/" in str(folder) else FIXTURES / folder
     kinds = isotok.AutoTokenizer, transformers.AutoTokenizer
-    return [kind.from_pretrained(folder, **options) for kind in kinds]
+    return [kind.from_pretrained(folder, **IN_VERSION_4, **options) for kind in kinds]
 
 
 @contextmanager
