@@ -15,7 +15,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 TARGET = ["-target", "wasm32-wasi", "-mcpu=generic+simd128+exception_handling", "-O2", "-s"]
-_COMPILING = ["-std=c++20", "-Os", "-fvisibility=hidden", "-fomit-frame-pointer", "-c"]
+_COMPILING = ["-std=c++20", "-fvisibility=hidden", "-fomit-frame-pointer", "-c"]
 _LINKING = ["host.o", "isotok.o", "-o", "isotok.wasm", "-mexec-model=reactor", "-rdynamic"]
 # Zig's C++ library is built without exceptions, but comes with the source of what they need.
 _EXCEPTIONS = [

@@ -105,11 +105,74 @@ char* to_utf8(const uint16_t* chars, size_t size, char* out) {
   return kScalar.to_utf8(chars + i, size - i, out);
 }
 
+// The routines of the cache take four snippets at a time.
+
+using Longs = uint64_t __attribute__((vector_size(16)));
+
+// The products of `Slots::mix` for two keys, added up.
+Words sums(Words first, Words second) {
+  const Words lows = __builtin_shufflevector(first, second, 0, 4, 2, 6);
+  const Words highs = __builtin_shufflevector(first, second, 1, 5, 3, 7);
+  return Words(Longs(wasm_u64x2_extmul_low_u32x4(lows, highs)) +
+               Longs(wasm_u64x2_extmul_high_u32x4(lows, highs)));
+}
+
+size_t short_keys(const Slots& slots, const char* text, const uint32_t* bounds, size_t count,
+                  Block* keys, uint32_t* homes, uint32_t* long_ones) {
+  const Words seed = Words(load(&slots.seed)), top_byte = Words(load(&Slot::kTopByte));
+  const Words mask = wasm_u32x4_splat(slots.mask),
+              long_size = wasm_u32x4_splat(Slot::kShortKey + 1);
+  uint32_t* out = long_ones;
+  uint32_t last[5];
+  for (size_t i = 0; i < count; i += 4) {
+    const uint32_t* own = bounds + i;
+    if (count - i < 4) [[unlikely]] {
+      for (size_t k = 0; k < 5; ++k) last[k] = bounds[std::min(i + k, count)];
+      own = last;
+    }
+    const Words sizes = wasm_u32x4_min(Words(load(own + 1)) - Words(load(own)), long_size);
+    auto seeded = [&](size_t k, uint32_t size) {
+      const Words key = (Words(load(text + own[k])) | top_byte) & Words(load(&Slot::kMasks[size]));
+      wasm_v128_store(keys + i + k, key);
+      return key ^ seed;
+    };
+    const Words first = sums(seeded(0, sizes[0]), seeded(1, sizes[1]));
+    const Words second = sums(seeded(2, sizes[2]), seeded(3, sizes[3]));
+    wasm_v128_store(homes + i, (__builtin_shufflevector(first, second, 0, 2, 4, 6) ^
+                                __builtin_shufflevector(first, second, 1, 3, 5, 7)) &
+                                   mask);
+    for (uint32_t bits = wasm_i32x4_bitmask(sizes == long_size); bits; bits &= bits - 1)
+      *out++ = i + __builtin_ctz(bits);
+  }
+  return out - long_ones;
+}
+
+size_t probe(const Slots& slots, const Block* keys, const uint32_t* homes, size_t count,
+             Answer* answers, uint32_t* others) {
+  const char* memory = slots.memory;
+  uint32_t* out = others;
+  for (size_t i = 0; i < count; i += 4) {
+    auto flaws = [&](size_t k) {
+      const char* slot = memory + homes[i + k];
+      wasm_v128_store(answers + i + k, load(slot + sizeof(Block)));
+      return load(slot) ^ load(keys + i + k);
+    };
+    // Saturation keeps what is not zero so.
+    const Words packed = wasm_i8x16_narrow_i16x8(wasm_i16x8_narrow_i32x4(flaws(0), flaws(1)),
+                                                 wasm_i16x8_narrow_i32x4(flaws(2), flaws(3)));
+    uint32_t bits = wasm_i32x4_bitmask(packed != 0);
+    if (count - i < 4) bits &= (1u << (count - i)) - 1;
+    const v128_t positions = wasm_u16x8_load8x8(kBitPositions[bits].data());
+    wasm_v128_store(out, Words(wasm_u32x4_extend_low_u16x8(positions)) + uint32_t(i));
+    out += __builtin_popcount(bits);
+  }
+  return out - others;
+}
+
 }  // namespace
 
-const Routines kRoutines = {
-    "wasm",           find, classify, list_cuts, to_utf8, scalar::short_keys, scalar::probe,
-    scalar::write_ids};
+const Routines kRoutines = {"wasm",  find,       classify, list_cuts,
+                            to_utf8, short_keys, probe,    scalar::write_ids};
 
 }  // namespace isotok::vector::wasm
 #endif
