@@ -40,9 +40,10 @@ class Cache {
   // `text` must stay until the holes are filled.
   void look_up(const char* text, const uint32_t* bounds, size_t count, Tags tags,
                Buffer<Answer>& answers, auto miss) {
-    locate();
+    const bool is_asking = has_questions();
+    if (is_asking) locate();
     make_keys(text, bounds, count, tags);
-    answer(answers, miss);
+    if (is_asking) answer(answers, miss);
     const size_t first = answers.size();
     Answer* own = answers.room(count + vector::kKeysAtOnce);
     answers.end_at(own + count);
@@ -52,6 +53,7 @@ class Cache {
 
   // Calls `miss(snippet, tag)` for each snippet that is new.
   void settle(Buffer<Answer>& answers, auto miss) {
+    if (!has_questions()) return;
     locate();
     answer(answers, miss);
   }
@@ -106,7 +108,7 @@ class Cache {
       return size_t{1} << std::min<int>(std::bit_width(size) * 3 / 4, 24);
     };
     make_room(words(units) / 2);
-    most_slots_ = most_slots(threads);
+    threads_ = threads;
     grow_to(words(units / threads));
   }
 
@@ -123,11 +125,12 @@ class Cache {
   void leave() {
     if (!seat_.edition) return;
     shared_.leave(std::exchange(seat_, {}));
-    most_slots_ = most_slots(1);
+    threads_ = 1;
   }
 
  private:
   static constexpr size_t kFirstSlots = 1 << 12, kReportAt = 256, kRecentMisses = 4096;
+  static constexpr size_t kAllSlotsBytes = 4 << 20;
   enum Length { kShort, kLong };  // apart, since a branch on that would be a coin toss
 
   struct alignas(64) Batch {
@@ -150,12 +153,18 @@ class Cache {
   };
 
   // Many threads get fewer each, since they also share the processor's last cache.
-  size_t most_slots(size_t threads) const {
-    const size_t bytes = threads <= 4 ? kHugePage : kHugePage / 4;
-    return std::max(kFirstSlots,
-                    std::bit_floor(std::min(bytes, shared_.most_bytes / 4)) / sizeof(Slot));
+  size_t most_slots() const {
+    const size_t bytes =
+        std::min(kAllSlotsBytes / std::min<size_t>(threads_, 8), shared_.most_bytes / 4);
+    return std::max(kFirstSlots, std::bit_floor(bytes) / sizeof(Slot));
   }
-  bool is_crowded() const { return placed_ > slot_count_ / 2 && slot_count_ < most_slots_; }
+  // Large slots take long to pay for themselves.
+  bool is_crowded() const {
+    const bool is_small = slot_count_ * sizeof(Slot) < kHugePage;
+    return placed_ > (is_small ? slot_count_ / 2 : slot_count_ * 2) && slot_count_ < most_slots();
+  }
+
+  bool has_questions() const { return !open_[kShort].empty() || !open_[kLong].empty(); }
 
   void make_keys(const char* text, const uint32_t* bounds, size_t count, Tags tags) {
     Block* keys = batch_->keys;  // Clang before 16 cannot capture a structured binding
@@ -177,8 +186,9 @@ class Cache {
 
   // A question takes three steps, and each fetches the memory of the next: `ask`, `locate`,
   // `answer`.
-  [[gnu::noinline]] void ask(std::span<const uint32_t> numbers, const char* text,
-                             const uint32_t* bounds, size_t first) {
+  void ask(std::span<const uint32_t> numbers, const char* text, const uint32_t* bounds,
+           size_t first) {
+    if (numbers.empty()) return;
     const Index index = index_;
     const Block seed = slots_.seed;
     const Batch& batch = *batch_;
@@ -198,7 +208,7 @@ class Cache {
     open_[kLong].end_at(longs);
   }
 
-  [[gnu::noinline]] void locate() {
+  void locate() {
     const Index index = index_;
     for (Length length : {kShort, kLong}) {
       if (open_[length].empty()) continue;
@@ -222,8 +232,8 @@ class Cache {
   }
 
   void answer(Buffer<Answer>& answers, auto miss) {
-    recall<kShort>(answers.data());
-    recall<kLong>(answers.data());
+    if (!open_[kShort].empty()) recall<kShort>(answers.data());
+    if (!open_[kLong].empty()) recall<kLong>(answers.data());
     for (const Question* question : unknown_) {
       answers[question->place] = Answer::of(0);  // as a guess at its size
       if (make_hole(*question)) miss(question->snippet(), Slot::tag(question->key));
@@ -232,7 +242,7 @@ class Cache {
   }
 
   template <Length length>
-  [[gnu::noinline]] void recall(Answer* answers) {
+  void recall(Answer* answers) {
     const Slots slots = slots_;
     std::atomic<bool> nowhere;
     for (Question* question : likely_[length]) {
@@ -302,8 +312,9 @@ class Cache {
 
   // A key stays at its home, or moves to a slot that is new.
   [[gnu::noinline]] void grow_to(size_t count) {
-    if ((count = std::clamp(count, kFirstSlots, most_slots_)) <= slot_count_) return;
+    if ((count = std::clamp(count, kFirstSlots, most_slots())) <= slot_count_) return;
     memory_.grow(count * sizeof(Slot));
+    memory_.populate();
     slots_.memory = static_cast<char*>(memory_.data());
     slots_.mask = (count - 1) * sizeof(Slot);
     for (Slot& slot : std::span(&slots_.at(0), std::exchange(slot_count_, count)))
@@ -321,8 +332,8 @@ class Cache {
 
   Pages memory_;
   Slots slots_{};
-  size_t slot_count_ = 0, most_slots_ = most_slots(1);
-  uint64_t placed_ = 0;  // in slots, since they last grew
+  size_t slot_count_ = 0, threads_ = 1;  // of the call
+  uint64_t placed_ = 0;                  // in slots, since they last grew
 
   std::unique_ptr<Batch> batch_;
   Buffer<Question> open_[2], misses_;

@@ -25,10 +25,10 @@ class alignas(Id) Record {
   // Reads and writes up to `kSpill` bytes too many.
   static constexpr size_t kSpill = sizeof(Block);
   Record(Block key, const char* snippet, std::span<const Id> ids) : count_(ids.size()) {
-    Id* own = reinterpret_cast<Id*>(this + 1);
+    Id *own = reinterpret_cast<Id*>(this + 1), *end = own + ids.size();
     copy_blocks(ids.data(), ids.size_bytes(), own);
-    std::memcpy(own + count_, &key, sizeof key);
-    if (size_t size = Slot::long_size(key)) copy_blocks(snippet, size, own + count_ + 4);
+    std::memcpy(end, &key, sizeof key);
+    if (size_t size = Slot::long_size(key)) copy_blocks(snippet, size, end + 4);
   }
 
   Record(const Record& other) : count_(other.count_) {
@@ -119,6 +119,7 @@ class Log {
     Pages* segment = segments_[number];
     if (!segment) {
       auto made = std::make_unique<Pages>(std::min(start, end_ - start));
+      made->populate();
       if (segments_[number].compare_exchange_strong(segment, made.get())) segment = made.release();
     }
     origins_[number] = reinterpret_cast<uintptr_t>(segment->data()) - start;

@@ -17,7 +17,9 @@ struct Edition {
         log_number(log_number),
         seed(seed),
         memory(buckets * sizeof(Index::Bucket)),
-        index(memory.data(), buckets) {}
+        index(memory.data(), buckets) {
+    memory.populate();
+  }
 
   static uint32_t hash(Block key, Block seed) { return Slots::mix(key, seed) * kOdd >> 32; }
 

@@ -42,7 +42,17 @@ class Pages {
     block_ = block;
   }
 
+  // For memory that will all be used soon: one request costs less than a fault for each page.
+  void populate() const {
+#ifdef MADV_POPULATE_WRITE
+    if (size_ < kWorthPopulating || size_ >= kHugePage) return;
+    const size_t into_page = reinterpret_cast<uintptr_t>(data_) % 4096;
+    madvise(static_cast<char*>(data_) - into_page, size_ + into_page, MADV_POPULATE_WRITE);
+#endif
+  }
+
  private:
+  static constexpr size_t kWorthPopulating = 256 << 10;
   static constexpr size_t kLine = 64;
 
   void move_to(void* data, size_t bytes) {

@@ -32,7 +32,7 @@ struct Lattice {
 
   Buffer<char> text;   // some words, each with `kBetweenWords` behind it
   Buffer<Path> paths;  // for each byte of that
-  Buffer<Walk> walks, next_walks, found;
+  Buffer<Walk> walks, found;
   Buffer<Walk> sorted;  // what was found, by its start
 };
 

@@ -82,10 +82,8 @@ class Unigram final : public WordByWord {
     for (size_t from = 0, size; from < lattice.text.size(); from += size) {
       const char* text = &lattice.text[from];
       size = start_walks(text, std::min(kBlock, lattice.text.size() - from), lattice);
-      for (size_t length = 0; !lattice.walks.empty() && length < Lattice::kLongest; ++length) {
-        work.count_work(2 * lattice.walks.size());
-        step_walks(text, lattice);
-      }
+      work.count_work(2 * size);
+      finish_walks(text, work);
       if (work.hidden) hide(*work.hidden, text, lattice.found);
       sort_found(size, lattice);
       extend_paths<Sum>(lattice.sorted, &lattice.paths[from], furthest);
@@ -124,26 +122,28 @@ class Unigram final : public WordByWord {
     return at;
   }
 
-  // Takes each walk a byte further.
-  [[gnu::noinline]] void step_walks(const char* text, Lattice& lattice) const {
+  // Each round takes all walks a byte further.
+  [[gnu::noinline]] void finish_walks(const char* text, Work& work) const {
     const Trie::Node* nodes = pieces_.nodes().data();
-    lattice.next_walks.clear();
-    Walk *next_walks = lattice.next_walks.room(lattice.walks.size()),
-         *found = lattice.found.room(lattice.walks.size());
-    size_t going_on = 0, pieces = 0;
-    for (const Walk& walk : std::span(lattice.walks)) {
-      const uint8_t* at = reinterpret_cast<const uint8_t*>(text) + walk.end();
-      const uint32_t places = walk.places + 1;
-      const Trie::Node* node = nodes + walk.number;
-      const uint32_t id = node->value_for(at[0]);
-      const uint32_t base = node->base & -uint32_t(id <= kNoId), next = base ^ at[1];
-      found[pieces] = {places, id}, pieces += id < kNoId;
-      next_walks[going_on] = {places, next}, going_on += base != 0;
-      if (kHasPrefetch) __builtin_prefetch(nodes + next);
+    Buffer<Walk>& all_found = work.lattice.found;
+    std::span<Walk> walks = work.lattice.walks;
+    for (size_t round = 0; !walks.empty() && round < Lattice::kLongest; ++round) {
+      Walk* found = all_found.room(walks.size());
+      size_t going_on = 0, pieces = 0;
+      for (const Walk& walk : walks) {
+        const uint8_t* at = reinterpret_cast<const uint8_t*>(text) + walk.end();
+        const uint32_t places = walk.places + 1;
+        const Trie::Node* node = nodes + walk.number;
+        const uint32_t id = node->value_for(at[0]);
+        const uint32_t base = node->base & -uint32_t(id <= kNoId), next = base ^ at[1];
+        found[pieces] = {places, id}, pieces += id < kNoId;
+        walks[going_on] = {places, next}, going_on += base != 0;
+        if (kHasPrefetch) __builtin_prefetch(nodes + next);
+      }
+      all_found.end_at(found + pieces);
+      work.count_work(2 * walks.size());
+      walks = walks.first(going_on);
     }
-    lattice.found.end_at(found + pieces);
-    lattice.next_walks.end_at(next_walks + going_on);
-    std::swap(lattice.walks, lattice.next_walks);
   }
 
   static void hide(const IdSet& hidden, const char* text, Buffer<Walk>& found) {

@@ -54,7 +54,7 @@ typedef struct isotok_tokenizer isotok_tokenizer;
 
 /* Maps the file, which must not be written to while it is open. `path` is as for fopen.
  * All threads share a cache of words that grows up to `cache_bytes`, and one of half that size for
- * offsets. Each thread adds up to a quarter of that, and at most 2 MiB. 0 stands for 6 MiB.
+ * offsets. Each thread adds up to a quarter of that, and at most 4 MiB. 0 stands for 6 MiB.
  * On failure, `*tok` is NULL. */
 isotok_status isotok_open(const char* path, size_t cache_bytes, isotok_tokenizer** tok);
 
