@@ -8,14 +8,16 @@ the chart are made.
 
 import argparse
 import json
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import calls
 import stand_ins
+from entrants import ENTRANTS, PEERS
 from huggingface_hub import snapshot_download
-from peers import Race
+from peers import JOBS, Race, Rules
 from report import Cell, chart, tables
 
 HUB_MODELS = [
@@ -32,7 +34,7 @@ def folder_of(model: str) -> Path:
     return Path(snapshot_download(model, allow_patterns=files))
 
 
-def measure(contest: str, model: str, corpora: list[Path], runs: int) -> Iterator[Cell]:
+def measure(contest: str, model: str, corpora: list[Path], rules: Rules) -> Iterator[Cell]:
     if contest == "tiktoken":
         yield from stand_ins.tiktoken_cells(model, corpora)
         return
@@ -44,7 +46,7 @@ def measure(contest: str, model: str, corpora: list[Path], runs: int) -> Iterato
         yield from calls.cells(name, folder, corpora)
         return
     with TemporaryDirectory() as work:
-        yield from Race(name, folder, Path(work), runs).cells(corpora)
+        yield from Race(name, folder, Path(work), rules).cells(corpora)
 
 
 def main() -> None:
@@ -53,16 +55,21 @@ def main() -> None:
     parser.add_argument("corpora", nargs="*", type=Path, help='JSON Lines with a field "text"')
     parser.add_argument("--models", nargs="+", default=HUB_MODELS, help="hub names or folders")
     parser.add_argument("--runs", type=int, default=3, help="of each job of `peers`")
+    parser.add_argument("--jobs", nargs="+", default=JOBS, choices=JOBS, help="of `peers`")
+    parser.add_argument("--peers", nargs="*", default=PEERS, choices=ENTRANTS, help="who may enter")
+    parser.add_argument("--trials", type=Path, help="a folder that keeps trials for later races")
     parser.add_argument("--cells", type=Path, default=Path("cells.jsonl"), help="the file")
     parser.add_argument("--chart", type=Path, help="where to draw the chart")
     options = parser.parse_args()
     if options.contest != "report":
         if not options.corpora:
             parser.error("name at least one corpus")
+        rules = Rules(options.jobs, options.peers, options.runs, options.trials)
         with options.cells.open("a", buffering=1) as file:
             for model in options.models:
-                for cell in measure(options.contest, model, options.corpora, options.runs):
+                for cell in measure(options.contest, model, options.corpora, rules):
                     print(json.dumps(cell), file=file)
+                    print(*cell[:3], f"{cell.ratio:.2f}× {cell.peer}", file=sys.stderr)
     measured = (Cell(*json.loads(line)) for line in options.cells.read_text().splitlines())
     latest = list({cell[:3]: cell for cell in measured}.values())
     print(tables(latest))

@@ -28,7 +28,7 @@ Padder = Callable[[Padding], Padded]
 class Entrant:
     one: Callable[[str], Any]  # a list of ids, without special tokens
     many: Callable[[list[str]], Any] | None = None  # the same in any form
-    rows: Callable[[Any], Iterable[Sequence[int]]] = list  # unpacks that form, off the clock
+    rows: Callable[[Any], Sequence[Sequence[int]]] = list  # unpacks that form, off the clock
     decode: Callable[[list[int]], str] | None = None
     padder: Padder | None = None  # sets up, off the clock
 
@@ -87,6 +87,15 @@ def isotok(file: Path, threads: int) -> Entrant:
     )
 
 
+def isotok_before(file: Path, threads: int) -> Entrant:
+    """Another build of isotok, installed in a folder of its own, for runs in pairs."""
+    sys.path.insert(0, os.environ["ISOTOK_BEFORE"])
+    import isotok as package
+
+    assert package.__file__.startswith(sys.path[0]), "an editable install comes first"
+    return isotok(file, threads)
+
+
 def _hugging_face(tok: Any, batch: Callable[..., Any], padder: Padder) -> Entrant:
     return Entrant(
         lambda text: tok.encode(text, add_special_tokens=False).ids,
@@ -133,7 +142,7 @@ def gigatoken(file: Path, threads: int) -> Entrant:
     return Entrant(
         lambda text: tok.backend.encode(text).tolist(),
         lambda texts: tok.encode_batch(texts, parallel=threads > 1),
-        lambda ragged: ragged.tolist(),
+        lambda ragged: ragged,
         lambda ids: tok.decode(ids).decode(),
         lambda padding: _pad_like_transformers(tok.as_hf(), padding),
     )
@@ -215,6 +224,7 @@ ENTRANTS = {
     load.__name__: load
     for load in (
         isotok, tokenizers, tokenizers_1, gigatoken, nanotoken, fastokens, snaptokens, tokie,
-        splintr, kitoken,
+        splintr, kitoken, isotok_before,
     )
 }  # fmt: skip
+PEERS = [name for name in ENTRANTS if not name.startswith("isotok")]

@@ -4,6 +4,9 @@ from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
 
+ONE_THREAD = "one thread"  # of isotok's own
+COSTS = ["crowd_processor_time", "crowd_memory"]  # at these jobs, a low ratio is good
+
 
 class Cell(NamedTuple):
     job: str
@@ -17,7 +20,8 @@ class Cell(NamedTuple):
 
     @property
     def ratio(self) -> float:
-        return self.seconds[self.peer] / self.seconds["isotok"]
+        ratio = self.seconds[self.peer] / self.seconds["isotok"]
+        return 1 / ratio if self.job in COSTS else ratio
 
 
 def _by_job(cells: list[Cell]) -> dict[str, list[Cell]]:
@@ -35,7 +39,7 @@ def tables(cells: list[Cell]) -> str:
             row = {c.corpus: f"{c.ratio:.2f}× {c.peer}" for c in chosen if c.model == model}
             lines.append(f"| {model} | {' | '.join(row.get(corpus, '') for corpus in corpora)} |")
         ratios = [cell.ratio for cell in chosen]
-        ranges.append(f"| {job} | {min(ratios):.1f} | {median(ratios):.1f} | {max(ratios):.1f} |")
+        ranges.append(f"| {job} | {min(ratios):.2f} | {median(ratios):.2f} | {max(ratios):.2f} |")
     return "\n".join(lines + ranges)
 
 
@@ -43,6 +47,7 @@ def chart(cells: list[Cell], path: Path) -> None:
     from matplotlib import pyplot, rcParams
 
     rcParams["svg.fonttype"] = "none"
+    cells = [cell for cell in cells if cell.peer != ONE_THREAD]
     contests = {
         "Everyday calls, beside transformers": [c for c in cells if c.peer == "transformers"],
         "Beside the fastest exact peer": [c for c in cells if c.peer != "transformers"],
