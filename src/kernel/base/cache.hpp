@@ -107,8 +107,8 @@ class Cache {
     auto words = [](uint64_t size) {
       return size_t{1} << std::min<int>(std::bit_width(size) * 3 / 4, 24);
     };
-    make_room(words(units) / 2);
     threads_ = threads;
+    make_room(words(units) / 2);
     grow_to(words(units / threads));
   }
 
