@@ -23,6 +23,14 @@ def test_tqdm_regex_and_numpy_serve_training(engine, capsys):
     assert tok(["ab ba"], return_tensors="np")["input_ids"].tolist() == [[256, 32, 98, 97]]
 
 
+def test_pyromark_and_selectolax_serve_chunks():
+    page = "<nav>a</nav><h1 id=b>*c*<a href=#b>#</a></h1><dl><dt>d</dl>"
+    tok = isotok.Tokenizer.from_pretrained(MODEL)
+    (chunk,) = tok.chunk(page, 99, structure="html")
+    assert (chunk.text, chunk.headings, chunk.anchor) == ("# \\*c\\*\n\nd:", ("*c*",), "b")
+    assert tok.chunk("# [a]\n[a]: b", 99, structure="markdown")[0].headings == ("a",)
+
+
 def test_jinja_renders_a_template():
     pytest.importorskip("jinja2")
     tok = isotok.Tokenizer.from_pretrained(MODEL)

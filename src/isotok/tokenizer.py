@@ -370,8 +370,9 @@ class Tokenizer:
         """Cut `text` into pieces of at most `max_tokens` ids, prompt and special tokens included.
 
         Only whitespace is left out. Neighbours share up to `overlap` tokens. With a `structure` of
-        "markdown" or "code", the blocks and definitions that fit stay whole. `prefix_headings`
-        encodes the Markdown headings that a chunk is under before its text, within the budget.
+        "markdown", "rst" or "code", the blocks and definitions that fit stay whole. "html" and
+        "notebook" are turned into Markdown first. `prefix_headings` encodes the headings that a
+        chunk is under before its text, within the budget.
         """
         with import_lock:
             from isotok import chunking

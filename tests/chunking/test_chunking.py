@@ -13,7 +13,7 @@ from support.fixtures import ours, theirs
 from isotok import Chunk, Tokenizer
 
 MODELS = ["chat-bpe", "byte-fallback", "wordpiece", "unigram"]
-STRUCTURES = ["text", "markdown", "code"]
+STRUCTURES = ["text", "markdown", "rst", "code"]
 FAMILY = "👩\u200d👩\u200d👧"
 PARTS = [
     *("the", "light", "keeper's", "Größe", "1234", "light" * 8, "x" * 120, "e.g.", "灯台", "の"),
@@ -21,6 +21,7 @@ PARTS = [
     *(". ", "!", "?”", "。", "、", "」", "\u200b", "\0", "\ufeff", "[SEP]", "<|end|>", "</s>"),
     *("# ", "\n## ", "\n- ", "\n  1. ", "\n> ", "\n```", "\n===\n", "\n|-|\n", "|", "\r", "<!--"),
     *("\n    ", "\n}", '"""', "/*", "\n@", "\\\n", "---\n"),
+    *("\n.. a::", "::", "\n<Tab>", "\n</Tab>", "\n!!! a"),
     *("\u0301", "\u0301" * 9, "\u0600", "\ufe0f", FAMILY, "🇩🇪", "🇫", "क्षि", "\u1112\u1161\u11ab"),
 ]  # fmt: skip
 TEXTS = st.lists(st.sampled_from(PARTS), max_size=40).map("".join)
@@ -57,6 +58,9 @@ def test_paragraphs_that_fit_are_kept_whole(name, gap):
         "The keeper lit\nthe lamp, and slept. ",
         'Mr. Keeper said "light it, e.g. now!" ',
         "「灯台の光が、海を照らす。」",
+        "灯台の光，３．１４の海．",
+        "אור הים בלילה׃ ",
+        "ពន្លឺ សមុទ្រ យប់។ ",
         "灯台の光 が海を照らす、",
         "lamp = light(keeper)\n",
         "| two | Second thing is here. |\n",

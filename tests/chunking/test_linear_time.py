@@ -9,7 +9,7 @@ from support.fixtures import ours
 from isotok import Tokenizer
 from isotok.tokenizer import runtime_of
 
-STRUCTURES = ["text", "markdown", "code"]
+STRUCTURES = ["text", "markdown", "rst", "code"]
 
 
 def chunks_and_work(name, text, *arguments, **options):
@@ -69,7 +69,7 @@ def test_runs_in_plain_text(name, unit):
     assert len(text) // 400 < work < 20 * len(text)
 
 
-@pytest.mark.parametrize("structure", ["markdown", "code"])
+@pytest.mark.parametrize("structure", ["markdown", "rst", "code"])
 @pytest.mark.parametrize(
     "unit", ["# a\n", "- ", "> ", "```\n", "word ", "a\n", '"\\', "/* ", "<!--", "[", None]
 )
@@ -79,3 +79,32 @@ def test_runs_of_markup(structure, unit):
     chunks, work = chunks_and_work("wordpiece", text, 64, structure=structure)
     assert "".join("".join(texts_of(chunks)).split()) == "".join(text.split())
     assert work < (20 if unit else 100) * len(text)
+
+
+OPENERS = [
+    "> a\nb\n",
+    "- a\nb\n",
+    "> - ",
+    "<Tab>\n",
+    "<a b ",
+    "{/*\n",
+    "$$\n",
+    "[a]: b\n",
+    "|",
+    "= ",
+]
+OPENERS += ["== ==\n\n", ".. a::\n ", "[[\n", ' "\n\\', "<<AB\n", "a(", " %(", '@"\n', "a.", " "]
+
+
+@pytest.mark.parametrize("structure", ["markdown", "rst", "code"])
+@pytest.mark.slow
+def test_patterns_do_not_search_again_from_each_opener(structure):
+    """Any one of them would not fit the cap in quadratic time."""
+    tok = ours("wordpiece")
+
+    def check():
+        for unit in OPENERS:
+            text = f"a {unit}\n" + unit * (150_000 // len(unit)) + "a"
+            assert tok.chunk(text, 512, structure=structure)[-1].end == len(text)
+
+    run_capped(check, seconds=40)

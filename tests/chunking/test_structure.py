@@ -92,6 +92,13 @@ DEFINITIONS = {
     "css": "#light a {\n  color: #fff;\n\n  margin: 0;\n}",
     "rust": "/// Lights it.\n#[inline]\nfn light<'a>(a: &'a A)\nwhere\n  A: B,\n{\n  a;\n\n  b\n}",
     "ruby": "# Lights it.\ndef light\n  a = <<~END\n\nthe lamp\nEND\n\n  a\nrescue\n  b\n\nend",
+    "rust string": 'fn light() {\n  let a = r"\n\nthe lamp\n";\n\n  b("the\n\nlight")\n}',
+    "shell": "light() {\n  a=\"\n\nthe lamp\n\"\n\n  cat << EOF\n\nlamp\nEOF\n\n  b 'c\n\nd'\n}",
+    "c#": 'void Light()\n{\n  var a = @"\n\nthe ""lamp""\\\n\\";\n\n  B();\n}',
+    "lua": "local function light()\n  a = [[\n\nlamp\n]]\n\n  --[=[\n\nb\n]=]\nend",
+    "php": "function light() {\n  $a = <<<'Text'\n\nthe lamp\nText;\n\n  b();\n}",
+    "c++": 'void light() {\n  a = R"x(\n\n)"\n\nlamp\n)x";\n\n  b();\n}',
+    "stray quote": 'function light() {\n  a = /[ "]/;\n\n  b("c");\n}',
     "lisp": ";; Lights it.\n(defmacro light (a)\n  `(the ,a)\n\n  'lamp)",
 }
 
@@ -209,6 +216,28 @@ def test_a_definition_that_fits_stays_whole_with_its_comment(language, gap, save
         assert sum(chunk.text.count(definition.lstrip("\ufeff")) for chunk in chunks) == 5
 
 
+@pytest.mark.parametrize(
+    ("head", "end", "names"),
+    [
+        ("class Lamp:\n  @a\n  async def light(\n    b,\n  ) -> C:", "", ("Lamp", "light")),
+        ("impl<T> Lit for Lamp<T> {\n  pub(crate) fn light(&self) {", "  }\n}", ("Lamp", "light")),
+        ("public class Lamp\n{\n  List<A> Light(int b)\n  {", "  }\n}", ("Lamp", "Light")),
+        ("struct Lamp {\npublic:\n  void light() const {", "  }\n};", ("Lamp", "light")),
+        ("static int\nlight(void)\n{\n  if (a) {", "  }\n}", ("light",)),
+        ("func (a *Lamp) Light() {\n  for b := range c(d) {", "  }\n}", ("Light",)),
+        ("export const light = async (a) => {\n  b(c, () => {", "  })\n}", ("light",)),
+        ("module Lamp\n  def self.lit?", "  end\nend", ("Lamp", "lit?")),
+        ("function lamp:light()", "end", ("lamp:light",)),
+        ("light() {", "}", ("light",)),
+        ("def a():\n  pass\nwhile b:", "", ()),
+    ],
+)
+def test_the_headings_of_code_are_the_definitions_around_it(head, end, names):
+    text = head + "\n    the(light);" * 40 + f"\n{end}"
+    chunks = ours("wordpiece").chunk(text, 60, structure="code")
+    assert chunks[len(chunks) // 2].headings == names
+
+
 def test_a_comment_gives_way_to_a_definition_that_fits_only_alone():
     comment, definition = DEFINITIONS["c"].split("*/\n")
     chunks = ours("chat-bpe").chunk(DEFINITIONS["c"], size_of(definition), structure="code")
@@ -232,6 +261,8 @@ def test_a_chunk_is_four_values_and_keeps_its_attributes():
     assert tuple(chunk) == ("# a\nb", 1, 6, theirs("wordpiece").encode("# a\nb"))
     for copy in chunk, pickle.loads(pickle.dumps(chunk)), chunk._replace(start=0):
         assert (copy.lines, copy.headings, copy.prefix) == ((2, 3), ("a",), "")
+    attributes = {"headings": ("a",), "lines": (2, 3), "prefix": "", "anchor": ""}
+    assert chunk._asdict() == dict(zip(chunk._fields, chunk, strict=True)) | attributes
 
 
 def test_an_unknown_structure_is_named():

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from isotok.calls import arguments
 from isotok.chunking.budget import Budget
-from isotok.chunking.names import STRUCTURES
+from isotok.chunking.names import CONVERTED, STRUCTURES
 from isotok.chunking.outline import Outline
 from isotok.chunking.packing import Packer
 from isotok.chunking.plain import PlainChunker
@@ -18,9 +18,10 @@ from isotok.chunking.result import Chunk
 from isotok.importing import import_lock
 
 if TYPE_CHECKING:
+    from isotok.chunking.converting.page import Page
     from isotok.runtime import Runtime
 
-__all__ = ["Chunk", "chunk"]
+__all__ = ["Chunk", "as_markdown", "chunk"]
 
 
 def chunk(
@@ -38,10 +39,15 @@ def chunk(
         raise TypeError(f"{name} must be a str; found {type(value).__name__}")
     max_tokens = arguments.natural("max_tokens", max_tokens)
     overlap = arguments.natural("overlap", overlap)
+    if structure not in STRUCTURES:
+        raise ValueError(
+            f"structure is {structure!r}; it must be 'text', 'markdown' or 'rst' for prose, "
+            "'code', 'html' or 'notebook'"
+        )
+    page = _converted(text, structure) if structure in CONVERTED else None
+    text = page.markdown if page else text
     if (marker := runtime.settings["infilling_marker"]) and marker in prompt + text and not literal:
         raise ValueError(f"a chunk with {marker} would be rearranged; pass literal=True")
-    if structure not in STRUCTURES:
-        raise ValueError(f"structure is {structure!r}; it must be 'text', 'markdown' or 'code'")
     budget = Budget(runtime.engine, runtime.specials(literal), max_tokens, prompt)
     taken, room = budget.taken, budget.room
     if room < 1:
@@ -59,12 +65,29 @@ def chunk(
         if structure == "text" or not text or text.isspace():
             chunks = PlainChunker(text, budget).chunks(overlap)
         else:
-            outline = _outline(by_lines, structure)
+            outline = _outline(by_lines, structure, page, prefix_headings)
             chunks = Packer(text, outline, budget, prefix_headings).chunks(overlap)
     except TypeError as error:  # a lone surrogate, at a place that counts from a chunk's start
         raise _fault_in(runtime, text, budget.specials) or error from None
     _number_lines(chunks, by_lines)
+    if page:
+        for each in chunks:
+            each.anchor = page.anchor_at(each.start)
     return chunks
+
+
+def as_markdown(text: str, structure: str) -> str:
+    """What `start`, `end` and `lines` refer to in the chunks of "html" or a "notebook"."""
+    if structure not in CONVERTED:
+        raise ValueError(f"structure is {structure!r}; it must be 'html' or 'notebook'")
+    return _converted(text, structure).markdown
+
+
+def _converted(text: str, structure: str) -> Page:
+    with import_lock:
+        from isotok.chunking.converting import html, notebook
+
+    return (html if structure == "html" else notebook).convert(text.removeprefix("\ufeff"))
 
 
 def _with_plain_line_ends(text: str) -> str:
@@ -72,13 +95,19 @@ def _with_plain_line_ends(text: str) -> str:
     return text.replace("\r\n", " \n").replace("\r", "\n") if "\r" in text else text
 
 
-def _outline(text: str, structure: str) -> Outline:
-    with import_lock:  # their patterns take a while to compile
-        from isotok.chunking import code, markdown
-
+def _outline(text: str, structure: str, page: Page | None, prefix_headings: bool) -> Outline:
     if text.startswith("\ufeff"):  # it must not hide a heading, nor count as an indent
         text = "\n" + text[1:]
-    return markdown.outline(text) if structure == "markdown" else code.outline(text)
+    with import_lock:  # their patterns and parsers take a while to load
+        from isotok.chunking import code, rst
+
+    if structure in ("code", "rst"):
+        return (code if structure == "code" else rst).outline(text)
+    with import_lock:
+        from isotok.chunking import markdown
+
+    cells = page.starts if page and structure == "notebook" else ()
+    return markdown.outline(text, cells, with_table_heads=prefix_headings)
 
 
 def _number_lines(chunks: list[Chunk], text: str) -> None:

@@ -6,25 +6,32 @@ A pattern that starts with `.*` finds the last place in a range with one call, s
 import re
 
 from isotok.chunking.graphemes import ATTACHED, CONTROLS, PREPENDED
+from isotok.unicode.storage import parse_charset, rows
 
-_STOPS = ".!?…։؟۔।॥།။።។"  # these end a sentence only before whitespace
-_WIDE_STOPS = "。！？｡"
-_WIDE_PAUSES = "，、；：､．"
+# Unicode's Sentence_Terminal lacks the marks that end a Hebrew verse and a Tibetan sentence.
+_TERMINALS = "".join(map(chr, parse_charset(rows("properties")["sentenceterminal sterm"]))) + "׃།"
+_STOPS = ".!?…․"  # these end a sentence only before whitespace
+_WIDE_STOPS = "".join(mark for mark in _TERMINALS if mark not in _STOPS)
+_WIDE_PAUSES = "，、；：､"
 _WORD_MARKS = "\u200b་"  # what Khmer, Thai and Tibetan put between words or syllables
 _CLOSERS = "\"'’”»)\\]」』）】》〉"
 _UNSPACED = "\u3041-\u30ff\u3400-\u9fff"  # kana and ideographs
 
 _NO_ABBREVIATION = r"(?<!\.[A-Za-z]\.)(?<!\b(?:Mr|Ms|Dr|St|vs)\.)(?<!\bMrs\.)"
 _LAST_OF_SENTENCE = f"[{_STOPS}{_WIDE_STOPS}{_CLOSERS}]"
-_AFTER_WIDE = f"[{_CLOSERS}]*(?=[^{_CLOSERS}{_WIDE_STOPS}{_WIDE_PAUSES}])"
-_AFTER_STOP = rf"{_NO_ABBREVIATION}[{_CLOSERS}]*(?=\s)"
+# A class is slow if it lists characters beyond U+FFFF, so they are only looked for where one is.
+_BASIC_STOPS = "".join(mark for mark in _WIDE_STOPS if mark <= "\uffff")
+_MAYBE_WIDE = f"{_BASIC_STOPS}\U00010000-\U0001ffff"
+_NO_NUMBER = r"(?!(?<=\d[．﹒։])\d)"
+_AFTER_WIDE = f"{_NO_NUMBER}[{_CLOSERS}]*(?=[^{_CLOSERS}{_WIDE_STOPS}{_WIDE_PAUSES}])"
+_AFTER_STOP = rf"(?<=[{_STOPS}]){_NO_ABBREVIATION}[{_CLOSERS}]*(?=\s)"
 _WORD_END = rf"\S(?=\s)|[{_WORD_MARKS}](?=.)|[{_WIDE_STOPS}{_WIDE_PAUSES}]{_AFTER_WIDE}"
 
 _BEST_FIRST = (
     r"\n(?=[^\S\n]*\n)",
     # Where paragraphs have no blank line between them, a line ends with a sentence.
     rf"\n(?:(?<={_LAST_OF_SENTENCE}\n)|(?<={_LAST_OF_SENTENCE}\r\n))",
-    rf"[{_STOPS}{_WIDE_STOPS}](?:(?<=[{_WIDE_STOPS}]){_AFTER_WIDE}|{_AFTER_STOP})",
+    rf"[{_STOPS}{_MAYBE_WIDE}](?:(?<=[{_WIDE_STOPS}]){_AFTER_WIDE}|{_AFTER_STOP})",
     r"\n",
     f"[{_WIDE_PAUSES}]{_AFTER_WIDE}",
     f"(?:{_WORD_END})",
@@ -33,6 +40,10 @@ _BEST_FIRST = (
 # Called with a text and a range, it ends at the last cut of the best kind, or in whitespace after
 # it. The range must include the character after the cut. The cut may be in a grapheme.
 best_cut = re.compile("(?s)" + "|".join(f".*{kind}" for kind in _BEST_FIRST)).match
+# Each finds all cuts of one kind, but only one in a run of blank lines.
+CUT_FINDERS = [
+    re.compile(f"(?s){kind}").finditer for kind in (r"\n[^\S\n]*\n\s*", *_BEST_FIRST[1:])
+]
 next_visible = re.compile(r"\S").search
 _last_word_end = re.compile(f"(?s).*(?:{_WORD_END})").match
 _word_ends = re.compile(f"(?s){_WORD_END}").finditer
@@ -56,6 +67,14 @@ def line_end_after_sentence(text: str, position: int, stop: int) -> int | None:
     first, below = rest.groups("")
     goes_on = first.isalpha() and not first.islower() and below.isalpha() and not below.isupper()
     return None if goes_on else content_end_before(text, rest.end())
+
+
+def end_for(text: str, cut: int, stop: int) -> int | None:
+    """Where a chunk ends for a cut of one of the `CUT_FINDERS`, unless that is in a grapheme."""
+    end = content_end_before(text, cut)
+    if end >= stop or _is_joined(text, end):
+        return None
+    return line_end_after_sentence(text, end, stop) or end
 
 
 def last_word_end(text: str, start: int, reach: int) -> int | None:

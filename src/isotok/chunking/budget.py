@@ -21,10 +21,11 @@ class Budget:
         self.taken = len(engine.encode(self.prompt.rstrip(" "), True, specials))
         self.room = max_tokens - self.taken
 
-    def with_headings(self, headings: Sequence[str]) -> Budget:
-        """The outer ones are left out until they take at most half of the room."""
-        for first in range(len(headings)):
-            prefix = " > ".join(headings[first:]) + "\n\n"
+    def with_prefix(self, headings: Sequence[str], table_head: str) -> Budget:
+        """The outer headings are left out until the prefix takes at most half of the room."""
+        paths = [" > ".join(headings[first:]) + "\n\n" for first in range(len(headings))]
+        with_head = [f"{path}{table_head}\n" for path in [*paths, ""] if table_head]
+        for prefix in with_head + paths:
             smaller = Budget(self.engine, self.specials, self.max_tokens, self.prompt, prefix)
             if 2 * smaller.room >= self.room:
                 return smaller

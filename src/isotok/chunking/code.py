@@ -8,7 +8,9 @@ and then the comment above it, have been taken off and it is still too large.
 import re
 from bisect import bisect_left, bisect_right
 
-from isotok.chunking.outline import BLOCK, GLUED, LINE, Kind, Outline, Part
+from isotok.chunking.definitions import name_at
+from isotok.chunking.long_strings import REST_OF_STATEMENT
+from isotok.chunking.outline import BLOCK, GLUED, LINE, LONGEST_TITLE, Kind, Outline, Part, Section
 
 # How closely a line is tied to the one above it, the loosest first.
 _AFTER_BLANK = 0
@@ -18,45 +20,28 @@ _UNKNOWN = 3  # a new statement, or a function's name below its type
 _AFTER_DECORATOR = 4
 _CONTINUES = 5
 _TIES = 6
+_MOST_HEADINGS = 10
 
 # `#include` and `#[test]` count as comments, but not a macro, a private method or a CSS selector.
 _ROLE = r"""
-    (?= (?: \#(?![ ]*define | \w(?:\w*\(.*|[^=\n]*)\{[ ]?$)
+    (?= (?: \#(?![ ]*define | \w(?:\w*[ ]?\(.*|[^=\n]*|\w*[ ]=[ ].*)\{[ ]?$)
           | // | /\* | -- | ; | % | \(\* | <!-- ) (?P<comment>)
       | @ (?P<decorator>)
-      | (?: [)\]}] | \{[ \t]*$ | </ | (?:end|fi|done|esac)\b ) (?P<closer>)
+      | (?: [)\]}] | \{[ \t]*$ | </ | << | (?:end|fi|done|esac)\b ) (?P<closer>)
       | (?: else|elif|elsif|except|finally|catch|rescue|ensure|where ) \b (?P<clause>)
       | \w+:[ \t]*$ (?P<label>)
       | \S )
 """
-# What is inside a string or a comment has no say, however it is indented. Every branch either
-# succeeds or gives up soon, so that the time is linear also where a quote is never closed.
-_ORDINARY = r"""[^\n"'`/\#<\\]*"""
-_QUOTED = r"""
-      "{3} [^"\\]* (?: (?: \\[\s\S] | "(?!"") ) [^"\\]* )* "{0,3}
-    | '{3} [^'\\]* (?: (?: \\[\s\S] | '(?!'') ) [^'\\]* )* '{0,3}
-    | " (?<=R") \( [\s\S]*? (?: \)" | \Z )
-    | " [^"\\\n]* (?: \\[\s\S] [^"\\\n]* )* "?
-    | ' [^'\\\n]* (?: \\[\s\S] [^'\\\n]* )* '?
-    | ` (?: (?<=[\w=(\[]`) | (?<=[=,:+>n][ ]`) ) [^`]* `(?![\w(])
-    | ` [^`\n]* `?
-    | /\* (?<![\w*.})]/\*) [\s\S]*? (?: \*/ | \Z )
-    | \# (?<=r\#) " [\s\S]*? (?: "\# | \Z )
-    | \# (?<![$.{]\#) (?![ ]*define) .*
-    | //.*
-    | <<[-~]?["']? (?P<word>[A-Z_]{2,20}) \b .{0,200}+ (?:\n.*+){0,200}? \n[ \t]*(?P=word)\b
-    | \\[ ]?\n
-    | .
-"""
 _ENDINGS = ";", "}", "*/", "; ", "} ", "*/ "  # the space is what remains of a CR
 _START = rf"^ (?P<indent>[^\S\n]*) {_ROLE}"
 _FLAGS = re.MULTILINE | re.VERBOSE
-_statements = re.compile(f"{_START} {_ORDINARY} (?: (?:{_QUOTED}) {_ORDINARY} )*", _FLAGS).finditer
+_statements = re.compile(f"{_START} {REST_OF_STATEMENT}", _FLAGS).finditer
 _lines = re.compile(f"{_START} .*", _FLAGS).finditer
 
 
 def outline(text: str) -> Outline:
-    return Outline(parts(text, 0, len(text)), {0: ()}, is_prose=False)
+    levels = _Levels(text, 0, len(text), skips_quoted=True)
+    return Outline(levels.divide(0, len(text)), levels.section_at, is_prose=False)
 
 
 def parts(text: str, start: int, end: int) -> list[Part]:
@@ -69,7 +54,24 @@ class _Levels:
         self._starts: list[int] = []
         self._levels: list[int] = []
         self._ranks: list[int] = []
+        self._owners: list[int] = []  # for each line, the one whose statement it is part of
+        self._parents: dict[int, int] = {}  # for each owner, the one that it is nested in, or -1
+        self._headings: dict[int, tuple[str, ...]] = {-1: ()}  # by owner, once asked for
         self._read(start, end)
+
+    def section_at(self, position: int) -> Section:
+        """Its headings are the names of the definitions that `position` is in."""
+        line, unnamed = bisect_right(self._starts, position) - 1, []
+        line = self._owners[line] if line >= 0 else -1
+        while line not in self._headings:
+            unnamed.append(line)
+            line = self._parents[line]
+        headings = self._headings[line]
+        for line in reversed(unnamed):
+            if len(headings) < _MOST_HEADINGS and (name := name_at(self._text, self._starts[line])):
+                headings += (name[:LONGEST_TITLE],)
+            self._headings[line] = headings
+        return Section(0, headings)
 
     def divide(self, start: int, end: int) -> list[Part]:
         starts, levels, ranks = self._starts, self._levels, self._ranks
@@ -84,12 +86,18 @@ class _Levels:
 
     def _read(self, start: int, end: int) -> None:
         text, starts, levels, ranks = self._text, self._starts, self._levels, self._ranks
-        above_end, above_indent, above_role, above_ends = start, 0, None, False
+        above_end, above_indent, above_role = start, 0, None
+        above_ends = False
         asides = 0  # comments and labels since the last line of code
+        owners, parents = self._owners, self._parents
+        enclosing = [(-1, -1)]  # the indent and number of each statement that has not ended
+        decorators = 0  # since the last other statement
         for line in (_statements if self._skips_quoted else _lines)(text, start, end):
             start, end = line.span()
             indent, role = len(line["indent"].expandtabs()), line.lastgroup
-            if role == "label" and above_ends:
+            if role == "label" and (
+                above_ends or (indent <= above_indent and self._opens(above_end))
+            ):
                 role = "comment"
             rank = BLOCK
             if role == "closer":
@@ -111,15 +119,30 @@ class _Levels:
             level = indent * _TIES + tie
             if role == "comment":
                 asides += 1
-            elif asides:
-                self._indent_last(asides, indent + (tie == _CONTINUES))
-                asides = 0
+                owners.append(-1)
+            else:
+                while enclosing[-1][0] >= indent + (tie == _CONTINUES):
+                    enclosing.pop()
+                outer = enclosing[-1][1]
+                if asides:
+                    self._indent_last(asides, indent + (tie == _CONTINUES))
+                    owners[-asides:], asides = [outer] * asides, 0
+                if tie != _CONTINUES:
+                    parents[len(starts)] = outer
+                    enclosing.append((indent, len(starts)))
+                    if decorators and role != "decorator":
+                        owners[-decorators:] = [len(starts)] * decorators
+                decorators = decorators + 1 if role == "decorator" else 0
+                owners.append(enclosing[-1][1])
             starts.append(start)
             levels.append(level)
             ranks.append(rank)
             above_end, above_indent, above_role = end, indent, role
             if role != "comment":
                 above_ends = text.endswith(_ENDINGS, start, end)
+
+    def _opens(self, line_end: int) -> bool:
+        return self._text.endswith(("{", "{ "), 0, line_end)
 
     def _indent_last(self, count: int, indent: int) -> None:
         """A comment, label or `#if` is as deep as the code below it, wherever it stands."""

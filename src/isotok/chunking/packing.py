@@ -6,11 +6,12 @@ splits nothing that fits, so the choice among them is only one of rank and fill.
 
 import re
 from bisect import bisect_left, bisect_right
-from itertools import accumulate, pairwise
+from itertools import accumulate
 
+from isotok.chunking import anchors
 from isotok.chunking.boundaries import content_end, content_start
 from isotok.chunking.budget import Budget
-from isotok.chunking.outline import BLOCK, GLUED, LINE, NESTED, Outline, Part
+from isotok.chunking.outline import BLOCK, GLUED, LINE, NESTED, Outline, Part, Section
 from isotok.chunking.plain import PlainChunker
 from isotok.chunking.result import Chunk, new_chunk
 
@@ -18,6 +19,8 @@ _WELL_FILLED = 0.5  # of the room
 _DOUBT = 4  # tokens by which a part may shrink when it follows the prompt
 _DEEPEST = 60  # parts within parts; this keeps the time linear
 _WIDE_GAP = 64  # characters between two parts, from which on their tokens are counted
+_HASHED = 80  # characters after a cut
+_NOWHERE = Section(0, ())
 _line_starts = re.compile(r"(?<=[\n\r])(?=[^\S\n\r]*\S)").finditer
 
 
@@ -26,13 +29,13 @@ class Packer:
 
     def __init__(self, text: str, outline: Outline, budget: Budget, prefix_headings: bool) -> None:
         self._text, self._outline, self._budget = text, outline, budget
-        self._section_starts = list(outline.sections)
         self._prefix_headings = prefix_headings
-        self._chunkers: dict[tuple[str, ...], PlainChunker] = {}
+        self._chunkers: dict[tuple[tuple[str, ...], str], PlainChunker] = {}
         self._starts: list[int] = []
         self._ranks: list[int] = []
         self._sizes: list[int] = []
         self._loose: set[int] = set()  # the parts that are cut as plain text
+        self._inner_anchors: dict[int, list[int]] = {}  # those in each loose part, and its end
         self._wide_gaps: dict[int, int] = {}  # their tokens, by the part that follows
         first = content_start(text, 0)
         first = max(text.rfind("\n", 0, first), text.rfind("\r", 0, first)) + 1
@@ -44,31 +47,55 @@ class Packer:
         for part, size in self._wide_gaps.items():
             steps[part] += size
         self._totals = [0, *accumulate(steps)]
+        reach = anchors.REACH * budget.room
+        found = anchors.among(self._totals, self._ranks, self._hash_of, reach)
+        self._anchors = [cut for cut in found if self._ranks[cut] < GLUED]
 
     def _add(self, parts: list[Part], start: int, end: int, rank: int, depth: int) -> None:
         """Add `parts`, which make up the range. The first has its start and its rank."""
         text, room = self._text, self._budget.room
-        parts[:1] = [(start, rank - depth * NESTED, parts[0][2] if parts else LINE)]
-        bounds = [*(part[0] for part in parts), end]
-        pieces = [text[start:end].rstrip() for start, end in pairwise(bounds)]
+        starts, ranks, kinds = map(list, zip(*parts or [(start, rank, LINE)], strict=True))
+        if depth:
+            ranks = [each + depth * NESTED for each in ranks]
+        starts[0], ranks[0], ends = start, rank, [*starts[1:], end]
+        pieces = [text[start:end].rstrip() for start, end in zip(starts, ends, strict=True)]
         sizes = self._budget.sizes(pieces, room + _DOUBT)
         small = room // 4 if self._prefix_headings else room // 2  # fits below any heading
-        for (start, rank, kind), end, piece, size in zip(
-            parts, bounds[1:], pieces, sizes, strict=True
-        ):
-            rank += depth * NESTED
-            if size > small and not self._fits(start, end, size, kind.gives_way and rank >= GLUED):
-                inner = kind.divide(start, end) if kind.divide and depth < _DEEPEST else []
-                if inner:
-                    self._add(inner, start, end, rank, depth + 1)
-                    continue
-                self._loose.add(len(self._starts))
-            self._starts.append(start)
-            self._ranks.append(rank)
-            self._sizes.append(size)
-            if end - start - len(piece) >= _WIDE_GAP and end < len(text):
-                gap = text[start + len(piece) : end]
-                self._wide_gaps[len(self._starts)] = self._budget.sizes([gap], room)[0]
+        unusual = [
+            number
+            for number, piece in enumerate(pieces)
+            if sizes[number] > small
+            or not piece
+            or ends[number] - starts[number] - len(piece) >= _WIDE_GAP
+        ]
+        done = 0
+        for number in [*unusual, len(starts)]:
+            self._starts += starts[done:number]
+            self._ranks += ranks[done:number]
+            self._sizes += sizes[done:number]
+            done = number + 1
+            if number < len(starts) and pieces[number]:  # a parser may take whitespace for text
+                part = starts[number], ranks[number], kinds[number]
+                self._add_one(part, ends[number], len(pieces[number]), sizes[number], depth)
+
+    def _add_one(self, part: Part, end: int, length: int, size: int, depth: int) -> None:
+        """One that may be too large, or has much whitespace after its `length` characters."""
+        start, rank, kind = part
+        if not self._fits(start, end, size, kind.gives_way and rank >= GLUED):
+            if inner := kind.divide and depth < _DEEPEST and kind.divide(start, end):
+                self._add(inner, start, end, rank, depth + 1)
+                return
+            self._loose.add(len(self._starts))
+        self._starts.append(start)
+        self._ranks.append(rank)
+        self._sizes.append(size)
+        if end - start - length >= _WIDE_GAP and end < len(self._text):
+            gap = self._text[start + length : end]
+            self._wide_gaps[len(self._starts)] = self._budget.sizes([gap], self._budget.room)[0]
+
+    def _hash_of(self, cut: int) -> int:
+        start = self._starts[cut]
+        return anchors.hash_of_text(self._text[start : start + _HASHED])
 
     def _fits(self, start: int, end: int, size: int, with_lead: bool) -> bool:
         """Whether a part fits: alone, or with the few small parts that it is glued to."""
@@ -80,25 +107,25 @@ class Packer:
             cut -= 1
             lead += self._sizes[cut] + _DOUBT
             start, with_lead = self._starts[cut], self._ranks[cut] >= GLUED
-        budget = self._chunker_for(self._outline.sections[self._section_at(start)]).budget
+        budget = self._chunker_at(start).budget
         return lead + size < budget.room - _DOUBT or budget.holds(self._piece(start, end))
 
     def chunks(self, overlap: int) -> list[Chunk]:
         """`fresh` is where the text that no chunk has covered yet starts."""
-        text, starts, sections = self._text, self._starts, self._outline.sections
+        text, starts = self._text, self._starts
         chunks: list[Chunk] = []
         fresh, part = starts[0], 0
         while fresh < len(text):
-            section = self._section_at(fresh)
-            chunker, chunk = self._chunker_for(sections[section]), None
+            section = self._outline.section_at(fresh)
+            chunker, chunk = self._chunker_for(section), None
             if not chunks:
                 chunk = self._whole(chunker.budget)
-            elif overlap and section < fresh:
-                start = self._overlap_start(chunker, chunks[-1], section, overlap)
+            elif overlap and section.start < fresh:
+                start = self._overlap_start(chunker, chunks[-1], section.start, overlap)
                 chunk = self._next(chunker, start, fresh, part) if start else None
             while chunk is None:
                 chunk = self._next(chunker, fresh, fresh, part)
-            chunk.headings, chunk.prefix = sections[section], chunker.budget.prefix
+            chunk.headings, chunk.prefix = section.headings, chunker.budget.prefix
             chunks.append(chunk)
             fresh = content_start(text, chunk.end)
             part = bisect_right(starts, fresh) - 1
@@ -152,6 +179,9 @@ class Packer:
         totals, ranks = self._totals, self._ranks
         if last == len(ranks) - 1:
             return last
+        least = bisect_left(totals, base + room * anchors.LEAST_FILL, first, last + 1)
+        if (ahead := bisect_left(self._anchors, least)) < bisect_right(self._anchors, last):
+            return self._anchors[ahead]
         filled = bisect_left(totals, base + room * _WELL_FILLED, first, last + 1)
         if filled <= last and ranks[cut := self._last_best(filled, last)] < GLUED:
             return cut
@@ -167,8 +197,14 @@ class Packer:
 
     def _plain(self, chunker: PlainChunker, start: int, fresh: int, part: int) -> Chunk:
         """One that ends in `part`. It starts at `fresh` if it has no room for what is before."""
-        stop = self._starts[part + 1]
-        return chunker.one(start, content_start(self._text, fresh), stop)
+        text, room = self._text, self._budget.room
+        first, stop = self._starts[part : part + 2]
+        if part not in self._inner_anchors:
+            first, last = content_start(text, first), first + content_end(text[first:stop])
+            self._inner_anchors[part] = [*anchors.in_plain_text(text, first, last, room), stop]
+        stops, fresh = self._inner_anchors[part], content_start(text, fresh)
+        least = fresh + int(room * anchors.LEAST_FILL * anchors.BYTES_IN_A_TOKEN) + 1
+        return chunker.one(start, fresh, stops[bisect_left(stops, min(least, stop))])
 
     def _overlap_start(
         self, chunker: PlainChunker, last: Chunk, earliest: int, overlap: int
@@ -185,13 +221,12 @@ class Packer:
         piece = self._text[start:end]
         return piece[: content_end(piece)]
 
-    def _section_at(self, position: int) -> int:
-        return self._section_starts[bisect_right(self._section_starts, position) - 1]
+    def _chunker_at(self, position: int) -> PlainChunker:
+        is_needed = self._prefix_headings
+        return self._chunker_for(self._outline.section_at(position) if is_needed else _NOWHERE)
 
-    def _chunker_for(self, headings: tuple[str, ...]) -> PlainChunker:
-        if not self._prefix_headings:
-            headings = ()
-        if headings not in self._chunkers:
-            budget = self._budget.with_headings(headings)
-            self._chunkers[headings] = PlainChunker(self._text, budget)
-        return self._chunkers[headings]
+    def _chunker_for(self, section: Section) -> PlainChunker:
+        key = (section.headings, section.table_head) if self._prefix_headings else ((), "")
+        if key not in self._chunkers:
+            self._chunkers[key] = PlainChunker(self._text, self._budget.with_prefix(*key))
+        return self._chunkers[key]

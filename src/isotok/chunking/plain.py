@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from typing import NoReturn
 
-from isotok.chunking import boundaries, graphemes
+from isotok.chunking import anchors, boundaries, graphemes
 from isotok.chunking.boundaries import best_cut, content_start
 from isotok.chunking.budget import Budget
 from isotok.chunking.graphemes import ATTACHED, PREPENDED
@@ -32,14 +32,31 @@ class PlainChunker:
     def __init__(self, text: str, budget: Budget) -> None:
         self.text, self.budget = text, budget
         self.stop = len(text)
+        self._span = 0  # the last estimate of how many characters fill a chunk
         self._stops: dict[int, int] = {}  # so that the whitespace before each is read only once
 
     def chunks(self, overlap: int) -> list[Chunk]:
-        start, self.stop = content_start(self.text, 0), boundaries.content_end(self.text)
-        span = self._first_span(start)
-        if self.stop - start > span and self._fits(start, self.stop):
-            span = self.stop
-        return list(self._from(start, start, span, overlap))
+        """From one anchor to the next."""
+        text, budget = self.text, self.budget
+        fresh, stop = content_start(text, 0), boundaries.content_end(text)
+        self.stop = stop
+        self._span = span = self._first_span(fresh)
+        if stop - fresh <= span:
+            return list(self._from(fresh, fresh, span, overlap))
+        if self._fits(fresh, stop):
+            return list(self._from(fresh, fresh, stop, overlap))
+        chunks: list[Chunk] = []
+        least = budget.taken + overlap + (budget.room - overlap) * anchors.LEAST_FILL
+        was_passed_over = False  # then the next is not, or text without tokens would be read anew
+        for self.stop in [*anchors.in_plain_text(text, fresh, stop, budget.room), stop]:
+            start = fresh = content_start(text, chunks[-1].end if chunks else 0)
+            if chunks and overlap:
+                start = self.overlap_start(chunks[-1], overlap) or fresh
+            chunks += self._from(start, fresh, self._span, overlap)
+            is_small = self.stop < stop and len(chunks[-1].input_ids) < least
+            if was_passed_over := is_small and not (was_passed_over and chunks[-1].start == start):
+                chunks.pop()
+        return chunks
 
     def one(self, start: int, fresh: int, stop: int) -> Chunk:
         """The next of those up to `stop`. What is before `fresh` is left out if need be."""
@@ -94,7 +111,7 @@ class PlainChunker:
                     break
                 size, used = end - start, used if used > 0 else 1
                 full = size * room // used if used * _GROWTH > room else size * _GROWTH
-                span = (span + full) // 2
+                self._span = span = (span + full) // 2
                 if used > nearly_full and (
                     text[end : end + 2] == "\n\n" or text.startswith("\r\n\r\n", end)
                 ):

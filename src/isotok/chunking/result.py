@@ -3,6 +3,8 @@
 from functools import partial
 from typing import Any, NamedTuple, Self
 
+_ATTRIBUTES = "headings", "lines", "prefix", "anchor"
+
 
 class _Values(NamedTuple):
     text: str
@@ -20,6 +22,10 @@ class Chunk(_Values):
     lines: tuple[int, int] = (0, 0)  # its first and last, counted from 1
     headings: tuple[str, ...] = ()  # those that its first line is under or is, outermost first
     prefix: str = ""  # the headings as they stand before the text, if that was asked for
+    anchor: str = ""  # in HTML the nearest id at or above its start, and in a notebook its cell
+
+    def _asdict(self) -> dict[str, Any]:
+        return super()._asdict() | {name: getattr(self, name) for name in _ATTRIBUTES}
 
     def _replace(self, /, **values: Any) -> Self:
         changed = super()._replace(**values)
