@@ -12,7 +12,14 @@ PACKAGE = ROOT / "src" / "isotok"
 PARTS = sorted({path.relative_to(PACKAGE).parts[0] for path in PACKAGE.rglob("*.py")})
 ENTRANCES = ("__init__.py", "__main__.py")
 ENDS = ((), ("__init__",))
-NOT_OURS = {"_kernel", "_csv", "_asdict", "_replace", "_getframe"}  # modules, and documented names
+NOT_OURS = {
+    "_kernel",
+    "_csv",
+    "_asdict",
+    "_replace",
+    "_fields",
+    "_getframe",
+}  # modules, and documented names
 NOT_OURS |= {"_pat_str", "_mergeable_ranks", "_special_tokens", "_core_bpe"}  # of tiktoken
 REFERENCE_LIBRARIES = {"tokenizers", "transformers"}
 

@@ -1,4 +1,5 @@
 import json
+from hashlib import blake2b
 
 from support.data import FIXTURES, model_folder
 from support.embedding_models import write_model
@@ -66,6 +67,12 @@ def test_a_disputed_limit_is_asked_for(isotok):
     assert isotok("chunk", folder, "--max-tokens", 256, stdin=b"light")[::2] == (0, "")
 
 
+def chunk_id(path, text):
+    """Indexes store it, so it is spelled out here once more."""
+    content = blake2b(f'["", "{text}"]'.encode(), digest_size=16).hexdigest()
+    return blake2b(f'["{path}", "{content}", 0]'.encode(), digest_size=16).hexdigest()
+
+
 def test_many_documents(isotok, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "in").mkdir()
@@ -74,6 +81,7 @@ def test_many_documents(isotok, tmp_path, monkeypatch):
     rows = [
         {"file": file, "document": document, "text": text, "start": start, "end": start + len(text)}
         | {"input_ids": theirs("wordpiece").encode(text), "headings": [], "lines": [1, 1]}
+        | {"anchor": "", "chunk_id": chunk_id(file.removeprefix("in/"), text)}
         for file, document, text, start in [
             ("in/a.md", 0, "a a a", 0),
             ("in/a.md", 0, "b", 6),

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+from unittest.mock import ANY
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -212,7 +213,7 @@ def test_a_folder_of_documentation_becomes_rows_to_index(tmp_path):
     assert rows_in(tmp_path / "out") == [
         {"file": str(tmp_path / "in" / name), "headings": headings, "lines": lines, "text": text}
         | {"prefix": prefix, "input_ids": ids_of(prefix + text)}
-        | {"document": document, "start": 0, "end": len(text)}
+        | {"document": document, "start": 0, "end": len(text), "anchor": "", "chunk_id": ANY}
         for document, name, headings, lines, prefix, text in [
             (0, "a.md", ["One"], [1, 4], "One\n\n", "One\r\n===\r\n\r\nThe lamp"),
             (1, "b.py", [], [1, 2], "", "# Two\nlight = 1"),

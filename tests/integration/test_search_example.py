@@ -27,3 +27,8 @@ def test_it_finds_a_passage_that_shares_no_word_with_the_query(tmp_path):
     assert run.returncode == 0, run.stderr
     place, headings = run.stdout.splitlines()[:2]
     assert place.endswith(f"{tmp_path / 'home.md'}:5") and headings.endswith("'Home > Loaves'")
+    assert "3 embedded, 0 removed" in run.stderr
+    (tmp_path / "sea.txt").write_text("Lighthouses guide ships.")
+    run = subprocess.run([*script, tmp_path, "beacon"], capture_output=True, text=True)
+    assert "3 chunks: 1 embedded, 1 removed" in run.stderr
+    assert run.stdout.splitlines()[0].endswith("sea.txt:1")

@@ -4,9 +4,12 @@ import os
 import warnings
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
+from contextlib import nullcontext
+from dataclasses import replace
 from typing import Any
 
 from isotok.chunking import Chunk
+from isotok.chunking.ids import ChunkIds, content_of
 from isotok.chunking.names import structure_of
 from isotok.cli import FINE, inputs, options, streams
 from isotok.embedding import EmbeddingInputs, chunks, files, of_tokenizer, prepared, rules
@@ -36,7 +39,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--jsonl",
         action="store_true",
-        help="print JSON Lines: file, document, text, start, end, input_ids, headings and lines",
+        help="print JSON Lines: each chunk with its file, place, headings, ids and chunk_id",
     )
     options.add_json(parser, "a list for one file, and for more as --jsonl")
 
@@ -49,22 +52,34 @@ def run(given: Namespace) -> int:
     if max_tokens > (model.max_length or max_tokens):
         message = f"--max-tokens is {max_tokens}, but the model takes only {model.max_length}"
         warnings.warn(message, stacklevel=1)
-    found = inputs.checked(given.files, inputs.rules(given, json_may_be_text=True))
+    reading = replace(inputs.rules(given, json_may_be_text=True), skips_ignored=True)
+    found = inputs.checked(given.files, reading)
     is_one_text = found.is_one_file and found.files[0].kind is Kind.TEXT
     is_bare = is_one_text and not given.jsonl
     structures = [given.structure or structure_of(file.path) for file in found.files]
-    if given.prefix_headings and "markdown" not in structures:
+    if given.prefix_headings and set(structures) == {"text"}:
         warnings.warn("no input is read as Markdown; add --structure markdown", stacklevel=1)
 
     def rows() -> Iterator[dict[str, Any]]:
         for file, structure in zip(found.files, structures, strict=True):
+            ids = ChunkIds(file.within)
             for document, text in enumerate(texts_of(file, found.field)):
                 place = {} if is_bare else {"file": file.name, "document": document}
-                for chunk in chunks.chunk(
-                    model, call, text, max_tokens, given.overlap, structure, given.prefix_headings
-                ):
-                    context = {} if is_bare and structure == "text" else _context(chunk, given)
-                    yield place | chunk._asdict() | context
+                with file.named_in_errors() if structure == "notebook" else nullcontext():
+                    cut = chunks.chunk(
+                        model,
+                        call,
+                        text,
+                        max_tokens,
+                        given.overlap,
+                        structure,
+                        given.prefix_headings,
+                    )
+                for chunk in cut:
+                    if is_bare and structure == "text":
+                        yield dict(zip(chunk._fields, chunk, strict=True))
+                    else:
+                        yield place | _row(chunk, given) | {"chunk_id": ids.next(content_of(chunk))}
 
     if given.jsonl or (given.json and not found.is_one_file):
         for row in rows():
@@ -77,13 +92,17 @@ def run(given: Namespace) -> int:
     return FINE
 
 
-def _context(chunk: Chunk, given: Namespace) -> dict[str, Any]:
-    prefix = {"prefix": chunk.prefix} if given.prefix_headings else {}
-    return {"headings": chunk.headings, "lines": chunk.lines} | prefix
+def _row(chunk: Chunk, given: Namespace) -> dict[str, Any]:
+    row = chunk._asdict()
+    if not given.prefix_headings:
+        del row["prefix"]
+    return row
 
 
 def _show(row: dict[str, Any]) -> None:
     facts = [row["file"], f"document {row['document']}"] if "file" in row else []
+    if row.get("anchor"):
+        facts.append(f"#{row['anchor']}")
     if "lines" in row:
         facts.append("lines {} to {}".format(*row["lines"]))
     facts += [f"characters {row['start']} to {row['end']}", f"{len(row['input_ids'])} tokens"]

@@ -4,7 +4,8 @@ import os
 import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterator
-from dataclasses import fields
+from dataclasses import fields, replace
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -51,6 +52,7 @@ def configure(parser: ArgumentParser) -> None:
     )
     add("--overlap", metavar="N", type=options.natural, default=0, help="tokens that chunks share")
     inputs.add_structure_flags(parser)
+    add("--update", action="store_true", help="follow added, changed and deleted inputs")
     add("--skip-bad", action="store_true", help="list bad rows in a file and go on")
     add(
         "--shard-size",
@@ -85,12 +87,14 @@ def run(given: Namespace) -> int:
     keep_freed_blocks()
     from isotok.corpus.results import BAD_ROWS
     from isotok.corpus.run import tokenize
+    from isotok.corpus.updating import update
 
     if given.chat and (given.whole or given.column):
         raise ValueError("--chat reads rows with named fields; leave out --whole and --column")
     if given.chat and given.field is None:
         given.field = chats.DEFAULT_FIELD
     rules = inputs.rules(given, txt=Kind.LINES, chats=given.chat)
+    rules = replace(rules, skips_ignored=given.chunk is not None)
     given.eos |= given.eos_token is not None
     given.field = DEFAULT_FIELD if given.field is None else given.field
     names = (name.strip() for listed in given.keep for name in listed.split(","))
@@ -98,8 +102,12 @@ def run(given: Namespace) -> int:
     chosen = Options(**{field.name: getattr(given, field.name) for field in fields(Options)})
     tok = from_source(options.source(given), given.engine, threads=1)
     threads = given.threads or engines.usable_cores()
-    manifest = tokenize(tok, given.inputs, rules, Path(given.out), chosen, threads, given.ray)
-    summary = _summary(manifest)
+    fill = partial(tokenize, tok, given.inputs, rules, Path(given.out), chosen, threads, given.ray)
+    if given.update:
+        manifest, changes = update(Path(given.out), fill)
+        summary = _summary(manifest) | changes._asdict()
+    else:
+        summary = _summary(fill())
     if given.json:
         streams.print_json(summary)
     else:
@@ -143,6 +151,8 @@ def _worded(summary: dict[str, Any], chosen: Options) -> str:
 def _details(summary: dict[str, Any]) -> Iterator[str]:
     end, lengths, rebuilt = summary["end_token"], summary["lengths"], summary["rebuilt"]
     ending = f"{end['token']} ({end['id']}) appended to each row" if end else "no token appended"
+    if "rows_added" in summary:
+        yield f"rows: {summary['rows_added']:,} added, {summary['rows_removed']:,} removed"
     yield f"ids: {summary['id_type']}, {ending}"
     if lengths:
         yield "tokens in a row: " + ", ".join(f"{name} {n:,}" for name, n in lengths.items())

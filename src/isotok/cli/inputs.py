@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from isotok.chunking.names import STRUCTURES
 from isotok.cli import options
 from isotok.reading import finding
 from isotok.reading.base import PATIENCE
@@ -52,19 +53,21 @@ def rules(
     if given.column and (given.whole or given.field is not None):
         raise ValueError("--column is for tables without a header; leave out --field and --whole")
     dialect = Dialect(given.quoting, given.column, chats)
-    return Rules(given.field, given.whole, txt, json_may_be_text, given.follow_links, dialect)
+    return Rules(
+        given.field, given.whole, txt, json_may_be_text, given.follow_links, dialect=dialect
+    )
 
 
 def add_structure_flags(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--structure",
-        choices=("text", "markdown", "code"),
+        choices=STRUCTURES,
         help="what chunks follow; default: what the file's name says",
     )
     parser.add_argument(
         "--prefix-headings",
         action="store_true",
-        help="encode the Markdown headings that a chunk is under before its text",
+        help="encode the headings that a chunk is under before its text",
     )
 
 

@@ -1,6 +1,7 @@
 """Turn a table of documents into a table of ids."""
 
 from collections.abc import Mapping
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -8,16 +9,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from isotok.chunking import Chunk
+from isotok.chunking.ids import content_of
 from isotok.chunking.names import structure_of
 from isotok.corpus import arrays
-from isotok.corpus.options import BY_NAME, CHUNK_COLUMNS, IDS, Options
+from isotok.corpus.options import BY_NAME, CHUNK_COLUMNS, CHUNK_ID, IDS, Options
 from isotok.reading.whole import FILE
 from isotok.tokenizer import Tokenizer, runtime_of
 
 _CONTEXT_TYPES = {
     "headings": pa.list_(pa.string()),
     "lines": pa.list_(pa.int64()),
-    "prefix": pa.string(),
+    **dict.fromkeys(("prefix", "anchor", CHUNK_ID), pa.string()),
 }
 
 
@@ -60,7 +62,10 @@ class Encoder:
         return pa.Table.from_pydict({IDS: arrays.number_lists(ids, bounds, pa.int32())} | kept)
 
     def _chunked(self, documents: pa.Table, size: int) -> pa.Table:
-        """`document` counts from the start of this table. A kept text is that of the chunk."""
+        """`document` counts from the start of this table. A kept text is that of the chunk.
+
+        `chunk_id` is only its content so far, as the rest depends on the tables before this one.
+        """
         options, room = self._options, size - len(self._ending)
         owners, chunks = [], []
         texts = documents[options.field].to_pylist()
@@ -76,7 +81,8 @@ class Encoder:
         for name, values in zip(CHUNK_COLUMNS, places, strict=True):
             columns[name] = pa.array(values, pa.int64())
         for name in options.context_columns:
-            columns[name] = pa.array([getattr(c, name) for c in chunks], _CONTEXT_TYPES[name])
+            value = content_of if name == CHUNK_ID else attrgetter(name)
+            columns[name] = pa.array(map(value, chunks), _CONTEXT_TYPES[name])
         for name in self._kept(documents):
             if name == options.field:
                 columns[name] = pa.array([chunk.text for chunk in chunks], pa.string())

@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
+from pathlib import Path
 
 from isotok.corpus.folder import Folder, Record
 from isotok.corpus.options import Options
@@ -15,6 +16,7 @@ from isotok.source import Source
 NAME = "_manifest.json"  # Arrow and Spark pass over such names when they read a folder
 VERSION = 2
 LAYOUT = 3  # which files are input and where shards begin; a folder keeps the one it began with
+CHUNKER = 2  # goes up when a text gets other chunks; a manifest without it has 1
 _SCHEMA = "corpus_manifest"
 _SHARD_SUFFIXES = (".parquet", ".bin", ".idx")
 _REMEDY = "choose another --out, or delete this one"
@@ -33,11 +35,13 @@ def planned(
     return {
         "version": VERSION,
         "layout": layout,
+        **({"chunker": CHUNKER} if options.chunk else {}),
         "tokenizer": {"name": source.name, "sha256": _digest(source)},
         "options": asdict(options) | {"keep": list(options.keep)},
         "inputs": [
             {
                 "path": file.name,
+                **({"within": file.within} if options.has_chunk_ids else {}),
                 "read_as": kind.name.lower(),
                 "bytes": file.size,
                 "modified_ns": file.modified_ns,
@@ -53,6 +57,10 @@ def planned(
 
 def layout_of(run: Record | None) -> int:
     return int(run.get("layout", 1)) if run else LAYOUT
+
+
+def has_other_cuts(run: Record) -> bool:
+    return bool(run["options"]["chunk"]) and run.get("chunker") != CHUNKER
 
 
 def _digest(source: Source) -> str:
@@ -99,12 +107,17 @@ def earlier_run(folder: Folder) -> Record | None:
     return read(folder)
 
 
-def require_same_run(folder: Folder, old: Record, plan: Record) -> None:
-    for difference in _differences(old, plan):
-        raise ValueError(f"{folder.path} has shards of another run: {difference}; {_REMEDY}")
+def require_same_settings(out: Path, old: Record, plan: Record) -> None:
+    for difference in _other_settings(old, plan):
+        raise ValueError(f"{out} has shards of another run: {difference}; {_REMEDY}")
 
 
-def _differences(old: Record, new: Record) -> Iterator[str]:
+def require_same_inputs(out: Path, old: Record, plan: Record) -> None:
+    for difference in _other_inputs(old, plan):
+        raise ValueError(f"{out} has shards of another run: {difference}; add --update, {_REMEDY}")
+
+
+def _other_settings(old: Record, new: Record) -> Iterator[str]:
     if old["tokenizer"]["sha256"] != new["tokenizer"]["sha256"]:
         yield f"its tokenizer, {old['tokenizer']['name']!r}, had another hash"
     options = asdict(Options()) | old["options"]  # an earlier version had fewer
@@ -114,6 +127,11 @@ def _differences(old: Record, new: Record) -> Iterator[str]:
         # A run that stops asks for one of these, so they may be added to go on.
         if options[name] != now and (options[name] or name not in ("skip_bad", "quoting")):
             yield f"the option {name} was {json.dumps(options[name])}, not {json.dumps(now)}"
+
+
+def _other_inputs(old: Record, new: Record) -> Iterator[str]:
+    if has_other_cuts(old):
+        yield "another version of isotok cut its chunks otherwise"
     if layout_of(old) != layout_of(new):
         yield "another version of isotok has just written to it"
     before, after = ({file["path"]: file for file in run["inputs"]} for run in (old, new))
@@ -125,5 +143,7 @@ def _differences(old: Record, new: Record) -> Iterator[str]:
             yield f"the input {path} has changed"
         elif (was := before[path].get("read_as")) and was != after[path]["read_as"]:
             yield f"the input {path} was read as {was}, not as {after[path]['read_as']}"
+        elif before[path].get("within") != after[path].get("within"):
+            yield f"the input {path} was reached from another folder"
     if list(before) != list(after):
         yield "the inputs were in another order"

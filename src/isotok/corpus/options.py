@@ -5,6 +5,7 @@ from typing import Self
 
 IDS, MASKS = "input_ids", "assistant_masks"
 CHUNK_COLUMNS = ("document", "start", "end")
+CHUNK_ID = "chunk_id"
 BY_NAME = "by_name"  # each document has the structure that its path stands for
 _BLOCK_BYTES = 2**20
 
@@ -66,7 +67,11 @@ class Options:
     def context_columns(self) -> tuple[str, ...]:
         if self.structure is None:
             return ()
-        return ("headings", "lines", "prefix") if self.prefix_headings else ("headings", "lines")
+        return "headings", "lines", *["prefix"] * self.prefix_headings, "anchor", CHUNK_ID
+
+    @property
+    def has_chunk_ids(self) -> bool:
+        return self.structure is not None
 
     @property
     def columns(self) -> list[str]:

@@ -27,6 +27,7 @@ class Piece(NamedTuple):
 class Outcome(NamedTuple):
     encoded: Encoded
     bad_rows: list[tuple[int, BadRow]]  # each after its part
+    documents: Sequence[int] = ()  # how many each piece had
 
 
 def encode_pieces(
@@ -38,7 +39,7 @@ def encode_pieces(
             table, bad = _read(reader, block, schema, encoder if is_wary else None)
             tables.append(_with_path(table, reader.file) if adds_paths else table)
             bad_rows += [(part, row) for row in bad]
-        return Outcome(encoder.encode(pa.concat_tables(tables)), bad_rows)
+        return Outcome(encoder.encode(pa.concat_tables(tables)), bad_rows, list(map(len, tables)))
 
     with suppress(ValueError):
         return outcome(is_wary=False)
@@ -54,7 +55,8 @@ def _read(
     rows = list(reader.rows(block))
     if encoder:
         rows = [
-            _tried(row, block, schema, encoder) if isinstance(row, GoodRow) else row for row in rows
+            _tried(row, reader.file, block, schema, encoder) if isinstance(row, GoodRow) else row
+            for row in rows
         ]
     table = table_of([row for row in rows if isinstance(row, GoodRow)], block, schema)
     return table, [row for row in rows if isinstance(row, BadRow)]
@@ -66,14 +68,17 @@ def _with_path(table: pa.Table, file: File) -> pa.Table:
     return table.append_column(FILE, arrays.strings([path_of(file).encode()] * len(table)))
 
 
-def _tried(row: GoodRow, block: Block, schema: pa.Schema, encoder: Encoder) -> GoodRow | BadRow:
+def _tried(
+    row: GoodRow, file: File, block: Block, schema: pa.Schema, encoder: Encoder
+) -> GoodRow | BadRow:
     """A kept value may not fit, and a tokenizer can refuse a text, as for want of an unk."""
     try:
         table = table_of([row], block, schema)
     except ValueError as error:
         return BadRow(row.line, str(error))
     try:
-        encoder.encode(table)
+        is_named = file.kind is Kind.TEXT and FILE not in schema.names  # for its structure
+        encoder.encode(_with_path(table, file) if is_named else table)
     except ValueError as error:
         return BadRow(row.line, f"cannot be encoded: {error}")
     return row

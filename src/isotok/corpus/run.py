@@ -10,7 +10,7 @@ from typing import Never
 import numpy as np
 from tqdm import tqdm
 
-from isotok.corpus import inputs, manifest, on_threads, results, writers
+from isotok.corpus import inputs, manifest, on_threads, placement, results, writers
 from isotok.corpus.checksums import checksums, touched_ns
 from isotok.corpus.columns import common_schema
 from isotok.corpus.encoder import end_token
@@ -36,13 +36,24 @@ def tokenize(
     options: Options,
     threads: int,
     ray: str | None,
+    draft: Folder | None = None,
 ) -> Record:
-    """Fill the folder `out`, and give its manifest. `ray` is an address, or "local"."""
-    folder, end = Folder(out.resolve()), end_token(tok, options) if options.eos else None
+    """Fill the folder `out`, and give its manifest. `ray` is an address, or "local".
+
+    An update fills a `draft` of `out` in its place, and may have other inputs than the last run.
+    """
+    out = out.resolve()
+    folder, end = draft or Folder(out), end_token(tok, options) if options.eos else None
     if end and tok.encode("", None, options.add_special_tokens)[-1:] == [end[1]]:
         warnings.warn("the template has the end token already; --eos adds another", stacklevel=1)
     old = manifest.earlier_run(folder)
-    layout, found = manifest.layout_of(old), inputs.find(paths, rules, folder.path, old)
+    if (
+        draft
+        and old
+        and (manifest.has_other_cuts(old) or manifest.layout_of(old) < manifest.LAYOUT)
+    ):
+        old = None  # none of its shards can stay
+    layout, found = manifest.layout_of(old), inputs.find(paths, rules, out, old)
     files = [file for file in found if file.kind]
     if any(file.kind is Kind.TEXT for file in files):
         options = options.for_whole_files()
@@ -55,14 +66,26 @@ def tokenize(
     touched = list(map(touched_ns, read))
     _check(read, options, layout)
     sums = {each["path"]: each.get("checksum", "") for each in old["inputs"]} if old else {}
-    job, units = _job(tok, folder, files, options), units_of(files, options, layout > 1)
+    job = _job(tok, folder, files, options)
+    placed_by = old if old and (draft or placement.is_recorded(old)) else None
+    if placed_by:
+        units = placement.units_after(placed_by, files, options)
+    else:
+        units = units_of(files, options, layout > 1)
     encoder = job.encoder(tok)
     with folder.locked():
         sums |= zip((file.name for file in read), checksums(read, threads), strict=True)
         plan = manifest.planned(runtime_of(tok).source, options, layout, found, sums)
         plan["ids"] = _about_ids(tok, job, end)
+        if placed_by:
+            placement.record(plan, units)
         if old := manifest.earlier_run(folder):
-            manifest.require_same_run(folder, old, plan)
+            manifest.require_same_settings(out, old, plan)
+            if draft:
+                staying = placement.unchanged_units(old, plan) if placed_by else set()
+                folder.forget(folder.receipts_by_unit().keys() - staying)
+            else:
+                manifest.require_same_inputs(out, old, plan)
             if old["version"] == 1:  # it has no checksums to vouch for its shards
                 folder.forget(folder.receipts_by_unit())
             folder.forget(_read_otherwise(units, old, options))
@@ -86,7 +109,8 @@ def tokenize(
                 continue
             if checksums([file], 1) != [sums[file.name]]:
                 folder.forget(unit.name for unit in units if file in (p.file for p in unit.parts))
-                raise ValueError(f"{file.name} changed during the run; delete {out} and run again")
+                remedy = "run again" if draft else f"delete {out} and run again"
+                raise ValueError(f"{file.name} changed during the run; {remedy}")
             if (entry := file.store.entry(file.path)) and entry.size > file.size:
                 message = (
                     f"{file.name} grew during the run; its first {file.size:,} bytes were read"

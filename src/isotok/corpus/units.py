@@ -23,18 +23,27 @@ class Unit(NamedTuple):
         return sum(part.span.stored for part in self.parts)
 
 
-def units_of(files: Sequence[File], options: Options, files_share: bool) -> list[Unit]:
+def units_of(
+    files: Sequence[File], options: Options, files_share: bool, first: int = 0
+) -> list[Unit]:
     groups = list(_groups(files, options, files_share))
     digits = max(6, len(str(len(groups))))
-    return [Unit(f"{number:0{digits}}", parts) for number, parts in enumerate(groups)]
+    return [Unit(f"{number:0{digits}}", parts) for number, parts in enumerate(groups, first)]
+
+
+def spans_of(file: File, options: Options) -> list[Span]:
+    """The id of a chunk depends on those before it in its file, which is then not divided."""
+    with file.named_in_errors():
+        reader = reader_of(file, options.field)
+        spans = reader.spans(options.shard_size)
+        return [reader.whole_file()] if options.has_chunk_ids and len(spans) > 1 else spans
 
 
 def _groups(files: Sequence[File], options: Options, files_share: bool) -> Iterator[list[Part]]:
     small: list[Part] = []
     size = 0
     for file in files:
-        with file.named_in_errors():
-            spans = reader_of(file, options.field).spans(options.shard_size)
+        spans = spans_of(file, options)
         size += file.size
         is_small = files_share and len(spans) <= 1
         if small and not (is_small and size <= options.shard_size):

@@ -12,10 +12,11 @@ from typing import Any, BinaryIO, NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from isotok.chunking.ids import ChunkIds
 from isotok.corpus import lengths, writers
 from isotok.corpus.encoder import Encoder
 from isotok.corpus.folder import Folder, Record, bad_rows_of
-from isotok.corpus.options import Options
+from isotok.corpus.options import CHUNK_ID, Options
 from isotok.corpus.rows import Outcome, Piece, encode_pieces
 from isotok.corpus.units import Unit
 from isotok.importing import import_lock
@@ -80,11 +81,14 @@ class Job:
         `mapper` runs the encoding of the blocks. `advance` is told of the bytes of each.
         """
         shards: dict[str, Record | None] = {}
+        has_ids = self.options.has_chunk_ids  # then no shard can be made without those before it
 
         def unfinished() -> Iterator[_Batch]:
             for batch in self._batches(unit):
                 if batch.shard not in shards:
-                    shards[batch.shard] = self.folder.finished_shard(batch.shard)
+                    shards[batch.shard] = (
+                        None if has_ids else self.folder.finished_shard(batch.shard)
+                    )
                 advance(sum(piece.block.stored for piece in batch.pieces))
                 if shards[batch.shard] is None:
                     yield batch
@@ -93,7 +97,10 @@ class Job:
             outcome = encoder(batch.pieces)
             return _Done(batch.shard, [(p.part, p.block.lines) for p in batch.pieces], outcome)
 
-        for shard, done in groupby(mapper(encode, unfinished()), lambda done: done.shard):
+        encoded = mapper(encode, unfinished())
+        if has_ids:
+            encoded = _with_chunk_ids(encoded, unit)
+        for shard, done in groupby(encoded, lambda done: done.shard):
             shards[shard] = self._write(shard, done)
         self.folder.write_receipt(unit.name, {"shards": list(shards)})
         return list(filter(None, shards.values()))
@@ -151,7 +158,7 @@ class Job:
         self, done: _Done, counts: Counter[str], lines: Counter[int], bad_rows: BinaryIO | None
     ) -> pa.Table:
         """The block's table, once it is counted and its bad rows are listed or raised."""
-        (table, documents, tokens, text_bytes, of_chats), bad = done.outcome
+        (table, documents, tokens, text_bytes, of_chats), bad, _ = done.outcome
         for part, row in bad:
             if bad_rows is None:
                 raise Stopped(part, row.line, row.problem, can_skip=True)
@@ -164,3 +171,19 @@ class Job:
         counts.update(of_chats, documents=documents, rows=len(table))
         counts.update(tokens=tokens, text_bytes=text_bytes, bad_rows=len(bad))
         return table
+
+
+def _with_chunk_ids(batches: Iterable[_Done], unit: Unit) -> Iterator[_Done]:
+    current, ids = -1, ChunkIds("")
+    for done in batches:
+        encoded, _, documents = done.outcome
+        counts = zip(done.lines, documents, strict=True)
+        parts = [part for (part, _), count in counts for _ in range(count)]
+        table, column = encoded.table, []
+        for row in table.select(["document", CHUNK_ID]).to_pylist():
+            if (part := parts[row["document"]]) != current:
+                current, ids = part, ChunkIds(unit.parts[part].file.within)
+            column.append(ids.next(row[CHUNK_ID]))
+        place = table.schema.get_field_index(CHUNK_ID)
+        table = table.set_column(place, CHUNK_ID, pa.array(column, pa.string()))
+        yield done._replace(outcome=done.outcome._replace(encoded=encoded._replace(table=table)))

@@ -92,6 +92,7 @@ class File:
     kind: Kind | None = None  # one without is left out
     reason: Reason | None = None  # with a kind too, it holds a place in a corpus but has no rows
     dialect: Dialect = Dialect()  # noqa: RUF009
+    within: str = ""  # its path below the folder that was named, or else its name
 
     @property
     def absolute(self) -> Self:

@@ -32,7 +32,7 @@ class Output(NamedTuple):
 def find(arguments: Sequence[str], rules: Rules, out: Output | None = None) -> Found:
     """Each argument must stand for some input."""
     every_path = bool(out and out.has_old_layout)
-    listed = listings(arguments, rules.follow_links, every_path)
+    listed = listings(arguments, rules.follow_links, every_path, rules.skips_ignored)
     names, found = _one_name_each(listed, rules), []
     for argument, listing in zip(arguments, listed, strict=True):
         files = _files(listing, rules, out)
@@ -48,7 +48,11 @@ def find(arguments: Sequence[str], rules: Rules, out: Output | None = None) -> F
 
 def _file(listing: Listing, reached: Reached, rules: Rules) -> File:
     path, type, size, modified_ns = reached.entry
-    return File(listing.store, path, size, modified_ns, type is Type.STREAM, dialect=rules.dialect)
+    below = path.removeprefix(listing.root.entry.path).lstrip("/")
+    within, is_stream = below or os.path.basename(path), type is Type.STREAM
+    return File(
+        listing.store, path, size, modified_ns, is_stream, dialect=rules.dialect, within=within
+    )
 
 
 def _one_name_each(listed: Sequence[Listing], rules: Rules) -> dict[str, str]:

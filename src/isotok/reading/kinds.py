@@ -36,6 +36,7 @@ class Rules:
     txt: Kind = Kind.TEXT
     json_may_be_text: bool = False  # a named .json file without rows is one text, and no error
     follow_links: bool = False  # also those that lead out of the inputs
+    skips_ignored: bool = False  # what git ignores below a folder
     dialect: Dialect = Dialect()  # noqa: RUF009
 
 

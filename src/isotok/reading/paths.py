@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from isotok.reading import links
+from isotok.reading import ignored, links
 from isotok.reading.stores import (
     STANDARD_INPUT,
     Entry,
@@ -41,7 +41,9 @@ class Listing(NamedTuple):
         return self.files == [self.root]
 
 
-def listings(arguments: Sequence[str], follow_links: bool, every_path: bool) -> list[Listing]:
+def listings(
+    arguments: Sequence[str], follow_links: bool, every_path: bool, skips_ignored: bool = False
+) -> list[Listing]:
     """Hidden names are passed over, unless an argument spells them out.
 
     With `every_path`, a folder is listed again for each link to it.
@@ -50,8 +52,9 @@ def listings(arguments: Sequence[str], follow_links: bool, every_path: bool) -> 
     roots = None if follow_links else [root.place for _, root, _ in starts]
     found = []
     for argument, (store, root, steps) in zip(arguments, starts, strict=True):
-        walk = _Walk(store, argument, roots, every_path)
+        walk = _Walk(store, argument, roots, every_path, skips_ignored and not store.scheme)
         files = {file.entry.path: file for file in walk.files(root, steps)}
+        ignored.warn_of(walk.skipped)
         found.append(Listing(store, root, [files[path] for path in sorted(files)]))
     if not follow_links:
         reached = [file for listing in found for file in listing.files]
@@ -84,6 +87,9 @@ class _Walk:
     argument: str
     roots: Sequence[str] | None  # if a link may lead only into these
     every_path: bool
+    skips_ignored: bool
+    by_git: set[str] = field(default_factory=set)  # the paths that it ignores
+    skipped: list[str] = field(default_factory=list)  # those of them that were met
     linked: set[tuple[str, int]] = field(default_factory=set)  # folders, and the steps left there
 
     def files(
@@ -100,13 +106,26 @@ class _Walk:
             return
         elif steps and steps[0] != "**":
             for child in self._matches(path, steps[0]):
+                if above and os.path.normpath(child.path) in self.by_git:
+                    continue
                 yield from self.files(self._reached(child, here), steps[1:], above)
         else:
             children = self._visible(path, deep=True)
+            if self.skips_ignored:
+                children = list(self._not_ignored(path or ".", children, is_named=not above))
             if steps[1:]:
                 yield from self.files(here, steps[1:], above)
             for child in children:
                 yield from self.files(self._reached(child, here), steps, [*above, here.place])
+
+    def _not_ignored(self, folder: str, children: list[Entry], is_named: bool) -> Iterator[Entry]:
+        if is_named or ignored.is_repository(folder):
+            self.by_git.update(ignored.ignored_in(folder))
+        for child in children:
+            if os.path.normpath(child.path) in self.by_git:
+                self.skipped.append(child.path)
+            else:
+                yield child
 
     def _enters(self, folder: Reached, steps: Sequence[str], above: Sequence[str]) -> bool:
         _, place, link = folder

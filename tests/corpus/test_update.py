@@ -1,0 +1,135 @@
+"""`chunk_id`, `--update`, and what git ignores."""
+
+import json
+import shutil
+import subprocess
+
+import pytest
+from support.corpus import MODEL, command, corpus, files_in, identities, manifest_in, rows_in
+from support.data import FIXTURES
+
+from isotok.cli import main
+from isotok.corpus import swapping
+
+FLAGS = "--chunk", 40, "--shard-size", "1K"
+
+
+def page(name, paragraphs=12):
+    return f"# {name}\n\n" + "".join(f"The keeper lit lamp {n}.\n\n" for n in range(paragraphs))
+
+
+@pytest.fixture
+def docs(tmp_path):
+    (tmp_path / "docs" / "more").mkdir(parents=True)
+    for name in "b", "c", "d", "e", "f", "g", "more/h":
+        (tmp_path / "docs" / f"{name}.md").write_text(page(name))
+    return tmp_path / "docs"
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out"
+
+
+def by_id(out):
+    rows = rows_in(out)
+    found = {row["chunk_id"]: (row["text"], row["start"], row["input_ids"]) for row in rows}
+    assert len(found) == len(rows)
+    return found
+
+
+def edit(docs):
+    (docs / "a.md").write_text(page("a"))
+    (docs / "b.md").write_text(page("b") + "Ships passed.")
+    (docs / "c.md").unlink()
+
+
+def test_ids_are_the_same_in_both_commands_and_in_another_place(docs, out, tmp_path, capsys):
+    (docs / "rows.jsonl").write_text('{"text": "the same"}\n' * 200)  # for several shards
+    corpus(out, docs, *FLAGS)
+    moved = shutil.move(docs, tmp_path / "moved")
+    assert main(["chunk", str(MODEL), str(moved), "--jsonl", "--max-tokens", "40"]) == 0
+    printed = map(json.loads, capsys.readouterr().out.splitlines())
+    assert [row["chunk_id"] for row in printed] == list(by_id(out))
+
+
+@pytest.mark.parametrize("can_exchange", [True, False])
+def test_only_the_shards_of_changed_files_are_made_again(docs, out, can_exchange, monkeypatch):
+    if not can_exchange:
+        monkeypatch.setattr(swapping, "_exchanged", lambda *paths: False)
+    corpus(out, docs, *FLAGS)
+    (out / "notes.txt").write_text("mine")
+    before, shards = by_id(out), identities(out)
+    edit(docs)
+    assert "add --update" in corpus(out, docs, *FLAGS).errors
+    summary = json.loads(corpus(out, docs, *FLAGS, "--update", "--json").output)
+    corpus(fresh := out.with_name("fresh"), docs, *FLAGS)
+    assert (after := by_id(out)) == by_id(fresh)
+    assert summary["rows_added"] == len(after.keys() - before.keys()) > 0
+    assert summary["rows_removed"] == len(before.keys() - after.keys()) > 0
+    assert len(shards.items() & identities(out).items()) == len(shards) - 1 > 0
+    assert (out / "notes.txt").read_text() == "mine"
+    assert {path.name for path in out.parent.iterdir()} == {"docs", "out", "fresh"}
+    shards = identities(out)
+    assert corpus(out, docs, *FLAGS).status == 0
+    assert "rows: 0 added, 0 removed" in corpus(out, docs, *FLAGS, "--update").output
+    assert identities(out) == shards
+
+
+def test_a_failed_update_leaves_the_folder_as_it_was(docs, out):
+    corpus(out, docs, *FLAGS, "--update")
+    before = files_in(out)
+    edit(docs)
+    assert "chunk was 40, not 50" in corpus(out, docs, *FLAGS, "--chunk", 50, "--update").errors
+    (docs / "z.ipynb").write_text("{")
+    assert "z.ipynb" in corpus(out, docs, *FLAGS, "--update").errors
+    assert files_in(out) == before
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("function", "is_new"), [("run.results.complete", False), ("swapping._swap", True)]
+)
+def test_a_kill_leaves_the_old_or_the_new_state(docs, out, function, is_new):
+    corpus(out, docs, *FLAGS)
+    old = by_id(out)
+    edit(docs)
+    prelude = "import os\nfrom isotok.corpus import run, swapping\n"
+    prelude += f"real = {function}\n{function} = lambda *given: (real(*given), os._exit(9))"
+    assert subprocess.run(command(out, docs, *FLAGS, "--update", prelude=prelude)).returncode == 9
+    killed = by_id(out)
+    assert manifest_in(out)["totals"]["rows"] == len(killed)
+    assert corpus(out, docs, *FLAGS, "--update").status == 0
+    assert killed == (by_id(out) if is_new else old) and old != by_id(out)
+
+
+def test_chunks_of_the_last_release_are_refused_until_they_are_updated(out, tmp_path):
+    shutil.copytree(FIXTURES / "corpus" / "chunks2", out)
+    (tmp_path / "a.md").write_text(page("a"))
+    old, flags = rows_in(out), (tmp_path / "a.md", "--chunk", 40)
+    assert "cut its chunks otherwise; add --update" in corpus(out, *flags).errors
+    assert rows_in(out) == old
+    output = corpus(out, *flags, "--update").output
+    assert f"rows: {len(by_id(out))} added, {len(old)} removed" in output
+
+
+@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+@pytest.mark.parametrize("is_repository", [True, False])
+def test_chunking_leaves_out_what_git_ignores(docs, out, is_repository):
+    (docs / "_build" / "html").mkdir(parents=True)
+    for name in "_build/html/i.md", "_build/html/j.log", "more/k.log":
+        (docs / name).write_text(name)
+    (docs / ".gitignore").write_text("_build/\n*.log\n[c-g].md\n!d.md\n")
+    if is_repository:
+        subprocess.run(["git", "init", "--quiet", docs.parent], check=True)
+        subprocess.run(["git", "-C", docs, "add", "--force", "e.md"], check=True)
+
+    def read(out, *arguments):
+        errors = corpus(out, *arguments).errors
+        return {row["file"].rpartition("/")[2] for row in rows_in(out)}, errors
+
+    names, errors = read(out, docs, *FLAGS)
+    assert names == {"b.md", "d.md", "h.md", *["e.md"] * is_repository}
+    assert f"left out {7 - is_repository} files (ignored by git)" in errors
+    assert read(out / "named", docs / "_build" / "html", *FLAGS)[0] == {"i.md", "j.log"}
+    assert len(read(out / "no chunks", docs)[0]) == 10
