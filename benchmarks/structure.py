@@ -1,84 +1,36 @@
-"""Cut Markdown and Python files with each library's splitter for them, and count the bad cuts.
+"""Cut the files below some folders with each library's splitter for them, and count the faults.
 
-The files are those of the installed packages, unless folders are named. `markdown-it-py` and `ast`
-say where blocks and functions are, and `tokenizers` whether one fits the budget. Every splitter
-counts with the same tokenizer on one thread, and gets the budget less the special tokens where it
-does not count them. Each round makes a new splitter, so that none profits from the last.
+Each format's own parser says where blocks, headings and functions are, and `tokenizers` whether one
+fits the budget. Every splitter runs on one thread. Each round makes a new one, so that none profits
+from the last.
 """
 
 import argparse
-import ast
-import importlib.metadata
 import os
 import random
 import re
 import time
 from bisect import bisect_right
 from collections import Counter
+from functools import partial
 from pathlib import Path
-from unittest import mock
 
 os.environ.update(TOKENIZERS_PARALLELISM="false", RAYON_NUM_THREADS="1")
 
-import chonkie
-import semantic_text_splitter
+import judges
 import tokenizers
-import tokie
-import tree_sitter_python
-from langchain_text_splitters import Language, RecursiveCharacterTextSplitter
-from markdown_it import MarkdownIt
+from splitters import MAKERS, STRUCTURES
 
 from isotok import Tokenizer
+from isotok.chunking import as_markdown
 
-WHOLE = {"fence": "code", "code_block": "code", "tr_open": "row", "list_item_open": "item"}
 FAULTS = ("heading", "code", "row", "item", "paragraph")
-
-
-def chonkie_for(structure, file, room):
-    counter, level = tokie.Tokenizer.from_json(file), chonkie.RecursiveLevel  # its default
-    if structure == "code":
-        with mock.patch("tree_sitter_language_pack.download_all"):  # one grammar is enough
-            return chonkie.CodeChunker(counter, room, language="python")
-    levels = [  # those of its recipe for Markdown, which it would download
-        level(["#" * depth for depth in range(6, 0, -1)], include_delim="next"),
-        *map(level, (["\n\n", "\n\r"], ["\n", "\r"], [". ", "! ", "? "], None)),
-    ]
-    return chonkie.RecursiveChunker(counter, room, chonkie.RecursiveRules(levels))
-
-
-def splitters(structure, file, reference, budget):
-    """By name, a function that makes a function from a text to the texts of its chunks."""
-    room = budget - reference.num_special_tokens_to_add(False)
-
-    def ours():
-        tok = Tokenizer.from_file(file, threads=1)
-        return lambda text: [chunk.text for chunk in tok.chunk(text, budget, structure=structure)]
-
-    def langchain():
-        return RecursiveCharacterTextSplitter.from_language(
-            Language.PYTHON if structure == "code" else Language.MARKDOWN,
-            chunk_size=room,
-            chunk_overlap=0,
-            length_function=lambda text: len(reference.encode(text, add_special_tokens=False)),
-        ).split_text
-
-    def semantic():
-        if structure == "code":
-            kind, grammar = semantic_text_splitter.CodeSplitter, [tree_sitter_python.language()]
-        else:
-            kind, grammar = semantic_text_splitter.MarkdownSplitter, []
-        return kind.from_huggingface_tokenizer(*grammar, reference, room).chunks
-
-    def of_chonkie():
-        chunker = chonkie_for(structure, file, room)
-        return lambda text: [chunk.text for chunk in chunker.chunk(text)]
-
-    return {
-        "isotok": ours,
-        "LangChain": langchain,
-        "semantic-text-splitter": semantic,
-        "chonkie": of_chonkie,
-    }
+PATTERNS = {"md": ("*.md", "*.mdx"), "rst": ("*.rst", "*.rst.txt"), "cpp": ("*.cpp", "*.hpp")}
+KINDS = [*STRUCTURES, *judges.GRAMMARS]
+CONVERTED = ("html", "ipynb")
+BASE64 = re.compile(r"(?=\S*\d)(?=\S*[A-Z])[A-Za-z0-9+/]{100}")
+LONG = 15_000  # characters, from which on a file is edited
+SENTENCE = "The keeper climbs the stairs at dusk, and trims the wick before any ship is near. "
 
 
 def cuts_of(text, pieces):
@@ -94,21 +46,15 @@ def cuts_of(text, pieces):
     return cuts[:-1]
 
 
-def markdown_units(text):
-    """The kind, first line and end line of each heading and block."""
-    blank_front = re.sub(r"(?s)\A---\n.*?\n---\n", lambda front: "\n" * front[0].count("\n"), text)
-    kinds = WHOLE | {"heading_open": "heading", "paragraph_open": "paragraph"}
-    tokens = MarkdownIt("commonmark").enable("table").parse(blank_front)
-    return [(kinds[token.type], *token.map) for token in tokens if token.type in kinds]
-
-
-def python_units(text):
-    """Each function with its decorators."""
-    return [
-        ("function", min(part.lineno for part in [node, *node.decorator_list]) - 1, node.end_lineno)
-        for node in ast.walk(ast.parse(text))
-        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
-    ]
+def judged(kind, text):
+    """The text that isotok's chunks are cut from, its units, and its headings."""
+    if kind in CONVERTED:
+        text = as_markdown(text, STRUCTURES[kind])
+    if kind in judges.GRAMMARS:
+        return text, *judges.code(text, kind)
+    if kind == "txt":
+        return text, [], []
+    return text, *(judges.rst if kind == "rst" else judges.markdown)(text)
 
 
 def fitting_units(text, units, reference, budget):
@@ -138,9 +84,28 @@ def faults_of(units, cuts):
     return Counter(by_cut.values()) + Counter(function=functions)
 
 
+def wrong_headings(kind, source, headings, chunks):
+    """In HTML, they must also be those of the page itself."""
+    lines, known = [line for line, _ in headings], kind == "html" and judges.html_paths(source)
+    for chunk in chunks:
+        after = bisect_right(lines, chunk.lines[0] - 1)
+        found = tuple(filter(None, map(judges.letters, chunk.headings)))
+        if found != (headings[after - 1][1] if after else ()) or (known and found not in known):
+            yield chunk
+
+
+def edits(kind, text, count):
+    """Copies with a paragraph, or in code a comment, added at a blank line."""
+    chance = random.Random(len(text))
+    places = [found.end() for found in re.finditer(r"\n\n(?=\w)", text)]
+    for place in chance.sample(places, min(count, len(places))):
+        added = ("# " if kind == "py" else "") + SENTENCE * chance.randint(1, 6)
+        yield f"{text[:place]}{added.strip()}\n\n{text[place:]}"
+
+
 def timed(make, documents):
     split = make()
-    split("# Load what is loaded on first use.\n\n" * 500)
+    split(min(documents, key=len) + " ")  # loads what is loaded on first use
     began = time.process_time()
     pieces = list(map(split, documents))
     return time.process_time() - began, pieces
@@ -153,56 +118,74 @@ def read(path):
         return ""
 
 
-def documents_in(folders, structure, size):
-    """A random choice of about `size` bytes, from the files of 2 to 100 KB."""
-    suffix, texts = ".py" if structure == "code" else ".md", []
-    paths = [path for folder in folders for path in folder.rglob(f"*{suffix}")]
-    for package in [] if folders else importlib.metadata.distributions():
-        paths += [file.locate() for file in package.files or () if file.suffix == suffix]
-        if suffix == ".md" and "markdown" in package.metadata.get("Description-Content-Type", ""):
-            texts.append(package.metadata.get_payload())
-    choices = sorted({*texts, *paths}, key=str)
-    random.Random(0).shuffle(choices)
-    for choice in choices:
-        text = choice if isinstance(choice, str) else read(choice)
-        if size > 0 and 2_000 <= len(text) <= 100_000:
-            size -= len(text.encode())
-            yield text
+def documents_in(folders, kind, size):
+    """A random choice of about `size` bytes, from the files of 2 to 300 KB."""
+    patterns = PATTERNS.get(kind, [f"*.{kind}"])
+    paths = sorted({path for folder in folders for each in patterns for path in folder.rglob(each)})
+    random.Random(0).shuffle(paths)
+    for path in paths:
+        if size > 0 and path.is_file() and 2_000 <= path.stat().st_size <= 300_000:
+            size -= path.stat().st_size
+            yield read(path)
 
 
-def compare(structure, given, reference):
-    documents = list(documents_in(given.folders, structure, given.bytes))
-    budget, units_of = given.max_tokens, python_units if structure == "code" else markdown_units
-    units = [fitting_units(text, units_of(text), reference, budget) for text in documents]
-    size, functions = sum(len(text.encode()) for text in documents), sum(map(len, units))
-    fitting = f", {functions:,} functions that fit" if structure == "code" else ""
-    print(f"{structure}: {len(documents)} files, {size / 1e6:.1f} MB{fitting}")
-    ours = None
-    for name, make in splitters(structure, given.tokenizer, reference, budget).items():
-        if given.only and name not in given.only:
+def compare(kind, documents, given, reference):
+    budget, size = given.max_tokens, sum(len(text.encode()) for text in documents)
+    texts, units, headings = zip(*(judged(kind, text) for text in documents), strict=True)
+    units = list(map(partial(fitting_units, reference=reference, budget=budget), texts, units))
+    print(f"{kind}: {len(documents)} files, {size / 1e6:.1f} MB")
+    navigation = [judges.html_navigation(text) if kind == "html" else () for text in documents]
+    for name in given.only or MAKERS:
+        make = partial(MAKERS[name], kind, given.tokenizer, reference, budget)
+        if not (split := make()):
             continue
         seconds, pieces = timed(make, documents)
         for _ in range(min(int(given.seconds / seconds), 9)):
             seconds = min(seconds, timed(make, documents)[0])
-        ours = ours or seconds
-        cuts = list(map(cuts_of, documents, pieces))
-        faults = sum(map(faults_of, units, cuts), Counter())
         sizes = list(map(len, reference.encode_batch_fast([p for ps in pieces for p in ps])))
         fill = sum(min(each, budget) for each in sizes) / (budget * len(sizes))
-        whole, what = (functions, "functions") if fitting else (sum(map(len, cuts)), "cuts")
-        print(
-            f"  {name:23}{size / seconds / 1e6:5.1f} MB/s {seconds / ours:5.1f}x, {fill:.0%} full,"
-            f" {sum(each > budget for each in sizes)} over, {faults.total()} of {whole} {what}"
-            f" ({faults.total() / whole:.1%}): {dict(faults)}"
-        )
+        facts = [f"{size / seconds / 1e6:5.1f} MB/s", f"{len(sizes)} chunks", f"{fill:.0%} full"]
+        facts.append(f"{sum(each > budget for each in sizes)} over")
+        if any(units) and (name == "isotok" or kind not in CONVERTED):
+            cuts = list(map(cuts_of, texts, pieces))
+            faults = sum(map(faults_of, units, cuts), Counter())
+            what, whole = ("functions", units) if kind in judges.GRAMMARS else ("cuts", cuts)
+            whole = sum(map(len, whole))
+            facts.append(f"{faults.total()} of {whole} {what} bad ({faults.total() / whole:.1%})")
+        if any(headings) and name == "isotok":
+            chunk = Tokenizer.from_file(given.tokenizer).chunk
+            chunks = (chunk(text, budget, structure=STRUCTURES[kind]) for text in documents)
+            wrong = map(partial(wrong_headings, kind), documents, headings, chunks)
+            facts.append(f"{sum(len([*some]) for some in wrong)} with wrong headings")
+        if kind in CONVERTED:
+            junk = sum(
+                bool(BASE64.search(piece)) or any(run in piece for run in runs)
+                for some, runs in zip(pieces, navigation, strict=True)
+                for piece in some
+            )
+            facts.append(f"{junk} with base64 or navigation")
+        elif kind in ("md", "rst", "txt", "py") and (
+            changed := [
+                (Counter(split(edited)) - Counter(before)).total()
+                for text, before in zip(documents, pieces, strict=True)
+                if len(text) >= LONG
+                for edited in edits(kind, text, given.edits)
+            ]
+        ):
+            mean = sum(changed) / len(changed)
+            facts.append(
+                f"{mean:.1f} changed by each of {len(changed)} edits, at most {max(changed)}"
+            )
+        print(f"  {name:23}{', '.join(facts)}")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tokenizer", help="a tokenizer.json")
-    parser.add_argument("folders", nargs="*", type=Path)
-    parser.add_argument("--structure", choices=("markdown", "code"), help="default: both")
-    parser.add_argument("--only", nargs="+", metavar="NAME", help="run just these splitters")
+    parser.add_argument("folders", nargs="+", type=Path)
+    parser.add_argument("--kinds", nargs="+", choices=KINDS, default=KINDS, help="of files")
+    parser.add_argument("--only", nargs="+", choices=MAKERS, help="run just these splitters")
+    parser.add_argument("--edits", type=int, default=3, help="of each long file")
     parser.add_argument("--max-tokens", type=int, default=256)
     parser.add_argument("--bytes", type=int, default=1_000_000, help="of each kind of file")
     parser.add_argument("--seconds", type=float, default=1, help="for a splitter's further rounds")
@@ -210,8 +193,9 @@ def main():
     reference = tokenizers.Tokenizer.from_file(given.tokenizer)
     reference.no_padding()
     reference.no_truncation()
-    for structure in [given.structure] if given.structure else ["markdown", "code"]:
-        compare(structure, given, reference)
+    for kind in given.kinds:
+        if documents := [*filter(None, documents_in(given.folders, kind, given.bytes))]:
+            compare(kind, documents, given, reference)
 
 
 if __name__ == "__main__":
