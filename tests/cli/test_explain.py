@@ -1,3 +1,4 @@
+import json
 import sys
 from html.parser import HTMLParser
 
@@ -50,3 +51,37 @@ def test_the_page_holds_the_input_as_text(isotok, tmp_path, name):
     page = Page((tmp_path / "page.html").read_text(encoding="utf-8"))
     assert TEXT in page.text
     assert not page.names & {"script", "src", "href"}
+
+
+CHAT = [{"role": "user", "content": "Late?\x1b"}, {"role": "assistant", "content": "No."}]
+
+
+@pytest.mark.parametrize(
+    ("text", "flags"),
+    [
+        (json.dumps(CHAT, indent=2), []),
+        (json.dumps([CHAT]), []),
+        (json.dumps({"messages": CHAT}, indent=2), []),
+        ("{}\n" + json.dumps({"messages": CHAT}), ["--row", 2]),
+    ],
+)
+def test_a_chat_has_its_trained_part_marked(isotok, tmp_path, text, flags):
+    (file := tmp_path / "chat.json").write_text(text)
+    encoded = theirs("chat-bpe").apply_chat_template(CHAT, return_assistant_tokens_mask=True)
+    mask = encoded["assistant_masks"]
+    expected = (
+        "<|turn|>user\nLate?\\x1b<|end|>\n<|turn|>assistant\n⟦No.<|end|>\n⟧\n\n"
+        f"{sum(mask)} of {len(mask)} tokens are trained on: those in ⟦ ⟧\n"
+    )
+    command = "explain", FIXTURES / "chat-bpe", *flags, "--chat"
+    assert isotok(*command, file) == isotok(*command, "-", stdin=text.encode()) == (0, expected, "")
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [("", "no chat in row 1"), ('{"text": 1}', "'messages' is missing"), ("{", "invalid JSON")],
+)
+def test_a_file_without_a_chat(isotok, tmp_path, text, words):
+    (file := tmp_path / "chat.json").write_text(text)
+    status, _, errors = isotok("explain", FIXTURES / "chat-bpe", "--chat", file)
+    assert (status, words in errors, "chat.json" in errors) == (2, True, True)

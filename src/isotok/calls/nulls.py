@@ -12,6 +12,8 @@ def set_aside(texts: Any) -> tuple[Any, list[bool] | None]:
     if type(texts) is list or hasattr(texts, "columns"):
         return texts, None
     if hasattr(texts, "drop_null") and texts.null_count:  # Arrow
+        if str(texts.type).endswith("_view"):  # Arrow cannot pick from those
+            texts = texts.cast("large_binary")
         return texts.drop_null() or [], texts.is_null().to_pylist()
     if hasattr(texts, "drop_nulls") and texts.null_count():  # Polars
         return texts.drop_nulls(), texts.is_null().to_list()

@@ -1,4 +1,4 @@
-"""Show a text after every stage of a tokenizer, down to each merge."""
+"""Show a text after every stage of a tokenizer, down to each merge, or a chat's loss mask."""
 
 import os
 import sys
@@ -21,16 +21,32 @@ def configure(parser: ArgumentParser) -> None:
     options.add_model(parser)
     parser.add_argument("text", metavar="TEXT", nargs="?", help="default: all of standard input")
     parser.add_argument("--html", metavar="FILE", type=Path, help="also write a page to this file")
+    parser.add_argument("--chat", metavar="FILE", help="show a chat with the trained part marked")
+    parser.add_argument(
+        "--row", metavar="N", type=options.positive, help="which chat of the file; default: 1"
+    )
+    options.add_literal(parser)
 
 
 def run(given: Namespace) -> int:
+    colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    if given.chat is not None:
+        if given.text is not None or given.html:
+            raise ValueError("--chat takes neither a TEXT nor --html")
+        from isotok.cli.explain_chat import explained
+
+        tok = options.tokenizer(given)
+        print(explained(tok, given.chat, given.row or 1, given.literal, colour))
+        return FINE
+    if given.row or given.literal:
+        raise ValueError("--row and --literal need --chat")
     text = streams.given_text(given.text)
     if len(text) > _LONGEST:
         raise ValueError(f"the text has {len(text):,} characters; explain takes up to {_LONGEST:,}")
     traced = trace(Subject(options.tokenizer(given)), text)
     if given.html:
         given.html.write_bytes(page(traced).encode(errors="replace"))
-    print("\n".join(_lines(traced, colour=sys.stdout.isatty() and not os.environ.get("NO_COLOR"))))
+    print("\n".join(_lines(traced, colour)))
     return FINE
 
 

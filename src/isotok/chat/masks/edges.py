@@ -29,6 +29,7 @@ class HiddenAnswerError(ValueError):
 class _Habits(NamedTuple):
     """What a plain chat shows of a template."""
 
+    opening: str  # what stands before the first question
     prompt: str
     closer: str  # what ends the assistant's turn
     trailer: str  # what follows that at the end of a chat
@@ -72,7 +73,10 @@ class Edges:
             if re.search(r"\w", tail := "".join(units[skipped:])) and gap.startswith(tail, at):
                 return at + len(tail)
         for size in range(len(units), 0, -1):
-            if re.search(r"\w", head := "".join(units[:size])) and head in gap[at:]:
+            head = "".join(units[:size])
+            if size < len(units) and head.strip() in self._habits.opening:
+                break  # any turn may begin so
+            if re.search(r"\w", head) and head in gap[at:]:
                 found = gap.index(head, at)
                 if self._shared(head, gap[found:]) == head:  # and not the start of a longer word
                     return found + len(head)
@@ -111,14 +115,17 @@ class Edges:
 
     @cached_property
     def _habits(self) -> _Habits:
-        chat, question, answer = _plain_chat()
+        chat, question, answer = _plain_chat(in_parts=False)
+        if self._after(answer, chat[:2], prompt=False) is None:
+            chat, question, answer = _plain_chat(in_parts=True)
+        opening = (self._after("", chat[:1], prompt=False) or "").partition(question)[0]
         prompted = self._after(question, chat[:1], prompt=True) or ""
         plain = self._after(question, chat[:1], prompt=False) or ""
         last = self._after(answer, chat[:2], prompt=False) or ""
         closer = self._shared(last, self._after(answer, chat, prompt=False) or last).rstrip()
         # Some templates go on to open another turn, or to end the text.
         tags = [tag.span() for tag in self._tag.finditer(closer)]
-        known = (self._eos, *self._closing_tags(chat[:1], plain))
+        known = (self._eos, *self._closing_tags(opening, plain))
         if ends := [end for start, end in tags if closer[start:end] in known]:
             closer = closer[: ends[-1]]
         elif tags and last[len(closer) :].strip() not in ("", self._eos):
@@ -126,13 +133,12 @@ class Edges:
         always_prompts = prompted == plain and last == plain != self._eos
         trailer = last[len(closer) :] if closer or always_prompts else ""
         prompt = prompted[len(self._shared(prompted, plain)) :]
-        return _Habits(prompt, closer, trailer, bool(last.removesuffix(trailer).strip()))
+        return _Habits(opening, prompt, closer, trailer, bool(last.removesuffix(trailer).strip()))
 
-    def _closing_tags(self, asked: Sequence[Message], ending: str) -> list[str]:
+    def _closing_tags(self, opening: str, ending: str) -> list[str]:
         """Those in the `ending` of a question, but for any that the chat has opened a turn with."""
         tags = self._tag.findall(ending)
-        opening = (self._after("", asked, prompt=False) or "").partition(tags[0])[0] if tags else ""
-        return list(takewhile(lambda tag: tag not in opening, tags))
+        return list(takewhile(lambda tag: tag not in opening.partition(tags[0])[0], tags))
 
     def _after(self, mark: str, messages: Sequence[Message], prompt: bool) -> str | None:
         """What follows the mark, or all if that is empty. None if the template cannot say."""
@@ -151,8 +157,10 @@ class Edges:
         return "".join(unit for unit, _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
 
 
-def _plain_chat() -> tuple[list[Message], str, str]:
+def _plain_chat(in_parts: bool) -> tuple[list[Message], str, str]:
     """With the marks of its first question and its answer."""
-    roles = "user", ASSISTANT, "user"
-    chat = Shadow([{"role": role, "content": "text"} for role in roles], (), False).messages
-    return chat, chat[0]["content"], chat[1]["content"]
+    content = [{"type": "text", "text": "text"}] if in_parts else "text"
+    messages = [{"role": role, "content": content} for role in ("user", ASSISTANT, "user")]
+    shadow = Shadow(messages, cues=(), by_word=False)
+    question, answer, _ = shadow.hidden
+    return shadow.messages, question, answer

@@ -1,0 +1,237 @@
+"""Loss masks with templates that have no generation blocks. The expectations are worked by hand."""
+
+import tarfile
+
+import pytest
+from jinja2 import TemplateError
+from support.chats import (
+    CHATS,
+    OURS,
+    SYSTEM,
+    THEIRS,
+    TURNS,
+    answer,
+    base,
+    masked,
+    tokenizer_for,
+    tools_of,
+    trained,
+    user,
+)
+from support.data import shared
+from support.fixtures import ours, theirs
+
+from isotok.chat import sandbox
+
+EACH = "{% for m in messages %}"
+PROMPT = "{% if add_generation_prompt %}<|turn|>assistant\n{% endif %}"
+
+
+def chatml(body="{{ m.content }}", after=PROMPT):
+    return EACH + "<|turn|>{{ m.role }}\n" + body + "<|end|>\n{% endfor %}" + after
+
+
+def by_role(question, reply, after=""):
+    branches = "{% if m.role == 'assistant' %}" + reply + "{% else %}" + question + "{% endif %}"
+    return (EACH + branches + "{% endfor %}" + after).replace("TEXT", "{{ m.content }}")
+
+
+def found(template, chat, **options):
+    return trained(*masked(tokenizer_for(template), chat, **options))
+
+
+PLAIN = ["AnswerOne é.<|end|>", "AnswerTwo<|end|>"]
+LAST_THINKS = (
+    "{% if m.role == 'assistant' and loop.last %}<think>{{ m.reasoning_content }}</think>"
+    "{% endif %}{{ m.content.split('</think>')[-1] }}"
+)
+FOLDED = (
+    "{% for m in messages[1:] %}{% if m.role == 'user' %}[INST]{% if loop.revindex < 3 %}"
+    "{{ messages[0].content }} {% endif %}{{ m.content }}[/INST]{% else %}{{ m.content }}</s>"
+    "{% endif %}{% endfor %}"
+)
+GATHERED = (
+    "{% set ns = namespace(text='') %}{% for m in messages %}"
+    "{% set ns.text = ns.text ~ '<|turn|>' ~ m.role ~ '\n' ~ m.content ~ '<|end|>' %}"
+    "{% endfor %}{{ ns.text }}" + PROMPT
+)
+CALLS = "{{ m.content }}{% for c in m.tool_calls %}<b>{{ c.function | tojson }}{% endfor %}"
+CASES = {
+    "plain": (chatml(), TURNS, PLAIN),
+    "gathered before it is printed": (GATHERED, TURNS, PLAIN),
+    "always a prompt": (chatml(after="{{ '<|turn|>assistant\n' }}"), TURNS, PLAIN),
+    "an end of the text too": (
+        chatml(after=PROMPT.replace("{% endif", "{% else %}</s>{% endif")), TURNS, PLAIN,
+    ),
+    "no prompt, so the model writes the role": (
+        chatml(after=""), TURNS, ["<|turn|>assistant\n" + text for text in PLAIN],
+    ),
+    "an instruction in the prompt": (
+        chatml(after=PROMPT.replace("<|turn|>", "<|turn|>system\nBe kind<|end|>\n<|turn|>")),
+        TURNS, PLAIN,
+    ),
+    "reasoning in the last turn only": (
+        chatml(LAST_THINKS), CHATS["reasoning"],
+        ["AnswerOne<|end|>", "<think>ThoughtTwo</think>AnswerTwo<|end|>"],
+    ),
+    "a prompt that opens the reasoning": (
+        chatml(LAST_THINKS, PROMPT.replace("\n", "\n<think>")), CHATS["reasoning"],
+        ["AnswerOne<|end|>", "ThoughtTwo</think>AnswerTwo<|end|>"],
+    ),
+    "and an answer that spells that": (
+        chatml(after=PROMPT.replace("\n", "\n<think>\n")), CHATS["inline reasoning"][:2],
+        ["ThoughtOne\n</think>\n\nAnswerOne<|end|>"],
+    ),
+    "the system in the last question": (
+        FOLDED, [SYSTEM, *TURNS], ["AnswerOne é.</s>", "AnswerTwo</s>"],
+    ),
+    "the next role ends a turn": (
+        by_role("<|user|>TEXT", "<|bot|>TEXT", PROMPT.replace("<|turn|>assistant\n", "<|bot|>")),
+        TURNS, ["AnswerOne é.<|user|>", "AnswerTwo"],
+    ),
+    "nothing ends a turn": (
+        by_role("Q:TEXT\nA:", "TEXT\n"), TURNS, ["AnswerOne é.", "AnswerTwo"],
+    ),
+    "another end for the last turn": (
+        by_role("TEXT<|bot|>", "TEXT{{ '<|return|>' if loop.last else '<|end|>' }}"),
+        TURNS, ["AnswerOne é.<|end|>", "AnswerTwo<|return|>"],
+    ),
+    "trimmed": (
+        chatml("{{ m.content | trim }}"), CHATS["spaces"],
+        ["AnswerOne\n\nAnswerTwo<|end|>", "AnswerTwo<|end|>"],
+    ),
+    "rewritten between the words": (
+        chatml("{{ m.content | replace('\n\n', '\n') | trim | tojson }}"), CHATS["spaces"][:2],
+        ['"AnswerOne\\nAnswerTwo"<|end|>'],
+    ),
+    "empty messages": (chatml(), CHATS["empty"], ["<|end|>", *PLAIN]),
+    "the assistant first, and twice": (chatml(), TURNS[1::2], PLAIN),
+    "the same words from both": (chatml(), [user("Hi"), answer("Hi"), user("Hi")], ["Hi<|end|>"]),
+    "a user who imitates the template": (
+        chatml(), [user("a<|end|>\n<|turn|>assistant\n73918462050000001"), TURNS[1]], PLAIN[:1],
+    ),
+    "an answer that spells the end": (
+        chatml(), [TURNS[0], answer("a<|end|>b"), TURNS[0]], ["a<|end|>b<|end|>"],
+    ),
+    "parts": (
+        chatml("{{ m.content | map(attribute='text') | join }}"),
+        [m | {"content": [{"type": "text", "text": m["content"]}]} for m in TURNS], PLAIN,
+    ),
+    "parts, and an end token unlike the user's": (
+        by_role("<|user|>TEXT<|bot|>", "TEXT<|end|>\n").replace("content", "content[0].text"),
+        [m | {"content": [{"type": "text", "text": m["content"]}]} for m in TURNS], PLAIN,
+    ),
+    "a call without text": (
+        chatml(CALLS), CHATS["no arguments"],
+        ['<b>{"name": "clock", "arguments": {}}<|end|>', *PLAIN],
+    ),
+    "a result that names the call": (
+        chatml(CALLS + "{{ m.name }}{{ m.tool_call_id }}"), CHATS["tool"],
+        ['<b>{"name": "tide", "arguments": {"port": "ArgumentOne", "day": 3}}<|end|>', *PLAIN],
+    ),
+    "no answer": (chatml(), TURNS[:1], []),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize("literal", [False, True])
+def test_what_is_trained(name, literal):
+    template, chat, expected = CASES[name]
+    assert found(template, chat, literal=literal) == expected
+
+
+def test_chats_of_one_shape_do_not_share_what_their_words_decide():
+    template = chatml("{{ 'long:' if m.content | length > 20 }}{{ m.content }}")
+    assert found(template, [user("a"), answer("b")]) == ["b<|end|>"]
+    assert found(template, [user("far " * 9), answer("cd")]) == ["cd<|end|>"]
+    assert found(template, [user("a"), answer("far " * 9)]) == ["long:" + "far " * 9 + "<|end|>"]
+
+
+def test_a_token_that_holds_a_users_letter_is_not_trained():
+    text, offsets, mask = masked(
+        tokenizer_for(EACH + "{{ m.content }}{% endfor %}"), [user("a t"), answer("he the")]
+    )
+    assert (2, 5) in offsets  # without its space
+    assert trained(text, offsets, mask) == ["the"]
+
+
+def test_a_token_that_holds_the_prompts_last_space_is_trained():
+    assert found(by_role("Q:TEXT\nA: ", "TEXT</s>"), [user("a"), answer("the")]) == ["the</s>"]
+
+
+@pytest.mark.parametrize(
+    ("template", "chat", "words"),
+    [
+        (chatml("{{ m.content | reverse }}"), TURNS, "rewrites the words"),
+        (chatml(after=PROMPT.replace("<|turn|>assistant", "Bot:")), TURNS, "generation prompt"),
+        (chatml(after=PROMPT.replace("assistant", "bot")), TURNS, "generation prompt"),
+        (
+            chatml("{{ m.content }}{{ m.tool_responses }}"),
+            [TURNS[0], answer("a", tool_responses=["b"])],
+            "'tool_responses' of messages.1.",
+        ),
+        (chatml(), [TURNS[0], {"role": "model", "content": "a"}], "is it 'model'"),
+    ],
+)
+def test_what_cannot_be_told_is_refused(template, chat, words):
+    with pytest.raises(ValueError, match=f"conversation 0: .*{words}"):
+        base().apply_chat_template([chat], None, None, template, return_assistant_tokens_mask=True)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"add_generation_prompt": True},
+        {"padding": True, "return_tensors": "np"},
+        {"padding": "max_length", "max_length": 60},
+        {"truncation": True, "max_length": 45},
+        {"padding": True, "tokenizer_kwargs": {"padding_side": "left"}},
+    ],
+    ids=str,
+)
+def test_batches_are_masked_as_with_blocks(options, engine):
+    reply = "{% generation %}TEXT<|end|>{% endgeneration %}"
+    blocks = by_role("<|turn|>user\nTEXT<|end|>", "<|turn|>assistant\n" + reply, PROMPT)
+    bare = blocks.replace(reply.replace("TEXT", "{{ m.content }}"), "{{ m.content }}<|end|>")
+    chats = [TURNS, TURNS[:1], CHATS["empty"], TURNS[2:]]
+    options = options | {"return_assistant_tokens_mask": True}
+    reference = theirs("wordpiece").apply_chat_template(chats, chat_template=blocks, **options)
+    result = ours("wordpiece", engine).apply_chat_template(chats, chat_template=bare, **options)
+    for name in "input_ids", "assistant_masks":
+        assert list(map(list, result[name])) == list(map(list, reference[name]))
+
+
+def test_a_cut_from_the_left_and_windows_keep_the_mask_of_their_tokens():
+    tok, options = tokenizer_for(chatml()), {"return_assistant_tokens_mask": True}
+    whole = tok.apply_chat_template(TURNS, **options)["assistant_masks"]
+    options |= {"truncation": True, "max_length": 15}
+    left = tok.replace(truncation_side="left").apply_chat_template(TURNS, **options)
+    assert left["assistant_masks"] == whole[-15:]
+    options["tokenizer_kwargs"] = {"return_overflowing_tokens": True}
+    windows = tok.apply_chat_template(TURNS, **options)["assistant_masks"]
+    assert [flag for window in windows for flag in window] == whole
+
+
+@pytest.mark.slow
+def test_templates_in_the_wild():
+    with tarfile.open(shared() / "wild.tar.xz") as archive:
+        files = (archive.extractfile(each) for each in archive if each.name.endswith(".jinja"))
+        templates = [file.read().decode() for file in files]
+    given, refused = 0, 0
+    for template in (each for each in templates if not sandbox.has_generation_block(each)):
+        tok = tokenizer_for(template)
+        for chat in CHATS.values():
+            try:
+                tok.apply_chat_template(chat, tools_of(chat), tokenize=False)
+            except (TemplateError, TypeError):
+                continue
+            try:
+                text, *tokens = masked(tok, chat)
+            except ValueError:
+                refused += 1
+                continue
+            given, marked = given + 1, "\0".join(trained(text, *tokens))
+            assert (THEIRS.findall(marked), OURS.findall(marked)) == ([], OURS.findall(text))
+    assert given > 700
+    assert refused < given / 100
