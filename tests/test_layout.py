@@ -19,6 +19,7 @@ NOT_OURS = {
     "_replace",
     "_fields",
     "_getframe",
+    "_exit",
 }  # modules, and documented names
 NOT_OURS |= {"_pat_str", "_mergeable_ranks", "_special_tokens", "_core_bpe"}  # of tiktoken
 REFERENCE_LIBRARIES = {"tokenizers", "transformers"}

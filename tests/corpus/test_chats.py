@@ -129,6 +129,20 @@ def test_a_restart_makes_only_what_is_missing(model, tmp_path):
     assert "max_length was null" in corpus(out, *flags, "--max-length", 9, model=model).errors
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["a.jsonl", "a.parquet"])
+def test_processes_write_what_one_thread_does(name, model, tmp_path, monkeypatch):
+    monkeypatch.setattr("isotok.corpus.on_processes._BYTES_FOR_A_PROCESS", 1)
+    bad = save(tmp_path / "b.jsonl", b"{}\n" + json_lines(ROWS))
+    flags = written(tmp_path / name), bad, "--chat", "--skip-bad", "--shard-size", 500
+    for threads in 1, 2:
+        assert (
+            corpus(tmp_path / str(threads), *flags, "--threads", threads, model=model).status == 0
+        )
+    assert files_in(tmp_path / "1") == files_in(tmp_path / "2")
+    assert rows_in(tmp_path / "2") == list(map(expected, ROWS * 2))
+
+
 @pytest.mark.parametrize(
     ("flags", "words"),
     [

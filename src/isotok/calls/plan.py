@@ -89,8 +89,8 @@ class Plan:
         return count == 1 and not request.overflow
 
 
-def remember(plans: dict[Any, Any], key: object, plan: _Kept) -> _Kept:
-    if len(plans) >= _MOST_PLANS:
+def remember(plans: dict[Any, Any], key: object, plan: _Kept, most: int = _MOST_PLANS) -> _Kept:
+    if len(plans) >= most:
         plans.clear()
     plans[key] = plan
     return plan

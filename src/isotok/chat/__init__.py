@@ -132,10 +132,10 @@ def _offsets(
     plan: Plan, texts: list[str], trusted: Trusted | None
 ) -> Iterator[tuple[int, NDArray[np.int64]]]:
     """Those of each row, after the index of its text. Arrays are far cheaper than pairs."""
-    import numpy as np
-
     request = plan.request
     if request.overflow:
+        import numpy as np
+
         encoded = plan.encoder((_OFFSETS,)).batch(texts, None, trusted)
         yield from zip(encoded["samples"], map(np.array, encoded[_OFFSETS]), strict=True)
     elif request.pad and request.pad_length is None:

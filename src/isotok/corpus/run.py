@@ -10,7 +10,7 @@ from typing import Never
 import numpy as np
 from tqdm import tqdm
 
-from isotok.corpus import inputs, manifest, on_threads, placement, results, writers
+from isotok.corpus import inputs, manifest, on_processes, on_threads, placement, results, writers
 from isotok.corpus.checksums import checksums, touched_ns
 from isotok.corpus.columns import common_schema
 from isotok.corpus.encoder import end_token
@@ -99,6 +99,8 @@ def tokenize(
                     from isotok.corpus import on_ray
 
                 done = on_ray.run(job, pending, tok, ray, threads, bar.update)
+            elif (processes := on_processes.worth_starting(job, pending, threads)) > 1:
+                done = on_processes.run(job, pending, tok, processes, bar.update)
             else:
                 done = on_threads.run(job, pending, encoder, threads, bar.update)
             with closing(done):

@@ -162,5 +162,5 @@ def _plain_chat(in_parts: bool) -> tuple[list[Message], str, str]:
     content = [{"type": "text", "text": "text"}] if in_parts else "text"
     messages = [{"role": role, "content": content} for role in ("user", ASSISTANT, "user")]
     shadow = Shadow(messages, cues=(), by_word=False)
-    question, answer, _ = shadow.hidden
+    question, answer, _ = shadow.texts
     return shadow.messages, question, answer

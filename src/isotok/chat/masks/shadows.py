@@ -3,12 +3,11 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from isotok.chat.messages import REASONING_FIELDS, Message
 
 ASSISTANT = "assistant"
-NOBODY = -1  # wrote the id of a tool call, which the call and its result both show
 TAG = r"<[^<>\s]+>|\[/?[A-Z_]+\]"
 
 # Digits pass through any filter. Some templates insist on ids of nine characters.
@@ -23,14 +22,6 @@ _LEADING_TAG = re.compile(rf"\s*(?:{TAG})")
 _WORD = re.compile(r"(\w+)")
 
 
-class Hidden(NamedTuple):
-    """What a mark stands for."""
-
-    text: str
-    message: int
-    doubt: str | None  # a field of the assistant's message that may hold a tool's words
-
-
 class Shadow:
     """It keeps the `cues`, which the template looks for in texts, so that it is treated alike.
 
@@ -40,7 +31,9 @@ class Shadow:
     def __init__(self, messages: Sequence[Message], cues: Sequence[str], by_word: bool) -> None:
         self._cues, self._by_word = cues, by_word
         self._ids: dict[str, str] = {}
-        self.hidden: dict[str, Hidden] = {}
+        self.texts: dict[str, str] = {}  # what each mark stands for
+        self.writers: dict[str, int] = {}  # the index of its message, but for an id
+        self.doubts: dict[str, str] = {}  # its field in an answer, if a tool may have written that
         self.cues_given: set[str] = set()  # by other roles
         self.messages = []
         for self._index, message in enumerate(messages):
@@ -48,10 +41,13 @@ class Shadow:
             self.messages.append(self._fields(message, None, in_call=False))
 
     def _fields(self, fields: dict[Any, Any], doubt: str | None, in_call: bool) -> dict[Any, Any]:
-        shadow = {}
+        shadow = fields.copy()
         for name, value in fields.items():
             if name in _LABELS and type(value) is str:
-                shadow[name] = self._id(value) if name in _IDS else value
+                if name in _IDS:
+                    shadow[name] = self._id(value)
+            elif name in _ANSWER and type(value) is str:
+                shadow[name] = self._text(value, doubt)
             elif in_call or name in _CALLS:
                 shadow[name] = self._value(value, doubt, True, is_data=name == "arguments")
             else:
@@ -75,7 +71,10 @@ class Shadow:
         return value
 
     def _text(self, text: str, doubt: str | None) -> str:
-        cues = [cue for cue in self._cues if cue in text]
+        cues = []
+        for cue in self._cues:
+            if cue[0] in text and cue in text:  # one character is found much faster
+                cues.append(cue)
         if not self._is_answer:
             self.cues_given.update(cues)
         elif tag := _LEADING_TAG.match(text):  # the generation prompt may end in it
@@ -93,21 +92,23 @@ class Shadow:
         return text.replace(core, self._mark(core, doubt), 1) if core else text
 
     def _mark(self, text: str, doubt: str | None) -> str:
-        mark = str(_FIRST_MARK + len(self.hidden))
-        self.hidden[mark] = Hidden(text, self._index, doubt)
+        mark = str(_FIRST_MARK + len(self.texts))
+        self.texts[mark], self.writers[mark] = text, self._index
+        if doubt:
+            self.doubts[mark] = doubt
         return mark
 
     def _id(self, text: str) -> str:
+        """A call and its result both show it, so it is neither's."""
         if self._by_word or not text:
             return text
         mark = self._ids.setdefault(text, _ID_MARK.format(len(self._ids)))
-        self.hidden[mark] = Hidden(text, NOBODY, None)
+        self.texts[mark] = text
         return mark
 
 
 def spellings(text: str) -> Iterator[str]:
-    """The ways in which templates print a text."""
-    yield text
+    """The ways in which templates print a text, other than as it is."""
     yield text.strip()
     yield json.dumps(text, ensure_ascii=False)[1:-1]
     yield from (text.lstrip("\n"), text.strip("\n"), text.rstrip("\n"))

@@ -13,12 +13,13 @@ from jinja2 import TemplateError
 from isotok.calls.plan import remember
 from isotok.chat import sandbox
 from isotok.chat.masks.edges import Edges, HiddenAnswerError
-from isotok.chat.masks.shadows import ASSISTANT, MARK, NOBODY, Shadow, spellings
+from isotok.chat.masks.shadows import ASSISTANT, MARK, Shadow, spellings
 from isotok.chat.masks.tokens import Span
 from isotok.chat.messages import Message
 
 _OTHER_ROLES = ("system", "developer", "user", "tool")
 _DATA = ("tools", "documents")
+_MOST_KEPT = 2048
 
 
 class _Mark(NamedTuple):
@@ -30,7 +31,7 @@ class _Mark(NamedTuple):
 
 class _Skeleton(NamedTuple):
     parts: list[str]  # the template's text and the marks, by turns
-    spans: list[list[tuple[int, int]]]  # each place of a Span, as a part and an offset in it
+    spans: list[list[tuple[int, int]]]  # each place of a Span, as an offset in one of the former
 
 
 class Turns:
@@ -48,8 +49,8 @@ class Turns:
         shadow = Shadow(messages, self._cues, by_word=False)
         shape = _key([shadow.messages, variables])
         known = self._skeletons.get(shape)
-        if known and (spans := _filled(known, shadow, text)) is not None:
-            return spans
+        if known and (starts := _starts(known.parts, shadow, text)):
+            return _moved(known, starts)
         for by_word in False, True:
             shadow = Shadow(messages, self._cues, by_word) if by_word else shadow
             try:
@@ -57,11 +58,11 @@ class Turns:
             except TemplateError:
                 continue
             parts = MARK.split(written)
-            if _starts(parts, shadow, text) is not None:
+            if (starts := _starts(parts, shadow, text)) is not None:
                 skeleton = _Skeleton(parts, self._spans_in(parts, shadow, variables))
                 if not by_word:
-                    remember(self._skeletons, shape, skeleton)
-                return _filled(skeleton, shadow, text) or []
+                    remember(self._skeletons, shape, skeleton, _MOST_KEPT)
+                return _moved(skeleton, starts)
         raise HiddenAnswerError("the template rewrites the words of the messages")
 
     def _render(
@@ -88,11 +89,13 @@ class Turns:
         def once(find: Callable[[], int], *situation: Any) -> int:
             """Asking the template at each turn would take a long chat quadratic time."""
             known = self._places.get((mood, *situation))
-            return remember(self._places, (mood, *situation), find()) if known is None else known
+            if known is None:
+                known = remember(self._places, (mood, *situation), find(), _MOST_KEPT)
+            return known
 
         def placed(offset: int) -> tuple[int, int]:
             part = (bisect_right(starts, offset) - 1) & ~1
-            return part, offset - starts[part]
+            return part // 2, offset - starts[part]
 
         answers = _Answers("".join(parts), _marks(parts, starts, shadow), shadow, edges, once)
         return [list(map(placed, span)) for span in answers.spans()]
@@ -104,14 +107,14 @@ def _key(value: Any) -> bytes:
 
 def _marks(parts: list[str], starts: list[int], shadow: Shadow) -> list[_Mark]:
     """With an empty one at either end."""
-    marks, size = [_Mark("", 0, 0, NOBODY)], starts[-1] + len(parts[-1])
+    marks, size = [_Mark("", 0, 0, -1)], starts[-1] + len(parts[-1])
     for mark, start in zip(parts[1::2], starts[1::2], strict=True):
-        _, message, doubt = shadow.hidden[mark]
-        if doubt:
+        message = shadow.writers.get(mark)
+        if doubt := shadow.doubts.get(mark):
             raise HiddenAnswerError(
                 f"the template prints {doubt!r} of messages[{message}], which may be a tool's text"
             )
-        if message != NOBODY:
+        if message is not None:
             marks.append(_Mark(mark, start, start + len(mark), message))
     return [*marks, _Mark("", size, size, len(shadow.messages))]
 
@@ -164,11 +167,11 @@ class _Answers:
         return self._text[self._marks[after].end : self._marks[after + 1].start]
 
 
-def _filled(skeleton: _Skeleton, shadow: Shadow, text: str) -> list[Span] | None:
-    starts = _starts(skeleton.parts, shadow, text)
-    if starts is None:
-        return None
-    return [Span(*[starts[part // 2] + offset for part, offset in span]) for span in skeleton.spans]
+def _moved(skeleton: _Skeleton, starts: list[int]) -> list[Span]:
+    return [
+        Span(starts[a] + start, starts[b] + end, starts[c] + floor, starts[d] + ceiling)
+        for (a, start), (b, end), (c, floor), (d, ceiling) in skeleton.spans
+    ]
 
 
 def _starts(parts: list[str], shadow: Shadow, text: str) -> list[int] | None:
@@ -177,12 +180,14 @@ def _starts(parts: list[str], shadow: Shadow, text: str) -> list[int] | None:
         return None
     starts, at = [0], len(parts[0])
     for mark, part in zip(parts[1::2], parts[2::2], strict=True):
-        hidden = shadow.hidden.get(mark)
-        for spelling in spellings(hidden.text) if hidden else ():
-            if text.startswith(spelling, at) and text.startswith(part, at + len(spelling)):
-                break
-        else:
-            return None
-        starts.append(at + len(spelling))
+        hidden = shadow.texts.get(mark, mark)  # the schema of a tool may have such a number
+        if not text.startswith(hidden + part, at):
+            for spelling in spellings(hidden):
+                if text.startswith(spelling + part, at):
+                    hidden = spelling
+                    break
+            else:
+                return None
+        starts.append(at + len(hidden))
         at = starts[-1] + len(part)
     return starts if at == len(text) else None
