@@ -78,7 +78,15 @@ CASES = {
         chatml(LAST_THINKS, PROMPT.replace("\n", "\n<think>")), CHATS["reasoning"],
         ["AnswerOne<|end|>", "ThoughtTwo</think>AnswerTwo<|end|>"],
     ),
-    "and an answer that spells that": (
+    "a prompt that closes the reasoning": (
+        chatml(LAST_THINKS, PROMPT.replace("\n", "\n<think></think>")), CHATS["reasoning"],
+        ["AnswerOne<|end|>", "AnswerTwo<|end|>"],
+    ),
+    "two tokens end a turn": (
+        by_role("<|user|>TEXT<|end|><|bot|>", "TEXT<|end|><|stop|>"), TURNS,
+        [text + "<|stop|>" for text in PLAIN],
+    ),
+    "an answer that spells the end of the prompt": (
         chatml(after=PROMPT.replace("\n", "\n<think>\n")), CHATS["inline reasoning"][:2],
         ["ThoughtOne\n</think>\n\nAnswerOne<|end|>"],
     ),

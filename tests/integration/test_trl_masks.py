@@ -14,10 +14,19 @@ from transformers.utils.chat_template_utils import render_jinja_template
 
 pytestmark = pytest.mark.skipif(not find_spec("trl"), reason="it is in the integration extra")
 
+# On earlier questions, some training templates keep reasoning that the stock one drops.
+ONE_QUESTION = [CHATS["reasoning"][:2], [CHATS["tools"][0], *CHATS["tools"][4:]]]
+
 
 def template(name):
     path = Path(find_spec("trl").origin).parent / "chat_templates" / f"{name}.jinja"
     return path.read_text(encoding="utf-8") if path.exists() else None
+
+
+def without_blocks(stock):
+    """A few have blocks of their own, which would leave nothing to find."""
+    stock = re.sub(r"(\{%-?\s*)generation\b", r"\1if true", stock)
+    return re.sub(r"(\{%-?\s*)endgeneration\b", r"\1endif", stock)
 
 
 def pairs():
@@ -25,7 +34,7 @@ def pairs():
     for path in sorted(Path(find_spec("trl").origin).parent.glob("chat_templates/*.jinja")):
         name, first = path.stem, re.sub(r"_v\d+$", "", path.stem)
         if training := template(f"{name}_training") or template(f"{first}_training"):
-            yield name, template(name), training
+            yield name, without_blocks(template(name)), training
 
 
 def in_parts(chat):
@@ -35,7 +44,7 @@ def in_parts(chat):
 def comparisons(stock, training):
     """For each chat that both render alike: its text, and each token's span and two masks."""
     tok = tokenizer_for(stock)
-    for chat in [*CHATS.values(), in_parts(CHATS["turns"])]:
+    for chat in [*CHATS.values(), in_parts(CHATS["turns"]), *ONE_QUESTION]:
         chat = [
             m | {"thinking": m["reasoning_content"]} if "reasoning_content" in m else m
             for m in chat

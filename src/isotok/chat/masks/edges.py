@@ -12,10 +12,11 @@ from typing import NamedTuple
 
 from jinja2 import TemplateError
 
-from isotok.chat.masks.shadows import ASSISTANT, TAG, Shadow
-from isotok.chat.messages import Message
+from isotok.chat.masks.shadows import ASSISTANT, MARK, TAG, Shadow
+from isotok.chat.messages import REASONING_FIELDS, Message
 
 Render = Callable[[Sequence[Message], bool], str]  # with a generation prompt or without
+_THOUGHT = "5502817364"
 
 
 class HiddenAnswerError(ValueError):
@@ -29,6 +30,7 @@ class HiddenAnswerError(ValueError):
 class _Habits(NamedTuple):
     """What a plain chat shows of a template."""
 
+    chat: list[Message]
     opening: str  # what stands before the first question
     prompt: str
     closer: str  # what ends the assistant's turn
@@ -82,6 +84,15 @@ class Edges:
                     return found + len(head)
         return None
 
+    def past_reasoning(self, text: str, start: int, stop: int) -> int:
+        """A model whose prompt has closed the reasoning writes none, whatever the turn holds."""
+        ending = self._end_of_reasoning
+        tag = ending.strip()
+        if not tag or text[:start].rstrip().endswith(tag):
+            return start
+        found = text.find(tag, start, stop)
+        return start if found < 0 else found + len(self._shared(ending, text[found:stop]))
+
     def end(
         self, through: Sequence[Message], mark: str, gap: str, start: int, hands_over: bool
     ) -> int:
@@ -106,8 +117,9 @@ class Edges:
             return opener.end() if opener else end
         if end >= start and self._tag.fullmatch(rest) and (tag := self._tag.match(gap, following)):
             return tag.end()  # the last turn has another end token than the others
-        if not start:
-            return len(shared.rstrip())  # the turn goes on in the next message
+        if not start:  # the turn goes on after the next message
+            opener = self._control.match(gap, following) if hands_over else None
+            return opener.end() if opener else len(shared.rstrip())
         closing = self._units(written)[-1]  # a turn without text, which is written anew when last
         if self._tag.fullmatch(closing) and (found := gap.find(closing, start)) >= 0:
             return found + len(closing)
@@ -123,22 +135,39 @@ class Edges:
         plain = self._after(question, chat[:1], prompt=False) or ""
         last = self._after(answer, chat[:2], prompt=False) or ""
         closer = self._shared(last, self._after(answer, chat, prompt=False) or last).rstrip()
-        # Some templates go on to open another turn, or to end the text.
-        tags = [tag.span() for tag in self._tag.finditer(closer)]
-        known = (self._eos, *self._closing_tags(opening, plain))
-        if ends := [end for start, end in tags if closer[start:end] in known]:
-            closer = closer[: ends[-1]]
-        elif tags and last[len(closer) :].strip() not in ("", self._eos):
-            closer = closer[: tags[0][1]]
+        closer = self._closing(closer, last[len(closer) :].strip(), opening, plain)
         always_prompts = prompted == plain and last == plain != self._eos
         trailer = last[len(closer) :] if closer or always_prompts else ""
         prompt = prompted[len(self._shared(prompted, plain)) :]
-        return _Habits(opening, prompt, closer, trailer, bool(last.removesuffix(trailer).strip()))
+        return _Habits(
+            chat, opening, prompt, closer, trailer, bool(last.removesuffix(trailer).strip())
+        )
 
-    def _closing_tags(self, opening: str, ending: str) -> list[str]:
-        """Those in the `ending` of a question, but for any that the chat has opened a turn with."""
-        tags = self._tag.findall(ending)
-        return list(takewhile(lambda tag: tag not in opening.partition(tags[0])[0], tags))
+    def _closing(self, shared: str, rest: str, opening: str, after_question: str) -> str:
+        """What ends a turn, of all that follows an answer: some templates go on to open the next.
+
+        The last turn has the `rest` too.
+        """
+        theirs = self._tag.findall(after_question)
+        opened = opening.partition(theirs[0])[0] if theirs else opening
+        known = [self._eos, *takewhile(lambda tag: tag not in opened, theirs)]
+        tags = list(self._tag.finditer(shared))
+        opens = any(tag[0] in opening and tag[0] not in known for tag in tags[1:])
+        if not tags or not (opens or rest not in ("", self._eos)):
+            return shared
+        return shared[: max((tag.end() for tag in tags if tag[0] in known), default=tags[0].end())]
+
+    @cached_property
+    def _end_of_reasoning(self) -> str:
+        """The end of a prompt that closes the reasoning, as every turn then does. Else empty."""
+        chat, prompt = self._habits.chat, self._habits.prompt
+        question, answer = MARK.findall(str(chat[:2]))
+        tags = list(self._tag.finditer(prompt))
+        if not tags or prompt.strip() not in (self._after(question, chat[:2], prompt=False) or ""):
+            return ""
+        thoughtful = [chat[0], chat[1] | dict.fromkeys(REASONING_FIELDS, _THOUGHT)]
+        between = (self._after(_THOUGHT, thoughtful, prompt=False) or "").partition(answer)[0]
+        return prompt[tags[-1].start() :] if between.strip() == tags[-1][0] else ""
 
     def _after(self, mark: str, messages: Sequence[Message], prompt: bool) -> str | None:
         """What follows the mark, or all if that is empty. None if the template cannot say."""
@@ -161,6 +190,6 @@ def _plain_chat(in_parts: bool) -> tuple[list[Message], str, str]:
     """With the marks of its first question and its answer."""
     content = [{"type": "text", "text": "text"}] if in_parts else "text"
     messages = [{"role": role, "content": content} for role in ("user", ASSISTANT, "user")]
-    shadow = Shadow(messages, cues=(), by_word=False)
+    shadow = Shadow(messages, {}, cues=(), by_word=False)
     question, answer, _ = shadow.texts
     return shadow.messages, question, answer

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from isotok.chat.messages import REASONING_FIELDS, Message
@@ -14,8 +14,8 @@ TAG = r"<[^<>\s]+>|\[/?[A-Z_]+\]"
 _FIRST_MARK, _ID_MARK = 73918462050000000, "q7Zx{:05}"
 MARK = re.compile(r"(7391846205\d{7}|q7Zx\d{5})")
 
-_IDS = frozenset(("id", "tool_call_id"))
-_LABELS = frozenset(("role", "type", "name", *_IDS))  # templates decide by these
+_IDS = frozenset(("id", "tool_call_id", "name"))
+_LABELS = frozenset(("role", "type", *_IDS))  # templates decide by these
 _CALLS = frozenset(("tool_calls", "function_call"))
 _ANSWER = frozenset(("content", "text", "refusal", "tool_plan", *REASONING_FIELDS))
 _LEADING_TAG = re.compile(rf"\s*(?:{TAG})")
@@ -28,17 +28,39 @@ class Shadow:
     `by_word` also keeps all between the words, for a template that rewrites such characters.
     """
 
-    def __init__(self, messages: Sequence[Message], cues: Sequence[str], by_word: bool) -> None:
+    def __init__(
+        self,
+        messages: Sequence[Message],
+        variables: Mapping[str, Any],
+        cues: Sequence[str],
+        by_word: bool,
+    ) -> None:
         self._cues, self._by_word = cues, by_word
         self._ids: dict[str, str] = {}
         self.texts: dict[str, str] = {}  # what each mark stands for
         self.writers: dict[str, int] = {}  # the index of its message, but for an id
         self.doubts: dict[str, str] = {}  # its field in an answer, if a tool may have written that
         self.cues_given: set[str] = set()  # by other roles
+        tools = variables.get("tools")
+        self.variables = {**variables, "tools": self._declared(tools)} if tools else variables
         self.messages = []
         for self._index, message in enumerate(messages):
             self._is_answer = message.get("role") == ASSISTANT
             self.messages.append(self._fields(message, None, in_call=False))
+
+    def _declared(self, value: Any) -> Any:
+        """Tools that differ only in their names and descriptions are of one shape."""
+        if type(value) is list:
+            return list(map(self._declared, value))
+        if type(value) is not dict:
+            return value
+        shadow = value.copy()
+        for key, item in value.items():
+            if type(item) is not str:
+                shadow[key] = self._declared(item)
+            elif key in ("name", "description"):
+                shadow[key] = self._id(item)
+        return shadow
 
     def _fields(self, fields: dict[Any, Any], doubt: str | None, in_call: bool) -> dict[Any, Any]:
         shadow = fields.copy()
@@ -99,7 +121,7 @@ class Shadow:
         return mark
 
     def _id(self, text: str) -> str:
-        """A call and its result both show it, so it is neither's."""
+        """A tool, a call and its result may all show it, so it tells nothing of who wrote."""
         if self._by_word or not text:
             return text
         mark = self._ids.setdefault(text, _ID_MARK.format(len(self._ids)))

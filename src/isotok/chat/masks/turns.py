@@ -46,20 +46,20 @@ class Turns:
 
     def spans(self, messages: list[Message], variables: Mapping[str, Any], text: str) -> list[Span]:
         """`text` is what the template made of the messages and variables."""
-        shadow = Shadow(messages, self._cues, by_word=False)
-        shape = _key([shadow.messages, variables])
+        shadow = Shadow(messages, variables, self._cues, by_word=False)
+        shape = _key([shadow.messages, shadow.variables])
         known = self._skeletons.get(shape)
         if known and (starts := _starts(known.parts, shadow, text)):
             return _moved(known, starts)
         for by_word in False, True:
-            shadow = Shadow(messages, self._cues, by_word) if by_word else shadow
+            shadow = Shadow(messages, variables, self._cues, by_word) if by_word else shadow
             try:
-                written = self._render(variables, shadow.messages, None)
+                written = self._render(shadow.variables, shadow.messages, None)
             except TemplateError:
                 continue
             parts = MARK.split(written)
             if (starts := _starts(parts, shadow, text)) is not None:
-                skeleton = _Skeleton(parts, self._spans_in(parts, shadow, variables))
+                skeleton = _Skeleton(parts, self._spans_in(parts, shadow))
                 if not by_word:
                     remember(self._skeletons, shape, skeleton, _MOST_KEPT)
                 return _moved(skeleton, starts)
@@ -73,10 +73,9 @@ class Turns:
             given["add_generation_prompt"] = prompt
         return sandbox.run(self._template, given, None).text
 
-    def _spans_in(
-        self, parts: list[str], shadow: Shadow, variables: Mapping[str, Any]
-    ) -> list[list[tuple[int, int]]]:
+    def _spans_in(self, parts: list[str], shadow: Shadow) -> list[list[tuple[int, int]]]:
         starts = [0, *accumulate(map(len, parts))][:-1]
+        variables = shadow.variables
         key = _key(variables)
         edges = self._edges.get(key) or remember(
             self._edges,
@@ -148,7 +147,8 @@ class _Answers:
         before, gap = marks[first.start - 1], self._gap(first.start - 1)
         find = partial(self._edges.start, self._messages[:index], before.text, gap)
         start = self._once(find, "start", gap, *self._roles[max(before.message, 0) : index])
-        yield from self._span(index, first, before.end + start)
+        start = self._edges.past_reasoning(self._text, before.end + start, marks[first.stop].start)
+        yield from self._span(index, first, start)
         for run in runs:
             yield from self._span(index, run, marks[run.start].start)
 
