@@ -11,7 +11,7 @@ try:
 except ImportError as error:
     raise ImportError("chat templates need Jinja: pip install jinja2") from error
 
-from isotok.calls import encode
+from isotok.calls import encode, infilling
 from isotok.calls.batch_encoding import BatchEncoding
 from isotok.calls.options import plan_for
 from isotok.chat import sandbox
@@ -87,17 +87,22 @@ class Chats:
     def encode(self, assistant_masks: bool, **options: Any) -> BatchEncoding:
         """`options` are those of `tok(...)`."""
         runtime, plan, texts, trusted = self._planned(options)
-        result = encode.encode(runtime, plan, texts if self._batched else texts[0], None, trusted)
-        if assistant_masks:
-            spans = list(map(self._spans, range(len(texts))))
-            masks = [
-                list(mask_of(offsets, spans[sample], texts[sample]))
-                for sample, offsets in _offsets(plan, texts, trusted)
-            ]
-            has_rows = self._batched or options["return_tensors"] or plan.request.overflow
-            result["assistant_masks"] = masks if has_rows else masks[0]
-            result.convert_to_tensors(options["return_tensors"])
-        return result
+        given = texts if self._batched else texts[0]
+        if not assistant_masks:
+            return encode.encode(runtime, plan, given, None, trusted)
+        if infilling.applies(runtime, given, None, trusted is not None):
+            raise ValueError("there is no mask for a chat that holds the token for infilling")
+        spans = list(map(self._spans, range(len(texts))))
+        encoded, offsets = _with_offsets(plan, texts, trusted)
+        masks = [
+            list(mask_of(row, spans[sample], texts[sample]))
+            for sample, row in zip(encoded["samples"], offsets, strict=True)
+        ]
+        data = plan.data(encoded, self._batched)
+        has_rows = self._batched or plan.tensor_kind or plan.request.overflow
+        data["assistant_masks"] = masks if has_rows else masks[0]
+        result = BatchEncoding(data, (plan, texts, None, trusted))
+        return result.convert_to_tensors(options["return_tensors"])
 
     def example(self) -> Example:
         """The only conversation, whole, and with no Python object for each token."""
@@ -128,20 +133,24 @@ class Chats:
             raise
 
 
-def _offsets(
+def _with_offsets(
     plan: Plan, texts: list[str], trusted: Trusted | None
-) -> Iterator[tuple[int, NDArray[np.int64]]]:
-    """Those of each row, after the index of its text. Arrays are far cheaper than pairs."""
+) -> tuple[dict[str, Any], list[NDArray[np.int64]]]:
+    """What `plan.run` gives, and in the same pass each row's offsets as an array."""
     request = plan.request
-    if request.overflow:
+    columns = tuple(dict.fromkeys((*request.columns, _OFFSETS)))
+    if request.overflow or _OFFSETS in request.columns:  # a pair for each token is slow
         import numpy as np
 
-        encoded = plan.encoder((_OFFSETS,)).batch(texts, None, trusted)
-        yield from zip(encoded["samples"], map(np.array, encoded[_OFFSETS]), strict=True)
-    elif request.pad and request.pad_length is None:
-        encoded = plan.encoder((_OFFSETS,), arrays=True).batch(texts, None, trusted)
-        yield from enumerate(encoded[_OFFSETS])
-    else:
-        encoder = plan.encoder((_OFFSETS,), arrays=True)
-        for index, text in enumerate(texts):
-            yield index, encoder.batch([text], None, trusted and [trusted[index]])[_OFFSETS][0]
+        encoded = plan.encoder(columns).batch(texts, None, trusted)
+        return encoded, list(map(np.array, encoded[_OFFSETS]))
+    encoder = plan.encoder(columns, arrays=True)
+    if request.pad and request.pad_length is None:
+        parts = [encoder.batch(texts, None, trusted)]
+    else:  # the rows of an array have one length
+        parts = [encoder.batch([t], None, trusted and [trusted[i]]) for i, t in enumerate(texts)]
+    encoded = {
+        name: [row for part in parts for row in part[name].tolist()] for name in request.columns
+    }
+    encoded["samples"] = list(range(len(texts)))
+    return encoded, [row for part in parts for row in part[_OFFSETS]]
