@@ -58,6 +58,7 @@ def chats(files, count):
 def masks(model, rows, rounds):
     """Each round has new chats, so that nothing is known but what a real run would know."""
     tok, seconds = Tokenizer.from_pretrained(model), {False: 0.0, True: 0.0}
+    tok.apply_chat_template(rows[-1]["messages"], return_assistant_tokens_mask=True)  # imports
     for number in range(rounds):
         for with_masks in (False, True) if number % 2 else (True, False):
             start = time.process_time()

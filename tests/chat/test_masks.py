@@ -240,6 +240,13 @@ def test_templates_in_the_wild():
                 refused += 1
                 continue
             given, marked = given + 1, "\0".join(trained(text, *tokens))
-            assert (THEIRS.findall(marked), OURS.findall(marked)) == ([], OURS.findall(text))
+            assert THEIRS.findall(marked) == []
+            asked = {"add_generation_prompt": True, "tokenize": False}
+            prompt = tok.apply_chat_template(
+                chat[: 1 + (chat[0] is SYSTEM)], tools_of(chat), **asked
+            )
+            if prompt.rstrip().endswith("</think>"):  # which rules reasoning out
+                text, marked = (each.replace("Thought", "") for each in (text, marked))
+            assert OURS.findall(marked) == OURS.findall(text)
     assert given > 700
     assert refused < given / 100

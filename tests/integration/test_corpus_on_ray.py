@@ -10,6 +10,7 @@ from ipaddress import ip_address
 from tempfile import TemporaryDirectory
 
 import pytest
+from support.chats import answer, user
 from support.corpus import command, corpus, files_in, ids_in, ids_of, json_lines, save, texts
 from support.data import ROOT
 
@@ -64,6 +65,15 @@ def test_a_killed_worker(tmp_path):
     assert ids_in(out) == ids_of(documents)
     corpus(tmp_path / "plain", *arguments)
     assert files_in(out) == files_in(tmp_path / "plain")
+
+
+def test_chats(tmp_path):
+    rows = [{"messages": [user(text), answer(text)]} for text in texts(20)]
+    arguments = save(tmp_path / "in.jsonl", json_lines(rows)), "--chat", "--shard-size", "1K"
+    subprocess.run(command(tmp_path / "ray", *arguments, "--threads", 1, "--ray"), check=True)
+    corpus(tmp_path / "plain", *arguments)
+    assert files_in(tmp_path / "ray") == files_in(tmp_path / "plain")
+    assert len(ids_in(tmp_path / "ray")) == 20
 
 
 def test_a_running_cluster(tmp_path, monkeypatch):
