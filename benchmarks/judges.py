@@ -40,8 +40,8 @@ def paths(headings):
 def markdown(text):
     """MDX is read as CommonMark without its tags and comments, and an admonition as a list item."""
     text = re.sub(r"(?s)\A---\n.*?\n---\n", lambda front: "\n" * front[0].count("\n"), text)
-    text = re.sub(r"(?ms)^\{/\*(.*?)\*/\}", r"<?\1?>", text)
     text = re.sub(r"(?m)^ *</?[A-Z][a-z].*> *$", "", text)
+    text = re.sub(r"(?ms)^\{/\*(.*?)\*/\}", r"<?\1?>", text)
     text = re.sub(r'(?m)^( *)(?:!!!|\?\?\?\+?|===) (?=[\w"])', r"\1+   ", text)
     tokens = MARKDOWN.parse(text)
     units = [
@@ -59,7 +59,7 @@ def title_of(inline):
     title = "".join(
         part.content for part in inline.children if part.type in ("text", "code_inline")
     )
-    return re.sub(r"(\{\s*([:#./]|id=).*\}|\[#.*\])$", "", title)
+    return re.sub(r"(\{\s*([:#./]|[\w-]+=).*\}|\[#.*\])$", "", title)
 
 
 class SphinxDirective(Directive):

@@ -28,7 +28,7 @@ FAULTS = ("heading", "code", "row", "item", "paragraph")
 PATTERNS = {"md": ("*.md", "*.mdx"), "rst": ("*.rst", "*.rst.txt"), "cpp": ("*.cpp", "*.hpp")}
 KINDS = [*STRUCTURES, *judges.GRAMMARS]
 CONVERTED = ("html", "ipynb")
-BASE64 = re.compile(r"(?=\S*\d)(?=\S*[A-Z])[A-Za-z0-9+/]{100}")
+BASE64 = re.compile(r"(?=\D{0,99}\d)[A-Za-z0-9+/]{100}")
 LONG = 15_000  # characters, from which on a file is edited
 SENTENCE = "The keeper climbs the stairs at dusk, and trims the wick before any ship is near. "
 
@@ -159,7 +159,8 @@ def compare(kind, documents, given, reference):
             facts.append(f"{sum(len([*some]) for some in wrong)} with wrong headings")
         if kind in CONVERTED:
             junk = sum(
-                bool(BASE64.search(piece)) or any(run in piece for run in runs)
+                bool(BASE64.search(re.sub(" ?([+/]) ?", r"\1", piece)))
+                or any(run in piece for run in runs)
                 for some, runs in zip(pieces, navigation, strict=True)
                 for piece in some
             )

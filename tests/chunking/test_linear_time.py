@@ -108,3 +108,13 @@ def test_patterns_do_not_search_again_from_each_opener(structure):
             assert tok.chunk(text, 512, structure=structure)[-1].end == len(text)
 
     run_capped(check, seconds=40)
+
+
+@pytest.mark.parametrize("unit", ["<div>a", "<ul><li>a", "<blockquote></b><p>a</p>"])
+@pytest.mark.slow
+def test_elements_that_are_never_closed(unit):
+    def check():
+        chunks = ours("wordpiece").chunk(unit * 150_000, 512, structure="html")
+        assert sum(chunk.text.count("a") for chunk in chunks) == 150_000
+
+    run_capped(check, seconds=20)

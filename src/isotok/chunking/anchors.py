@@ -7,7 +7,8 @@ same rank, a lower hash. Chunks end at anchors, and so fall back into step after
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from itertools import accumulate, compress, pairwise
+from itertools import accumulate, compress
+from re import Match
 from zlib import crc32
 
 from isotok.chunking import boundaries
@@ -53,10 +54,16 @@ def in_plain_text(text: str, start: int, stop: int, room: int) -> list[int]:
 
     def divide(start: int, stop: int, rank: int, first_rank: int) -> None:
         """Lesser cuts are looked for only where better ones are out of reach."""
-        inner = (cut.end() for cut in boundaries.CUT_FINDERS[rank](text, start, stop))
-        for first, end in pairwise([start, *inner, stop]):
-            piece = text[first:end].encode("utf-8", "replace")
-            if len(piece) > 2 * reach and rank + 1 < len(boundaries.CUT_FINDERS):
+        starts = [start, *map(Match.end, boundaries.CUT_FINDERS[rank](text, start, stop))]
+        ends = [*starts[1:], stop]
+        found = [text[a:b].encode("utf-8", "replace") for a, b in zip(starts, ends, strict=True)]
+        if rank + 1 == len(boundaries.CUT_FINDERS) or max(map(len, found)) <= 2 * reach:
+            cuts.extend(starts)
+            ranks.extend([first_rank, *[rank] * (len(starts) - 1)])
+            pieces.extend(found)
+            return
+        for first, end, piece in zip(starts, ends, found, strict=True):
+            if len(piece) > 2 * reach:
                 divide(first, end, rank + 1, first_rank)
             else:
                 cuts.append(first)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from isotok.chunking.converting.content import main_content
+from isotok.chunking.converting.nesting import flattened
 from isotok.chunking.converting.page import Page, fenced
 
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
@@ -34,7 +35,7 @@ class _Block(NamedTuple):
 
 def convert(text: str) -> Page:
     page = Page()
-    if content := main_content(LexborHTMLParser(text)):
+    if content := main_content(LexborHTMLParser(flattened(text))):
         for markdown, anchor in _of_element(content, 0):
             if anchor:
                 page.mark(anchor)
