@@ -77,4 +77,5 @@ class IsotokNodeParser(NodeParser):  # type: ignore[misc, unused-ignore]
         return nodes
 
     def _size(self, node: TextNode) -> int:
-        return self.tokenizer.count(self.prompt + node.get_content(MetadataMode.EMBED))
+        embedded: str = node.get_content(MetadataMode.EMBED)
+        return self.tokenizer.count(self.prompt + embedded)

@@ -87,7 +87,8 @@ def _converted(text: str, structure: str) -> Page:
     with import_lock:
         from isotok.chunking.converting import html, notebook
 
-    return (html if structure == "html" else notebook).convert(text.removeprefix("\ufeff"))
+    convert = html.convert if structure == "html" else notebook.convert
+    return convert(text.removeprefix("\ufeff"))
 
 
 def _with_plain_line_ends(text: str) -> str:
@@ -102,7 +103,7 @@ def _outline(text: str, structure: str, page: Page | None, prefix_headings: bool
         from isotok.chunking import code, rst
 
     if structure in ("code", "rst"):
-        return (code if structure == "code" else rst).outline(text)
+        return code.outline(text) if structure == "code" else rst.outline(text)
     with import_lock:
         from isotok.chunking import markdown
 
