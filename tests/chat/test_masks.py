@@ -179,6 +179,7 @@ def test_a_token_that_holds_the_prompts_last_space_is_trained():
             "'tool_responses' of messages.1.",
         ),
         (chatml(), [TURNS[0], {"role": "model", "content": "a"}], "is it 'model'"),
+        (chatml(), [*TURNS, {"role": "Assistant", "content": "a"}], "is 'Assistant', not"),
     ],
 )
 def test_what_cannot_be_told_is_refused(template, chat, words):

@@ -133,6 +133,9 @@ class _Answers:
     def spans(self) -> list[Span]:
         if ASSISTANT not in self._roles and (odd := set(self._roles) - set(_OTHER_ROLES)):
             raise ValueError(f"no message has the role {ASSISTANT!r}; is it {min(odd)!r} here?")
+        for index, role in enumerate(self._roles):
+            if role != ASSISTANT and role.strip().lower() == ASSISTANT:
+                raise ValueError(f"the role of messages[{index}] is {role!r}, not {ASSISTANT!r}")
         answers = [index for index, role in enumerate(self._roles) if role == ASSISTANT]
         return sorted(span for index in answers for span in self._spans_of(index))
 
