@@ -78,4 +78,4 @@ class IsotokNodeParser(NodeParser):  # type: ignore[misc, unused-ignore]
 
     def _size(self, node: TextNode) -> int:
         embedded: str = node.get_content(MetadataMode.EMBED)
-        return self.tokenizer.count(self.prompt + embedded)
+        return int(self.tokenizer.count(self.prompt + embedded))
