@@ -161,7 +161,7 @@ class Cache {
   // Large slots take long to pay for themselves.
   bool is_crowded() const {
     const bool is_small = slot_count_ * sizeof(Slot) < kHugePage;
-    return placed_ > (is_small ? slot_count_ / 2 : slot_count_ * 2) && slot_count_ < most_slots();
+    return placed_ > (is_small ? slot_count_ / 4 : slot_count_ * 2) && slot_count_ < most_slots();
   }
 
   bool has_questions() const { return !open_[kShort].empty() || !open_[kLong].empty(); }

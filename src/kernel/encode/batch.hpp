@@ -46,6 +46,9 @@ class Batch {
     int64_t* lengths = &result.bounds[1];
     if (kHasThreads && threads > 1) {
       encode_in_parallel(threads, units, space, result, lengths);
+    } else if (texts_.size() == 1 && texts_[0].size <= kUnitsPerPart) {  // nothing to plan
+      const Part whole = {0, options_.from, std::min(options_.to, texts_[0].size)};
+      *lengths = encode_units(whole, prepare(space, result, runner_.poll));
     } else {
       Work& work = prepare(space, result, runner_.poll);
       expect(units, 1, work);

@@ -181,6 +181,10 @@ AVX2 size_t short_keys(const Slots& given, const char* text, const uint32_t* bou
                    Bytes(_mm256_shuffle_ps(first, second, 0b11'01'11'01));
     hashes = _mm256_permutevar8x32_epi32(hashes, Bytes(Numbers{0, 4, 1, 5, 2, 6, 3, 7}));
     store(homes + i, hashes & _mm256_set1_epi32(slots.mask));
+    if (count > 64) continue;  // then the loads of `probe` overlap well enough
+    asm("" ::: "memory");
+#pragma GCC unroll 8
+    for (size_t k = 0; k < 8; ++k) __builtin_prefetch(&slots.at(homes[i + k]));
   }
   return out - long_ones;
 }
