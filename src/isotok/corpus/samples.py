@@ -28,7 +28,7 @@ def sample_of(document: Any, schema: dict[str, Any]) -> Any:
                 kind, members[key] = sample(member, rules.get(key, {}))
                 kinds.append((key, kind))
             return tuple(kinds), members
-        return (type(value), _seen_by(rule, value)), value
+        return (type(value).__name__, _seen_by(rule, value)), value
 
     return sample(document, schema)[1]
 
