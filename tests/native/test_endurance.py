@@ -99,6 +99,7 @@ def test_words_built_to_collide_do_not(before, after):
 
 def test_memory_is_flat_on_fresh_text(monkeypatch):
     """The cache is so small that it is full again and again."""
+    monkeypatch.setenv("ISOTOK_CACHE", "")  # tables on disk would start another way
     monkeypatch.setattr("isotok.native.compiling.Machine", partial(Machine, cache_bytes=0))
     tok, rng = Tokenizer.from_pretrained(FIXTURES / "chat-bpe", threads=1), Random(0)
     letters = bytes(ord("a") + byte % 26 for byte in range(256))

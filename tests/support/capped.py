@@ -12,9 +12,12 @@ if sys.platform == "linux":
 
 
 def memory():
-    """The bytes that this process has reserved, and those that are resident."""
-    pages = Path("/proc/self/statm").read_text().split()
-    return int(pages[0]) * resource.getpagesize(), int(pages[1]) * resource.getpagesize()
+    """The bytes that this process has reserved, and those that are resident and in no file.
+
+    A forked child gets the pages of its libraries anew, whenever it first runs their code.
+    """
+    reserved, resident, in_files = map(int, Path("/proc/self/statm").read_text().split()[:3])
+    return reserved * resource.getpagesize(), (resident - in_files) * resource.getpagesize()
 
 
 def run_capped(check, seconds=60, more_bytes=2**30):
