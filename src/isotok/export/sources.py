@@ -25,6 +25,10 @@ def read(name: str) -> bytes:
     return (KERNEL / name).read_bytes()
 
 
+def of_binding(language: str, *names: str) -> dict[str, bytes]:
+    return {name: read(f"bindings/{language}/{name}") for name in names}
+
+
 def layout() -> str:
     """The stamp that ties a model's file to its runtime. Tables mean what their reader says."""
     return hashlib.sha256(_joined().encode()).hexdigest()[:16]

@@ -15,7 +15,8 @@
  *
  * Errors   A call returns ISOTOK_OK, which is 0, or says what went wrong. None throws or aborts.
  * Memory   Results go into your buffers. If one is too small, the call returns ISOTOK_TOO_SMALL and
- *          sets `size` to what it would write. No call keeps a pointer unless it says so.
+ *          sets `size` to what it would write. Only a batch brings its own memory. No call keeps a
+ *          pointer unless it says so.
  * Text     It is UTF-8, with its size in bytes, and may hold NUL. Names end with a NUL instead.
  * Threads  Any number may use one tokenizer at once; a stream takes one at a time. None is started.
  * Models   A runtime opens any number of them, if the same version of isotok has exported them.
@@ -71,9 +72,8 @@ void isotok_close(isotok_tokenizer* tok);
 enum {
   ISOTOK_NO_TEMPLATE = 1 << 0, /* leave out what the template adds, such as [CLS] */
   ISOTOK_LITERAL = 1 << 1,     /* no text gives a special id: for text that you do not trust */
-  /* As sentence-transformers prepares a text: with the model's casing and default prompt, and cut
-   * to its limit, or to `max_length` in place of that. A row is also cut to `pad_length`.
-   * Where the model does more, as with a chat template, the call gives ISOTOK_BAD_ARGUMENT. */
+  /* As sentence-transformers prepares a text: with the model's casing, default prompt and padding,
+   * and cut to its limit, or to `max_length` in place of that. A row is also cut to `pad_length`. */
   ISOTOK_EMBEDDING = 1 << 2,
   ISOTOK_UTF16_OFFSETS = 1 << 3, /* offsets count UTF-16 units, not bytes */
   /* Which text of a pair is cut; by default the longer one. */
@@ -92,7 +92,7 @@ typedef struct isotok_options {
   size_t max_length;       /* cut the text so that there are at most this many ids in all */
   size_t pad_length;       /* pad up to this many ids */
   const uint32_t* pad_id;  /* in place of the model's padding token */
-  const char* prompt_name; /* put this prompt of the model first; implies ISOTOK_EMBEDDING */
+  const char* prompt_name; /* a prompt or task, such as "query"; implies ISOTOK_EMBEDDING */
 } isotok_options;
 
 /* Set `capacity` and the arrays that you want, and leave the others NULL. */
@@ -122,6 +122,55 @@ isotok_status isotok_encode_pair(const isotok_tokenizer* tok, const char* first,
 /* The number of ids, without padding. It stops at `max_length`, and reads no further. */
 isotok_status isotok_count(const isotok_tokenizer* tok, const char* text, size_t size,
                            const isotok_options* options, size_t* count);
+
+/* ---- Batches and windows ------------------------------------------------------------------- */
+
+/* More flags for the options of these calls. */
+enum {
+  ISOTOK_INT32 = 1 << 10, /* tensors of int32_t, as Core ML takes, and not of int64_t */
+  ISOTOK_FLAT = 1 << 11   /* no padding: one row follows the other, as a static model takes them */
+};
+
+typedef struct isotok_text {
+  const char* data;
+  size_t size;
+} isotok_text;
+
+/* Rows are padded to the longest, or to `pad_length`. The arrays are yours to read and write until
+ * `isotok_batch_free`, and may outlast the tokenizer. */
+typedef struct isotok_batch {
+  size_t rows;
+  size_t width;     /* the tokens in each row; 0 with ISOTOK_FLAT */
+  size_t size;      /* the tokens in all rows together */
+  size_t truncated; /* how many texts have lost tokens */
+
+  /* Tensors of `size` elements, row after row. */
+  void* ids;
+  void* attention_mask;
+  void* type_ids;
+  void* starts; /* a tensor of `rows` elements: where each row starts in the others */
+
+  /* Only for windows, else NULL. */
+  uint32_t* offsets; /* two for each token, as in isotok_encoding */
+  uint32_t* spans;   /* two for each row: where its part of the text starts and ends */
+} isotok_batch;
+
+/* One row for each text. `pairs` is NULL, or has a second text for each, which counts even if it is
+ * empty. On failure, `*batch` is NULL. */
+isotok_status isotok_encode_batch(const isotok_tokenizer* tok, const isotok_text* texts,
+                                  const isotok_text* pairs, size_t count,
+                                  const isotok_options* options, isotok_batch** batch);
+
+/* Cuts a text into rows of at most `max_length` ids, or the limit of ISOTOK_EMBEDDING. Each repeats
+ * `overlap` tokens of the one before, as with `stride` and `return_overflowing_tokens` in
+ * `transformers`. With a prompt or chat template, each row is instead the whole input for its span
+ * of the text. On failure, `*batch` is NULL. */
+isotok_status isotok_encode_windows(const isotok_tokenizer* tok, const char* text, size_t size,
+                                    size_t overlap, const isotok_options* options,
+                                    isotok_batch** batch);
+
+/* NULL is allowed. */
+void isotok_batch_free(isotok_batch* batch);
 
 /* ---- Decoding ------------------------------------------------------------------------------ */
 
@@ -169,6 +218,11 @@ int isotok_stream_stopped(const isotok_stream* stream);
 void isotok_stream_close(isotok_stream* stream);
 
 /* ---- Looking up ---------------------------------------------------------------------------- */
+
+/* Which model this is: its name on the hub, that of its folder, or what `--name` said. The revision
+ * is its commit on the hub, or else empty. Both last as long as `tok`, and are NULL if that is. */
+const char* isotok_name(const isotok_tokenizer* tok);
+const char* isotok_revision(const isotok_tokenizer* tok);
 
 /* A token as the vocabulary spells it, such as "##ing", and the other way round. */
 isotok_status isotok_token(const isotok_tokenizer* tok, uint32_t id, isotok_buffer* out);
