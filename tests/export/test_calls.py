@@ -3,6 +3,7 @@
 import json
 import random
 import shutil
+from functools import partial
 
 import pytest
 from support.data import FIXTURES
@@ -94,6 +95,78 @@ def test_offsets_in_bytes(tok, name):
         assert tok.encodeDetailed(text, options) == detailed(
             theirs(name), text, options, "utf-8", 1
         )
+
+
+def flat(rows):
+    return [item for row in rows for item in row]
+
+
+def padded(name, side="right"):
+    """The reference, and the options that make an export pad and cut as it does."""
+    pad = theirs(name).pad_token or theirs(name).all_special_tokens[0]
+    reference = theirs(name, pad_token=pad, truncation_side=side, padding_side=side)
+    return reference, {"padId": reference.pad_token_id, "truncationSide": side, "paddingSide": side}
+
+
+def assert_same_tensors(found, expected):
+    rows = expected["input_ids"]
+    assert found["inputIds"] == flat(rows)
+    assert found["attentionMask"] == flat(expected["attention_mask"])
+    assert found["typeIds"] == flat(expected["token_type_ids"])
+    assert found["shape"] == [len(rows), len(rows[0])]
+    assert found["starts"] == [index * len(rows[0]) for index in range(len(rows))]
+
+
+@pytest.mark.parametrize("side", ["left", "right"])
+def test_batches(tok, name, side):
+    reference, options = padded(name, side)
+    call = partial(reference, return_attention_mask=True, return_token_type_ids=True)
+    pairs = list(zip(TEXTS, reversed(TEXTS), strict=True))
+    for items, dtype in [(TEXTS, "int64"), (pairs, "int32")]:
+        found = tok.encodeBatch(items, options | {"dtype": dtype})
+        assert_same_tensors(found, call(items, padding=True))
+        found = tok.encodeBatch(items, options | {"maxLength": 20, "padLength": 20})
+        assert_same_tensors(
+            found, call(items, padding="max_length", truncation=True, max_length=20)
+        )
+        assert found["truncated"] == sum(len(row) > 20 for row in call(items)["input_ids"]) > 0
+
+
+def test_flat_and_empty_batches(tok, name):
+    rows, found = theirs(name)(TEXTS)["input_ids"], tok.encodeBatch(TEXTS, {"flat": True})
+    assert (found["inputIds"], found["shape"]) == (flat(rows), [len(flat(rows))])
+    assert found["starts"] == [len(flat(rows[:index])) for index in range(len(rows))]
+    assert tok.encodeBatch([], {"padId": 0})["shape"] == [0, 0]
+
+
+@pytest.mark.parametrize("side", ["left", "right"])
+def test_windows(tok, name, side):
+    reference, options = padded(name, side)
+    wanted = ["overflowing_tokens", "offsets_mapping", "attention_mask", "token_type_ids"]
+    call = partial(reference, truncation=True, **{f"return_{it}": True for it in wanted})
+    for text in TEXTS[2:]:
+        expected = call(text, max_length=12, stride=3, padding=True)
+        found = tok.encodeWindows(text, options | {"maxLength": 12, "overlap": 3})
+        assert_same_tensors(found, expected)
+        rows = [
+            [len(text[:end].encode("utf-16-le")) // 2 for end in flat(row)]
+            for row in expected["offset_mapping"]
+        ]
+        assert found["offsets"] == flat(rows)
+        assert found["spans"][1::2] == [max(row) for row in rows]
+
+
+def test_batches_and_windows_that_cannot_be_made(runtime, model_of):
+    tok = runtime.open(model_of(FIXTURES / "wordpiece"))
+    for call, message in [
+        (lambda: tok.encodeBatch(TEXTS, {"padLength": 8}), "more than the 8 to pad to"),
+        (lambda: tok.encodeBatch(TEXTS, {"padLength": 800, "flat": True}), "cannot be flat"),
+        (lambda: tok.encodeBatch(["a", "b", "\ud800"]), "bad_text: .*2"),
+        (lambda: tok.encodeWindows("a"), "need a maximum length"),
+        (lambda: tok.encodeWindows("a", {"maxLength": 8, "overlap": 6}), "less than the 6 tokens"),
+    ]:
+        with pytest.raises(Failure, match=message):
+            call()
 
 
 def test_counts(tok, name):

@@ -4,6 +4,7 @@ import json
 import shutil
 from functools import partial
 
+from isotok import EmbeddingInputs
 from support.data import FIXTURES
 
 MODULES = "sentence_transformers.models."
@@ -121,6 +122,12 @@ def write_word_model(folder, tokenizer_class):
 def write_bag_of_words(folder):
     write_documents(folder / "0_BoW", config={"vocab": ["the", "light", "lamp"]})
     return write_modules(folder, "BoW", "0_BoW")
+
+
+def write_saved_model(folder, **arguments):
+    original = write_model(folder / "original", max_seq_length=30)
+    EmbeddingInputs.from_pretrained(original, **arguments).save_pretrained(folder)
+    return folder
 
 
 def _calling_with(**arguments):

@@ -6,7 +6,7 @@ import shlex
 import shutil
 import subprocess
 from contextlib import AbstractContextManager
-from ctypes import POINTER, byref, c_char_p, c_int, c_int32, c_size_t, c_uint32, c_void_p
+from ctypes import POINTER, byref, c_char_p, c_int, c_int32, c_int64, c_size_t, c_uint32, c_void_p
 from functools import partial
 
 import pytest
@@ -26,6 +26,8 @@ FLAGS = {
     ("truncationSide", "right"): 128,
     ("paddingSide", "left"): 256,
     ("paddingSide", "right"): 512,
+    ("dtype", "int32"): 1 << 10,
+    ("flat", True): 1 << 11,
     ("skipSpecialTokens", True): 1 << 16,
     ("cleanUp", True): 1 << 17,
     ("cleanUp", False): 1 << 18,
@@ -103,6 +105,18 @@ class _Encoding(ctypes.Structure):
     )
 
 
+class _Text(ctypes.Structure):
+    _fields_ = (("data", c_char_p), ("size", c_size_t))
+
+
+class _Batch(ctypes.Structure):
+    _fields_ = (
+        *((name, c_size_t) for name in ("rows", "width", "size", "truncated")),
+        *((name, c_void_p) for name in ("inputIds", "attentionMask", "typeIds", "starts")),
+        *((name, POINTER(c_uint32)) for name in ("offsets", "spans")),
+    )
+
+
 class _Buffer(ctypes.Structure):
     _fields_ = (("data", c_void_p), ("capacity", c_size_t), ("size", c_size_t))
 
@@ -113,7 +127,8 @@ class InC(AbstractContextManager):
     def __init__(self, package):
         self.port = [package / "build" / "port"]
         self.library = ctypes.CDLL(next((package / "build").glob("libisotok.*")))
-        self.library.isotok_message.restype = c_char_p
+        for name in ("message", "name", "revision"):
+            getattr(self.library, f"isotok_{name}").restype = c_char_p
 
     def __exit__(self, *_):
         pass
@@ -158,6 +173,10 @@ def _text(text):
     return data, c_size_t(len(data))
 
 
+def _texts(texts):
+    return (_Text * len(texts))(*(_Text(*_text(text)) for text in texts))
+
+
 def _ids(ids):
     return (c_uint32 * len(ids))(*ids), c_size_t(len(ids))
 
@@ -183,6 +202,38 @@ class _CTokenizer:
 
     def encodeDetailed(self, text, options=()):
         return self._encode(COLUMNS, text, dict(options))
+
+    def encodeBatch(self, items, options=()):
+        has_pairs = bool(items) and not isinstance(items[0], str)
+        sides = map(_texts, zip(*items, strict=True)) if has_pairs else (_texts(items), None)
+        return self._batch("encode_batch", dict(options), *sides, c_size_t(len(items)))
+
+    def encodeWindows(self, text, options=()):
+        overlap = c_size_t(dict(options).get("overlap", 0))
+        return self._batch("encode_windows", dict(options), *_text(text), overlap)
+
+    def _batch(self, name, options, *arguments):
+        pointer = POINTER(_Batch)()
+        self._c.call(name, self._handle, *arguments, _options(options), byref(pointer))
+        batch, kind = pointer[0], POINTER(c_int32 if options.get("dtype") == "int32" else c_int64)
+        sizes = dict.fromkeys(["inputIds", "attentionMask", "typeIds"], batch.size)
+        found = {
+            name: ctypes.cast(getattr(batch, name), kind)[:size]
+            for name, size in (sizes | {"starts": batch.rows}).items()
+        }
+        found["shape"] = [batch.size] if options.get("flat") else [batch.rows, batch.width]
+        found["truncated"] = batch.truncated
+        if batch.spans:
+            found["offsets"] = batch.offsets[: 2 * batch.size]
+            found["spans"] = batch.spans[: 2 * batch.rows]
+        self._c.library.isotok_batch_free(pointer)
+        return found
+
+    def name(self):
+        return self._c.library.isotok_name(self._handle).decode()
+
+    def revision(self):
+        return self._c.library.isotok_revision(self._handle).decode() or None
 
     def count(self, text, options=()):
         count = c_size_t()

@@ -4,14 +4,14 @@ A wheel holds the WebAssembly for the target js. An install from source builds i
 the extra [wasm] for that.
 """
 
-from argparse import ArgumentParser, Namespace
+import os
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from pathlib import Path
 
 from isotok import saving
 from isotok.cli import FINE, options, output, streams
-from isotok.embedding import EmbeddingInputs
-from isotok.errors import SpecError
 from isotok.runtime.engines import has_kernel
-from isotok.source import Source
+from isotok.source import Source, files
 from isotok.tokenizer import from_source
 
 EXAMPLE = "isotok export sentence-transformers/all-MiniLM-L6-v2 --target js --out tokenizer"
@@ -23,49 +23,73 @@ def configure(parser: ArgumentParser) -> None:
         "--target", choices=["c", "js"], required=True, help="the language to call it from"
     )
     output.add_arguments(parser)
+    parser.add_argument(
+        "--name", type=_text, help="what the export calls the model; by default as MODEL does"
+    )
+    parser.add_argument(
+        "--max-length",
+        type=options.positive,
+        metavar="N",
+        help="the most ids of an input for embedding, in place of the model's limit",
+    )
+    parser.add_argument(
+        "--prompt",
+        type=_prompt,
+        action="append",
+        default=[],
+        metavar="NAME=TEXT",
+        help='a prompt for embedding, as in query="query: "; give the flag once for each',
+    )
+    parser.add_argument(
+        "--no-embedding", action="store_true", help="export the tokenizer without such settings"
+    )
 
 
 def run(given: Namespace) -> int:
     has_kernel(required=True)
     from isotok import export  # it cannot be imported without the kernel
-    from isotok.export import ownership
+    from isotok.export import embedding_settings, ownership, tasks
 
+    if len(prompts := dict(given.prompt)) < len(given.prompt):
+        raise ValueError("--prompt has the same name twice")
+    if given.no_embedding and (given.max_length or prompts):
+        raise ValueError("--no-embedding leaves no use for --max-length and --prompt")
     source = options.source(given)
-    tok, embedding = from_source(source, "auto"), _embedding(source)
-    contents = export.files(tok, embedding, given.target)
+    tok = from_source(source, "auto")
+    if given.no_embedding:
+        embedding, remarks = tasks.refusing("this model was exported with --no-embedding"), []
+    else:
+        embedding, remarks = embedding_settings.read(tok, given.max_length, prompts)
+    contents = export.files(tok, embedding, given.name or _name_of(source), given.target)
     ownership.refuse_replacing_others(given.out, contents, given.target)
     if not given.force:
         saving.refuse_replacing(given.out, contents)
     for path in saving.write_folder(given.out, contents, main=export.MODEL):
         print(streams.harmless(path))
-    if not source.is_single_file:
-        _tell_refusals(embedding)
+    for remark in remarks:
+        streams.tell(f"warning: {remark}")
     return FINE
 
 
-def _embedding(source: Source) -> EmbeddingInputs | str:
-    """Most models are not for embedding, so a refusal waits for the call that asks for that."""
-    if source.is_single_file:
-        return "this was exported from a single file, which has no settings for embedding"
+def _name_of(source: Source) -> str:
+    """An app that ships the export must not give away the folders above the model's."""
+    if not os.path.exists(source.name):
+        return source.name
+    path = Path(os.path.abspath(source.name))
+    name = path.parent.name if path.name == files.TOKENIZER else path.name
+    return os.fsencode(name).decode(errors="replace")
+
+
+def _text(text: str) -> str:
     try:
-        return EmbeddingInputs.from_pretrained(
-            source.name, revision=source.commit, as_written=source.as_written
-        )
-    except SpecError as error:
-        return f"the model's settings for embedding are unclear, so go without: {error.problem}"
+        text.encode()
+    except UnicodeEncodeError:
+        raise ArgumentTypeError(f"{text!r} is not UTF-8") from None
+    return text
 
 
-def _tell_refusals(embedding: EmbeddingInputs | str) -> None:
-    from isotok.export.embedding_calls import refusals
-
-    if isinstance(embedding, str):
-        streams.tell(f"warning: the export refuses all calls for embedding: {embedding}")
-        return
-    refused = refusals(embedding)
-    for reason in dict.fromkeys(refused.values()):
-        names = [name for name in refused if refused[name] == reason]
-        ways = ("no prompt name" if name is None else f"the prompt {name!r}" for name in names)
-        calls = f"calls for embedding with {' or '.join(ways)}"
-        if len(names) > len(embedding.prompts):
-            calls = "all calls for embedding"
-        streams.tell(f"warning: the export refuses {calls}, as {reason}")
+def _prompt(argument: str) -> tuple[str, str]:
+    name, equals, text = _text(argument).partition("=")
+    if not (name and equals):
+        raise ArgumentTypeError(f'{argument!r} is not NAME=TEXT, as in query="query: "')
+    return name, text

@@ -191,24 +191,20 @@ class EmbeddingInputs:
         return self._module(self._task)
 
 
-def of_tokenizer(tok: Tokenizer) -> EmbeddingInputs:
+def of_tokenizer(tok: Tokenizer, max_length: int | None = None) -> EmbeddingInputs:
     """For a model that is known by its tokenizer alone."""
-    module = Transformer(tokenizer=tok, max_length=rules.limit_of(tok))
+    module = Transformer(tokenizer=tok, max_length=max_length or rules.limit_of(tok))
     return EmbeddingInputs(for_all(module), files.EMPTY_PROMPTS, None)
 
 
-def usual_module(inputs: EmbeddingInputs) -> Module:
-    """The one whose `tokenizer` and `max_length` it shows."""
-    return inputs._usual_module()
+def routes_of(inputs: EmbeddingInputs) -> list[str]:
+    """The tasks that the model names."""
+    return list(filter(None, inputs._tasks))
 
 
 def tokenizers_of(inputs: EmbeddingInputs) -> list[Tokenizer]:
     """Those of all tasks."""
     return [module.tokenizer for module in inputs._tasks.values() if module.tokenizer is not None]
-
-
-def module_for(inputs: EmbeddingInputs, prompt_name: str | None) -> Module:
-    return inputs._module(inputs._task or inputs._task_of(prompt_name))
 
 
 def prepared(

@@ -1,5 +1,6 @@
 """The settings of PyLate's and Stanford's ColBERT, as `sentence-transformers` translates them."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from isotok.tokenizer import Tokenizer
@@ -36,6 +37,10 @@ def prefixes(settings: dict[str, Any]) -> dict[str, str]:
     return {task: settings[key] or "" for task, key in keys.items() if key in settings}
 
 
+def marked(prompts: dict[str, str], marks: dict[str, str]) -> dict[str, str]:
+    return prompts | {name: mark + prompts[name].removeprefix(mark) for name, mark in marks.items()}
+
+
 def transformer_defaults(settings: dict[str, Any]) -> dict[str, Any]:
     """For the keys that sentence_bert_config.json leaves out."""
     keys = ("query_length", "document_length", "query_expansion")
@@ -47,7 +52,7 @@ def transformer_defaults(settings: dict[str, Any]) -> dict[str, Any]:
     return defaults
 
 
-def with_markers(tok: Tokenizer, stated: list[str]) -> Tokenizer:
+def with_markers(tok: Tokenizer, stated: Iterable[str]) -> Tokenizer:
     """A prefix such as "[unused0] " means that token, which the tokenizer would split."""
     markers = []
     for prefix in filter(str.strip, stated):

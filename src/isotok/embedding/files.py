@@ -64,7 +64,7 @@ class ModelFiles:
     first: ModuleFiles  # only this module sees text
     prompts: dict[str, str]
     default_prompt_name: str | None
-    prefixes: list[str]  # ColBERT's marks of a query and a document
+    prefixes: dict[str, str]  # ColBERT's marks of a query and a document
     folder: str  # the subfolder that was asked for
     documents: dict[str, bytes | None]  # the files of settings, `within` it; None if absent
     arguments: dict[str, Any]  # those of `from_pretrained` with which it was saved
@@ -151,8 +151,7 @@ class _Reader:
         prompts, prefixes = EMPTY_PROMPTS | prompts, {}
         if colbert.is_pylate(settings):
             prefixes = colbert.prefixes(settings)
-            for name, prefix in prefixes.items():
-                prompts[name] = prefix + prompts[name].removeprefix(prefix)
+            prompts = colbert.marked(prompts, prefixes)
             first = replace(first, config=colbert.transformer_defaults(settings) | first.config)
         default = settings.get("default_prompt_name")
         if default is not None and default not in prompts:
@@ -166,7 +165,7 @@ class _Reader:
             first=first,
             prompts=prompts,
             default_prompt_name=default,
-            prefixes=list(prefixes.values()),
+            prefixes=prefixes,
             folder=folder,
             documents=self._documents,
             arguments=arguments,

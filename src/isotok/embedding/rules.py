@@ -23,6 +23,10 @@ from isotok.tokenizer import Tokenizer
 _HUB_ARGUMENTS = ("trust_remote_code", "use_auth_token")
 
 
+class DisputedLimit(SpecError):
+    sure_limit: int  # no file gives less
+
+
 def overrides_of(module: ModuleFiles) -> dict[str, Any]:
     """The arguments of `from_pretrained`, less those that it passes over, such as `truncation`."""
     config = module.config
@@ -73,13 +77,15 @@ def refuse_disputed_limit(source: Source, limit: int | None, enough: int | None,
     if (stored := last_truncation(source)) is None:
         return
     if len({min(each or math.inf, enough or math.inf) for each in (stored, limit)}) > 1:
-        raise SpecError(
+        error = DisputedLimit(
             source.path(files.TOKENIZER),
             "/truncation/max_length",
             f"found {stored}, but the other files give {limit or 'no limit'}, and there are no "
             "sentence-transformers settings to decide; look the limit up on the card of the "
             f"original model, and pass {ask}",
         )
+        error.sure_limit = min(stored, limit or stored)
+        raise error
 
 
 def lowercasing(source: Source) -> Source:

@@ -107,7 +107,7 @@ class Loader:
         config, overrides = module.config, rules.overrides_of(module)
         source = self.source(module)
         tok = self._start(rules.lowercasing(source) if config.get("do_lower_case") else source)
-        tok = colbert.with_markers(tok, self.model.prefixes)
+        tok = colbert.with_markers(tok, self.model.prefixes.values())
         model = self.model_config(module)
         positions = model_types.positions(
             model, config.get("config_args", config.get("config_kwargs", {}))

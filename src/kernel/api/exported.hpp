@@ -1,109 +1,119 @@
-// A tokenizer as `isotok export` writes it: its tables, and the settings that calls fall back on.
+// A tokenizer as `isotok export` writes it: its tables, and a recipe for each kind of call.
 // isotok/export/model_file.py lists the fields.
 //
 // An Exported never changes, so any number of threads may use it.
 #pragma once
 
+#include "api/framed.hpp"
 #include "api/machine.hpp"
 #include "api/unpacked.hpp"
 
 namespace isotok {
 
-// What a caller asks for. Whatever is left open is as the model says.
-struct Call {
-  std::string_view text;
-  std::optional<std::string_view> pair = {};
-  bool add_special_tokens = true, literal = false;
-  ColumnSet columns = {};  // those that will be read
+// A call with nothing left open.
+struct Job {
+  const Call& call;
+  const Recipe& recipe;
+  const Machine& machine;
+  Request request;
+  const Pool<Framed>& pool;
+  Pool<Framed>::Lease framed = pool.borrow();
 
-  bool for_embedding = false;
-  std::optional<std::string_view> prompt_name = {};
+  // They refer to the job, and last until it takes other inputs.
+  Rows encode(std::span<const Input> inputs) const {
+    framed->take(inputs, call.has_pairs, recipe);
+    return machine.encode(machine.runner(request.specials), framed->texts, framed->samples,
+                          request);
+  }
 
-  std::optional<size_t> max_length = {}, pad_length = {};
-  Request::Strategy strategy = Request::kLongestFirst;
-  std::optional<bool> truncate_left = {}, pad_left = {};
-  std::optional<Id> pad_id = {};
+  // Reads no more of a text than it takes to reach `limit`.
+  void count(std::span<const Input> inputs, std::optional<size_t> limit,
+             std::span<size_t> counts) const {
+    framed->take(inputs, false, recipe);
+    machine.count(machine.runner(request.specials), framed->texts, request.add_special_tokens,
+                  request.specials, limit, counts);
+  }
 };
 
 class Exported {
  public:
   struct Prompt {
     std::string name, text;
-    const Table& table;
-  };
-
-  // A call with nothing left open. The Machine's results refer to it.
-  struct Plan {
-    const Machine& machine;
-    Request request;
-    std::string_view prompt;  // stands before the first text
   };
 
   Exported(std::shared_ptr<const Tables> file, size_t cache_bytes)
-      : file_(std::move(file)),
+      : name(file->root.text("name")),
+        revision(file->root.text("revision")),
+        file_(std::move(file)),
+        root_(file_->root),
         cache_bytes_(cache_bytes),
-        plain_(file_->root.child("plain")),
-        embedding_(file_->root.child("embedding")),
-        machine_(start(plain_.child("tables"))) {
-    for (const Table& prompt : embedding_.list("prompts"))
-      prompts_.push_back(
-          {std::string(prompt.text("name")), std::string(prompt.text("text")), prompt});
+        tokenizers_(root_.list("tokenizers")),
+        machines_(tokenizers_.size()),
+        plain_(root_.child("plain")),
+        unnamed_(root_.child("unnamed")) {
+    machine();
+    for (const Table& task : root_.list("tasks")) tasks_.emplace_back(task);
+    for (const Table& prompt : root_.list("prompts"))
+      prompts_.push_back({std::string(prompt.text("name")), std::string(prompt.text("text"))});
   }
 
-  const Machine& machine() const { return machine_; }
+  // The first serves plain calls. There are others if a task has a tokenizer of its own.
+  const Machine& machine(size_t number = 0) const {
+    require(number < machines_.size(), "tokenizer");
+    return machines_[number].get([&] { return start(tokenizers_[number]); });
+  }
+
   std::span<const Prompt> prompts() const { return prompts_; }
 
-  std::optional<uint32_t> setting(std::string_view name) const {
-    const Table& settings = file_->root.child("settings");
-    return settings.has(name) ? std::optional<uint32_t>(settings.number(name)) : std::nullopt;
+  std::optional<uint32_t> setting(std::string_view key) const {
+    const Table& settings = root_.child("settings");
+    return settings.has(key) ? std::optional<uint32_t>(settings.number(key)) : std::nullopt;
   }
 
-  // Calls `use(plan, rows)`. There is one row.
-  void encode(const Call& call, auto use) const {
-    const Plan plan = plan_for(call);
-    std::string joined;
-    // As in Python, where only an embedding model takes an empty second text for one.
-    const bool is_pair = call.pair && (call.for_embedding || !call.pair->empty());
-    const std::string_view pair = call.pair.value_or("");
-    const Text texts[] = {first_text(plan, call, joined),
-                          {pair.data(), pair.size(), Text::kUtf8, 1}};
-    const Sample sample = {{{0, 1}, {1, is_pair ? 2u : 1u}}, is_pair};
-    use(plan, plan.machine.encode(plan.machine.runner(plan.request.specials),
-                                  {texts, sample.sides[1].to}, {&sample, 1}, plan.request));
-  }
-
-  // Reads no more of the text than it takes to reach `max_length`.
-  size_t count(Call call) const {
-    call.pad_length.reset();
-    const Plan plan = plan_for(call);
-    const Request& request = plan.request;
-    std::string joined;
-    const Text text = first_text(plan, call, joined);
-    size_t counted = 0;
-    plan.machine.count(plan.machine.runner(request.specials), {&text, 1},
-                       request.add_special_tokens, request.specials, request.max_length,
-                       {&counted, 1});
-    return counted;
+  Job job_for(const Call& call) const {
+    const Recipe& recipe = task_for(call).recipe_for(call);
+    return {call, recipe, machine(recipe.tokenizer), recipe.request_for(call), framed_};
   }
 
   int decode_options(bool skip_special, std::optional<bool> clean_up) const {
-    bool cleans = plain_.flag("clean_up_applies") && clean_up.value_or(plain_.flag("clean_up"));
+    bool cleans = root_.flag("clean_up_applies") && clean_up.value_or(root_.flag("clean_up"));
     return (skip_special ? kSkipSpecial : 0) | (cleans ? kCleanUp : 0);
   }
 
- private:
-  // What a mode's calls fall back on, read once.
-  struct Defaults {
-    explicit Defaults(const Table& table)
-        : specials(table.flag("splits_specials") ? kSplit : kMatch),
-          truncate_left(table.flag("truncate_left")),
-          pad_left(table.flag("pad_left")),
-          pad_id(table.id("pad_id")) {}
+  const std::string name, revision;
 
-    Specials specials;
-    bool truncate_left, pad_left;
-    Id pad_id;
+ private:
+  // It has a recipe or a refusal for texts and for pairs, each as written and literal.
+  class Task {
+   public:
+    explicit Task(const Table& table) : name(table.text("name")), tables_(table.list("recipes")) {
+      require(tables_.size() == recipes_.size(), "recipes");
+      for (size_t i = 0; i < recipes_.size(); ++i)
+        if (!tables_[i].has("refusal")) recipes_[i].emplace(tables_[i]);
+    }
+
+    const Recipe& recipe_for(const Call& call) const {
+      const size_t kind = 2 * call.has_pairs + call.literal;
+      if (!recipes_[kind]) refuse(tables_[kind].text("refusal"));
+      return *recipes_[kind];
+    }
+
+    std::string_view name;
+
+   private:
+    std::span<const Table> tables_;
+    std::array<std::optional<Recipe>, 4> recipes_;
   };
+
+  const Task& task_for(const Call& call) const {
+    if (!call.for_embedding) return plain_;
+    if (!call.task || tasks_.empty()) return unnamed_;
+    if (auto task = std::ranges::find(tasks_, *call.task, &Task::name); task != tasks_.end())
+      return *task;
+    std::string known;
+    for (const Task& task : tasks_) known.append(known.empty() ? "'" : "', '").append(task.name);
+    refuse("there is no prompt '", *call.task, "'; this model has ", known, "'");
+  }
 
   std::shared_ptr<const Base> base_of(const Table& packed) const {
     auto tables = std::make_shared<Unpacked>(file_, packed);
@@ -112,91 +122,27 @@ class Exported {
 
   Machine start(const Table& tables) const {
     return Machine(
-        {.base = base_of(tables.child("base")),
+        {.base = tables.has("base") ? base_of(tables.child("base")) : first_base(tables),
          .owner = file_,
          .layer = &tables.child("layer"),
          .literal_base = [this, &tables] { return base_of(tables.child("literal_base")); },
          .cache_bytes = cache_bytes_});
   }
 
-  // It has tables of its own only if the model's settings change the tokenizer, as casing does.
-  const Machine& embedding_machine() const {
-    if (!embedding_.has("tables")) return machine_;
-    return embedding_machine_.get([&] { return start(embedding_.child("tables")); });
-  }
-
-  Plan plan_for(const Call& call) const {
-    if (!call.for_embedding) return {machine_, request_for(call, defaults_), ""};
-    const std::string_view prompt = prompt_for(call);
-    if (call.pair && !embedding_.flag("takes_pairs"))
-      refuse("found a pair, but this model takes single texts");
-    Defaults defaults(embedding_);
-    if (call.pair && embedding_.flag("pads_pairs_left")) defaults.pad_left = true;
-    Request request = request_for(call, defaults);
-    if (!call.max_length && embedding_.has("max_length"))
-      request.max_length = embedding_.number("max_length");
-    if (call.pad_length)
-      request.max_length = std::min(request.max_length.value_or(SIZE_MAX), *call.pad_length);
-    return {embedding_machine(), std::move(request), prompt};
-  }
-
-  static Request request_for(const Call& call, const Defaults& defaults) {
-    if (call.pad_length && !call.pad_id && defaults.pad_id == kNoId)
-      refuse("cannot pad, as this tokenizer has no padding token; name an id to pad with");
-    return {.specials = call.literal ? kLiteral : defaults.specials,
-            .columns = call.columns,
-            .add_special_tokens = call.add_special_tokens,
-            .max_length = call.max_length,
-            .strategy = call.strategy,
-            .truncate_left = call.truncate_left.value_or(defaults.truncate_left),
-            .pad = call.pad_length.has_value(),
-            .pad_left = call.pad_left.value_or(defaults.pad_left),
-            .pad_length = call.pad_length,
-            .pad_id = call.pad_id.value_or(defaults.pad_id)};
-  }
-
-  // Refuses the calls that isotok/export/embedding_calls.py has found to need Python. A prompt's
-  // name also chooses a task, so each has a verdict of its own.
-  std::string_view prompt_for(const Call& call) const {
-    const bool is_named = call.prompt_name && !prompts_.empty();
-    const Prompt* prompt = is_named ? &named(*call.prompt_name) : nullptr;
-    const Table& verdict = prompt ? prompt->table : embedding_;
-    if (verdict.has("refusal")) refuse(verdict.text("refusal"));
-    if (!prompt && !embedding_.has("default_prompt_name")) return "";
-    if (!prompt) prompt = &named(embedding_.text("default_prompt_name"));
-    if (call.literal && prompt->table.flag("has_control_token"))
-      refuse("the prompt '", prompt->name,
-             "' holds a control token, which literal would make plain text");
-    return prompt->text;
-  }
-
-  const Prompt& named(std::string_view name) const {
-    std::string known;
-    for (const Prompt& prompt : prompts_) {
-      if (prompt.name == name) return prompt;
-      known += (known.empty() ? "'" : ", '") + prompt.name + "'";
-    }
-    refuse("there is no prompt '", name, "'; this model has ", known);
-  }
-
-  // `joined` is the memory for a text with a prompt.
-  static Text first_text(const Plan& plan, const Call& call, std::string& joined) {
-    std::string_view text = call.text;
-    if (!plan.prompt.empty()) {
-      if (size_t valid = utf8::valid_length(text); valid < text.size())
-        fail(Fault::kBadText, "text 0: invalid UTF-8 at byte ", valid);
-      text = joined.append(plan.prompt).append(text);
-    }
-    return {text.data(), text.size(), Text::kUtf8};
+  std::shared_ptr<const Base> first_base(const Table& sharer) const {
+    require(&sharer != tokenizers_.data(), "base");
+    return machine().setup.base;
   }
 
   const std::shared_ptr<const Tables> file_;
+  const Table& root_;
   const size_t cache_bytes_;
-  const Table &plain_, &embedding_;
-  const Defaults defaults_{plain_};
-  const Machine machine_;
-  Lazy<Machine> embedding_machine_;
+  const std::span<const Table> tokenizers_;
+  const std::vector<Lazy<Machine>> machines_;
+  const Task plain_, unnamed_;  // the second is for embedding
+  std::vector<Task> tasks_;
   std::vector<Prompt> prompts_;
+  const Pool<Framed> framed_ = {};
 };
 
 }  // namespace isotok

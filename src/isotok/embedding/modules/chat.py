@@ -47,18 +47,22 @@ class Chat(Transformer):
     def reframed_rows(self, samples: Samples) -> list[list[int]]:
         return self._rows(samples, None)
 
+    def rendered(self, samples: Samples) -> list[str]:
+        return list(self._apply(self._chats(samples), samples.task, tokenize=False))
+
+    def suffix(self, samples: Samples, is_pair: bool) -> list[int]:
+        """The ids that end a row whatever its text, found with the library's own two fillers."""
+        fillers = ["0", "1 2 3 4"]
+        filled = replace(samples, texts=fillers, seconds=[*fillers] if is_pair else None)
+        rows = self._rows(filled, None)
+        shared = len(commonprefix([row[::-1] for row in rows]))
+        return rows[0][-shared:] if 0 < shared < min(map(len, rows)) else []
+
     def _rows(self, samples: Samples, limit: int | None) -> list[list[int]]:
         if not samples.texts:
             return []
-        if samples.seconds:
-            self._refuse_lost_pairs(samples.task)
-        seconds = samples.seconds or [None] * len(samples.texts)
-        chats = [
-            self._messages(samples.prompt, text.strip() if samples.strip else text, second)
-            for text, second in zip(samples.texts, seconds, strict=True)
-        ]
         rows: list[list[int]] = self._apply(
-            chats,
+            self._chats(samples),
             samples.task,
             truncation=limit is not None,
             max_length=limit,
@@ -67,6 +71,15 @@ class Chat(Transformer):
             tokenizer_kwargs={"verbose": False},
         )
         return rows
+
+    def _chats(self, samples: Samples) -> list[list[dict[str, Any]]]:
+        if samples.seconds:
+            self._refuse_lost_pairs(samples.task)
+        seconds = samples.seconds or [None] * len(samples.texts)
+        return [
+            self._messages(samples.prompt, text.strip() if samples.strip else text, second)
+            for text, second in zip(samples.texts, seconds, strict=True)
+        ]
 
     def _messages(self, prompt: str, text: str, second: str | None) -> list[dict[str, Any]]:
         said = {"system": prompt} if prompt else {}
@@ -89,17 +102,9 @@ class Chat(Transformer):
             if len(row) == self.max_length:
                 is_pair = samples.seconds is not None and samples.seconds[index] is not None
                 if is_pair not in suffixes:
-                    suffixes[is_pair] = self._suffix(samples, is_pair)
+                    suffixes[is_pair] = self.suffix(samples, is_pair)
                 if kept := min(len(suffixes[is_pair]), len(row)):
                     row[-kept:] = suffixes[is_pair][-kept:]
-
-    def _suffix(self, samples: Samples, is_pair: bool) -> list[int]:
-        """The ids that end a row whatever its text, found with the library's own two fillers."""
-        fillers = ["0", "1 2 3 4"]
-        filled = replace(samples, texts=fillers, seconds=[*fillers] if is_pair else None)
-        rows = self._rows(filled, None)
-        shared = len(commonprefix([row[::-1] for row in rows]))
-        return rows[0][-shared:] if 0 < shared < min(map(len, rows)) else []
 
     def _refuse_lost_pairs(self, task: str | None) -> None:
         pairs = [("alpha", "bravo"), ("charlie", "bravo"), ("alpha", "foxtrot")]

@@ -1,8 +1,6 @@
 // The functions of isotok.h. ISOTOK_LAYOUT is the stamp that this runtime's files must have.
-#include "api/exported.hpp"
 #include "api/mapped_file.hpp"
-#include "api/unit_offsets.hpp"
-#include "bindings/c/boundary.hpp"
+#include "bindings/c/encoding.hpp"
 
 struct isotok_tokenizer {
   std::shared_ptr<const isotok::Exported> exported;
@@ -29,63 +27,6 @@ isotok_status open_with(auto read, size_t cache_bytes, isotok_tokenizer** tok) {
 }
 
 const Exported& opened(const isotok_tokenizer* tok) { return *given(tok, "tok").exported; }
-
-Call call_of(std::string_view text, const isotok_options* stated) {
-  const isotok_options options = stated ? *stated : isotok_options{};
-  const uint32_t flags = options.flags;
-  check_flags(flags, 2 * ISOTOK_PAD_RIGHT - 1);
-  Call call = {.text = text,
-               .add_special_tokens = !(flags & ISOTOK_NO_TEMPLATE),
-               .literal = bool(flags & ISOTOK_LITERAL),
-               .for_embedding = flags & ISOTOK_EMBEDDING || options.prompt_name,
-               .truncate_left = either(flags, ISOTOK_TRUNCATE_LEFT, ISOTOK_TRUNCATE_RIGHT),
-               .pad_left = either(flags, ISOTOK_PAD_LEFT, ISOTOK_PAD_RIGHT)};
-  if (auto is_first = either(flags, ISOTOK_TRUNCATE_FIRST, ISOTOK_TRUNCATE_SECOND))
-    call.strategy = *is_first ? Request::kOnlyFirst : Request::kOnlySecond;
-  if (options.prompt_name) call.prompt_name = options.prompt_name;
-  if (options.max_length) call.max_length = options.max_length;
-  if (options.pad_length) call.pad_length = options.pad_length;
-  if (options.pad_id) call.pad_id = *options.pad_id;
-  return call;
-}
-
-struct ArrayWriter {
-  uint32_t* next;
-
-  void repeat(int64_t value, size_t count) { next = std::fill_n(next, count, uint32_t(value)); }
-  void copy(std::span<const Id> ids) { next = std::copy(ids.begin(), ids.end(), next); }
-};
-
-isotok_status encode(const Exported& exported, std::string_view text,
-                     std::optional<std::string_view> pair, const isotok_options* options,
-                     isotok_encoding& out) {
-  out.size = out.truncated = 0;
-  Call call = call_of(text, options);
-  call.pair = pair;
-  const std::pair<Column, void*> arrays[] = {{Column::kIds, out.ids},
-                                             {Column::kAttention, out.attention_mask},
-                                             {Column::kTypeIds, out.type_ids},
-                                             {Column::kSequenceIds, out.sequence_ids},
-                                             {Column::kWordIds, out.word_ids}};
-  for (auto [column, array] : arrays)
-    if (array) call.columns.add(column);
-  if (out.offsets) call.columns.add(Column::kOffsets);
-  exported.encode(call, [&](const Exported::Plan& plan, const Rows& rows) {
-    const Row& row = rows.all()[0];
-    out.size = rows.padded_size(row);
-    out.truncated = !rows.truncated_samples().empty();
-    if (out.size > out.capacity) return;
-    const Columns columns = plan.machine.columns(rows);
-    for (auto [column, array] : arrays)
-      if (ArrayWriter writer{static_cast<uint32_t*>(array)}; array)
-        columns.write(column, row, writer);
-    if (!out.offsets) return;
-    bool in_utf16 = options && options->flags & ISOTOK_UTF16_OFFSETS;
-    UnitCursor cursors[] = {{plan.prompt, text, in_utf16}, {"", pair.value_or(""), in_utf16}};
-    write_unit_offsets(columns, rows, row, cursors, out.offsets);
-  });
-  return out.size > out.capacity ? report(ISOTOK_TOO_SMALL, "the arrays are too small") : ISOTOK_OK;
-}
 
 int decode_options(const Exported& exported, uint32_t flags) {
   check_flags(flags, ISOTOK_SKIP_SPECIAL | ISOTOK_CLEAN_UP | ISOTOK_NO_CLEAN_UP);
@@ -130,7 +71,7 @@ void isotok_close(isotok_tokenizer* tok) { delete tok; }
 isotok_status isotok_encode(const isotok_tokenizer* tok, const char* text, size_t size,
                             const isotok_options* options, isotok_encoding* out) {
   return guarded([&] {
-    return encode(opened(tok), text_of(text, size, "text"), {}, options, given(out, "out"));
+    return encode(opened(tok), {text_of(text, size, "text")}, false, options, given(out, "out"));
   });
 }
 
@@ -138,18 +79,50 @@ isotok_status isotok_encode_pair(const isotok_tokenizer* tok, const char* first,
                                  const char* second, size_t second_size,
                                  const isotok_options* options, isotok_encoding* out) {
   return guarded([&] {
-    return encode(opened(tok), text_of(first, first_size, "first"),
-                  text_of(second, second_size, "second"), options, given(out, "out"));
+    const Input pair = {text_of(first, first_size, "first"),
+                        text_of(second, second_size, "second")};
+    return encode(opened(tok), pair, true, options, given(out, "out"));
   });
 }
 
 isotok_status isotok_count(const isotok_tokenizer* tok, const char* text, size_t size,
                            const isotok_options* options, size_t* count) {
   return guarded([&] {
-    given(count, "count") = opened(tok).count(call_of(text_of(text, size, "text"), options));
+    Call call = call_of(options, kRowFlags);
+    call.pad_length.reset();
+    const Job job = opened(tok).job_for(call);
+    const Input input = {text_of(text, size, "text")};
+    job.count({&input, 1}, job.request.max_length, {&given(count, "count"), 1});
     return ISOTOK_OK;
   });
 }
+
+isotok_status isotok_encode_batch(const isotok_tokenizer* tok, const isotok_text* texts,
+                                  const isotok_text* pairs, size_t count,
+                                  const isotok_options* options, isotok_batch** batch) {
+  return guarded([&] {
+    given(batch, "batch") = nullptr;
+    std::vector<Input> inputs;
+    inputs.reserve(items(texts, count, "texts").size());
+    auto view = [](const isotok_text& text) { return text_of(text.data, text.size, "a text"); };
+    for (size_t i = 0; i < count; ++i)
+      inputs.push_back({view(texts[i]), pairs ? view(pairs[i]) : ""});
+    *batch = encode_batch(opened(tok), inputs, pairs, options).release();
+    return ISOTOK_OK;
+  });
+}
+
+isotok_status isotok_encode_windows(const isotok_tokenizer* tok, const char* text, size_t size,
+                                    size_t overlap, const isotok_options* options,
+                                    isotok_batch** batch) {
+  return guarded([&] {
+    given(batch, "batch") = nullptr;
+    *batch = encode_windows(opened(tok), text_of(text, size, "text"), overlap, options).release();
+    return ISOTOK_OK;
+  });
+}
+
+void isotok_batch_free(isotok_batch* batch) { delete static_cast<OwnBatch*>(batch); }
 
 isotok_status isotok_decode(const isotok_tokenizer* tok, const uint32_t* ids, size_t count,
                             uint32_t flags, isotok_buffer* out) {
@@ -205,6 +178,14 @@ int isotok_stream_stopped(const isotok_stream* stream) {
 }
 
 void isotok_stream_close(isotok_stream* stream) { delete stream; }
+
+const char* isotok_name(const isotok_tokenizer* tok) {
+  return tok ? tok->exported->name.c_str() : nullptr;
+}
+
+const char* isotok_revision(const isotok_tokenizer* tok) {
+  return tok ? tok->exported->revision.c_str() : nullptr;
+}
 
 isotok_status isotok_token(const isotok_tokenizer* tok, uint32_t id, isotok_buffer* out) {
   return guarded([&] {

@@ -102,7 +102,8 @@ typedef struct isotok_encoding {
   uint32_t* attention_mask; /* 0 for padding, else 1 */
   uint32_t* type_ids;
   /* Two for each token: where it starts and ends in its own text, on whole characters.
-   * 0 and 0 for the template, the prompt and padding. */
+   * 0 and 0 for the template, the prompt and padding. A chat template makes one text of a pair,
+   * in which only the first has offsets. */
   uint32_t* offsets;
   int32_t* sequence_ids; /* 0 or 1 for the token's text; -1 for the template and padding */
   int32_t* word_ids;     /* the number of the token's word; -1 likewise */
