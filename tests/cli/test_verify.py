@@ -118,6 +118,8 @@ def test_a_command_that_never_flushes_is_still_compared(isotok):
         ),
         ("print('\\x1b[2Jloading')", ["after 0 of 8", "\\x1b[2Jloading", "not a JSON array"]),
         ("print('[1.5]')", ["[1.5]"]),
+        ("""print('{"ids": [1], "offsets": [0, 1]}')""", ["not an array of pairs"]),
+        ("""print('{"ids": [1], "decoded": [1]}')""", ["not a string"]),
         ("print([1])", ["more lines than"]),
     ],
 )

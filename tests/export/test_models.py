@@ -8,7 +8,8 @@ import subprocess
 import pytest
 from support.data import FIXTURES, HUB_MODELS, ROOT, ZOO_MODELS, model_folder, sample
 from support.exports import verifies
-from support.fixtures import NAMES, theirs
+from support.fixtures import NAMES
+from support.ports import whole_answer
 
 from isotok import SpecError, Tokenizer
 from isotok.cli import main
@@ -41,7 +42,7 @@ def test_the_port_agrees_on_a_fixture(runtime, model_of, name):
 def test_the_port_reads_a_file_that_windows_has_saved(runtime, model_of):
     command = [*runtime.port, model_of(FIXTURES / "wordpiece")]
     answer = subprocess.check_output(command, input='\ufeff{"text": "The ferry"}\r\n'.encode())
-    assert json.loads(answer) == theirs("wordpiece").encode("The ferry")
+    assert json.loads(answer) == whole_answer("wordpiece", "The ferry")
 
 
 @pytest.mark.slow

@@ -9,6 +9,7 @@ from functools import cache
 import tokenizers
 
 from support.data import FIXTURES
+from support.fixtures import theirs
 
 GPT2 = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
 SPLIT = "/pre_tokenizer/pretokenizers/0"
@@ -27,6 +28,13 @@ def port(name, edit=None, before=str, after=list):
         edit(edited)
     tok = tokenizers.Tokenizer.from_str(json.dumps(edited))
     return lambda text: after(tok.encode(before(text)).ids)
+
+
+def whole_answer(name, text):
+    """All three parts of a right answer, from `transformers`."""
+    encoded = theirs(name)(text, return_offsets_mapping=True, verbose=False)
+    ids, offsets = encoded["input_ids"], list(map(list, encoded["offset_mapping"]))
+    return {"ids": ids, "offsets": offsets, "decoded": theirs(name).decode(ids)}
 
 
 def put(pointer, value):

@@ -1,7 +1,7 @@
 """Run this tokenizer's test inputs through another implementation, by default transformers.
 
 A port reads a line {"text": ...} for each input, and writes and flushes a line with a JSON array of
-ids, special tokens included.
+ids, special tokens included, or with {"ids": ..., "offsets": ..., "decoded": ...}.
 """
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
@@ -10,10 +10,13 @@ from contextlib import AbstractContextManager, nullcontext
 from isotok.cli import FINE, FOUND, options, streams
 from isotok.cli.vectors import add_corpus, corpus
 from isotok.parity import vectors
+from isotok.parity.baseline import Baseline, Draft
 from isotok.parity.cases import derive
 from isotok.parity.ports import Port, reference_library
 from isotok.parity.ports.command import Command
 from isotok.parity.ports.recording import Recording
+from isotok.parity.report import Report
+from isotok.parity.spelling import counted
 from isotok.parity.subject import Subject
 from isotok.parity.verification import verify
 
@@ -29,6 +32,12 @@ def configure(parser: ArgumentParser) -> None:
     add_corpus(parser)
     parser.add_argument("--vectors", metavar="FILE", help="use the inputs of this stored file")
     parser.add_argument(
+        "--baseline", metavar="FILE", help="fail only on differences that this file does not list"
+    )
+    parser.add_argument(
+        "--save-baseline", metavar="FILE", help="write this run's differences as a baseline"
+    )
+    parser.add_argument(
         "--timeout",
         metavar="SECONDS",
         type=_seconds,
@@ -42,15 +51,28 @@ def run(given: Namespace) -> int:
     if given.vectors and given.corpus:
         raise ValueError("--vectors fixes the inputs; give --corpus to `isotok vectors` instead")
     texts = corpus(given)
+    baseline = None if given.baseline is None else Baseline(given.baseline)
+    draft = None if given.save_baseline is None else Draft(given.save_baseline)
     subject = Subject(options.tokenizer(given))
     with _port(given, subject) as port:  # a command starts up while the inputs are made
         cases = vectors.read(subject, given.vectors) if given.vectors else derive(subject, texts)
-        report = verify(subject, cases, port)
+        report = verify(subject, cases, port, baseline)
+    if draft:
+        _save(draft, report)
     if given.json:
         streams.print_json(report.as_json())
     else:
         print(streams.harmless(str(report)))
-    return FINE if report.agrees else FOUND
+    is_accepted = draft and not baseline and not report.breakdown
+    return FINE if report.agrees or is_accepted else FOUND
+
+
+def _save(draft: Draft, report: Report) -> None:
+    if report.is_complete:
+        count = draft.write(report.subject, report.differences)
+        streams.tell(f"{draft.path} now lists {counted(count, 'difference')}")
+    else:
+        streams.tell(f"{draft.path} is not written, since the port broke down")
 
 
 def _port(given: Namespace, subject: Subject) -> AbstractContextManager[Port]:

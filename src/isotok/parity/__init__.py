@@ -1,7 +1,8 @@
 """Prove that another implementation gives the same ids, or show exactly where it does not."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
 
 from isotok.importing import import_lock
 from isotok.tokenizer import Tokenizer
@@ -11,13 +12,14 @@ __all__ = ["assert_parity"]
 
 def assert_parity(
     model: str | os.PathLike[str] | Tokenizer,
-    encode: Callable[[str], Iterable[int]],
+    encode: Callable[[str], Iterable[int] | Mapping[str, Any]],
     *,
     corpus: Iterable[str] = (),
 ) -> None:
     """Fail with the report of `isotok verify` unless `encode(text)` gives the model's ids.
 
     `model` is a hub name, a folder, a file or a Tokenizer. The ids include special tokens.
+    `encode` may also give a mapping with "ids", and "offsets" or "decoded" to be compared too.
     `corpus` has further texts to try.
     """
     __tracebackhide__ = True  # pytest then shows the caller's line

@@ -1,9 +1,10 @@
-"""Name the stage at which a port's ids most likely went wrong, from the two sequences alone."""
+"""Name the stage at which a port most likely went wrong, from its answer and the right one."""
 
+from functools import partial
 from itertools import accumulate
 
 from isotok.parity.mistakes import Cause
-from isotok.parity.ports import Answer, Refusal
+from isotok.parity.ports import Refusal
 from isotok.parity.spelling import common_start
 from isotok.parity.steps import steps
 from isotok.parity.subject import Place, Subject
@@ -14,7 +15,9 @@ from isotok.source import files
 from isotok.spec.models import unk_id
 
 
-def of_the_row(subject: Subject, expected: list[int], got: Answer, longest: int) -> Cause | None:
+def of_the_row(
+    subject: Subject, expected: list[int], got: list[int] | Refusal, longest: int
+) -> Cause | None:
     """A cause outside the text's own tokens, if any. No answer has more than `longest` ids."""
     if isinstance(got, Refusal):
         return Cause("it fails")
@@ -54,6 +57,41 @@ def of_the_text(subject: Subject, text: str, expected: list[int], got: list[int]
         return Cause("it differs where the vocabulary has no entry", subject.place("/model"))
     role = "normalizer" if subject.spec.normalizer else "pre_tokenizer"
     return Cause("its tokens spell another text", subject.place(f"/{role}"))
+
+
+def of_the_offsets(
+    subject: Subject, text: str, expected: list[list[int]], got: list[list[int]]
+) -> Cause:
+    if len(got) != len(expected):
+        return Cause("it does not give one pair of offsets for each id")
+    for unit, encoding, size in (("bytes", "utf-8", 1), ("UTF-16 units", "utf-16-le", 2)):
+        before = [0, *accumulate(len(char.encode(encoding)) // size for char in text)]
+        if got == [[before[min(at, len(text))] for at in span] for span in expected]:
+            return Cause(f"as if its offsets counted {unit}, not code points")
+    wrong = [
+        (wanted, given) for wanted, given in zip(expected, got, strict=True) if wanted != given
+    ]
+    if all(wanted == [0, 0] for wanted, _ in wrong) and subject.layout.special_count:
+        return Cause("its offsets differ for the template", subject.place("/post_processor"))
+    if all(text[slice(*wanted)].strip() == text[slice(*given)].strip() for wanted, given in wrong):
+        return Cause("its offsets differ by whitespace", subject.place("/post_processor"))
+    return Cause("its offsets differ")
+
+
+def of_the_decoded(subject: Subject, text: str, expected: str, got: str) -> Cause:
+    decode = partial(subject.tok.decode, subject.tok.encode(text))
+    imitations = {
+        "skipped special tokens": decode(skip_special_tokens=True),
+        "cleaned up spaces": decode(clean_up_tokenization_spaces=True),
+        "did not clean up spaces": decode(clean_up_tokenization_spaces=False),
+        "dropped a byte order mark": expected.removeprefix("\ufeff"),
+        "stopped at the first NUL": expected.partition("\0")[0],
+        "trimmed whitespace": expected.strip(),
+    }
+    for what, decoded in imitations.items():
+        if got == decoded:
+            return Cause(f"as if its decoding {what}")
+    return Cause("it decodes to another text", subject.place("/decoder"))
 
 
 def _inside_template(subject: Subject, ids: list[int]) -> list[int] | None:

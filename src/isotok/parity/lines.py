@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from isotok.errors import SpecError
+from isotok.spec import schema
 from isotok.spec.documents import parse_json
 from isotok.spec.problems import shown
 
@@ -29,6 +30,12 @@ def json_lines(path: str) -> Iterator[tuple[str, Any]]:
         except SpecError as error:  # bad input, not an unsupported tokenizer
             problem = error.problem if error.pointer else f"{shown(line)} is not a JSON value"
             raise ValueError(f"{place}: {problem}") from None
+
+
+def checked(place: str, value: Any, schema_name: str, definition: str) -> dict[str, Any]:
+    for pointer, problem in schema.misfits(value, schema_name, definition):
+        raise ValueError(": ".join(filter(None, (place, pointer, problem))))
+    return dict(value)
 
 
 def read_corpus(path: str) -> Iterator[str]:

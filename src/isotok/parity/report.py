@@ -5,21 +5,22 @@ from dataclasses import dataclass, field
 from textwrap import indent
 from typing import Any
 
+from isotok.parity.baseline import Outcome
+from isotok.parity.comparing import Comparison
 from isotok.parity.mistakes import Cause
-from isotok.parity.ports import Answer, Refusal
-from isotok.parity.spelling import common_start, counted, quoted, some, spelled, token_line
-from isotok.parity.subject import Subject
+from isotok.parity.ports import Refusal
+from isotok.parity.spelling import (
+    common_start,
+    counted,
+    excerpt,
+    quoted,
+    some,
+    spelled,
+    token_line,
+)
+from isotok.parity.subject import Part, Subject
 
-_EXAMPLES = 3
-
-
-@dataclass(frozen=True)
-class Difference:
-    feature: str
-    text: str
-    expected: list[int]
-    got: Answer
-    studied: bool = False
+_EXAMPLES, _MOST_NAMED = 3, 20
 
 
 @dataclass
@@ -28,18 +29,26 @@ class Report:
     port: str
     inputs: int
     answered: int = 0
-    causes: dict[Cause, list[Difference]] = field(default_factory=dict)
+    is_complete: bool = False  # whether each input has had its answer
+    comparisons: list[Comparison] = field(default_factory=list)
+    new: list[Comparison] = field(default_factory=list)  # the differences that no baseline lists
+    causes: dict[Cause, list[Comparison]] = field(default_factory=dict)  # of those
+    baseline: Outcome | None = None
     breakdown: str = ""
     breakdown_text: str | None = None
     not_shrunk: str = ""  # the reason
 
     @property
     def agrees(self) -> bool:
-        return not self.causes and not self.breakdown
+        return not self.new and not self.breakdown
 
     @property
-    def differing(self) -> int:
-        return sum(map(len, self.causes.values()))
+    def differences(self) -> list[Comparison]:
+        return [each for each in self.comparisons if each.differs]
+
+    @property
+    def compared(self) -> list[Part]:
+        return list(dict.fromkeys(each.part for each in self.comparisons))
 
     def as_json(self) -> dict[str, Any]:
         breakdown = {"problem": self.breakdown, "text": self.breakdown_text}
@@ -49,11 +58,14 @@ class Report:
             "port": self.port,
             "inputs": self.inputs,
             "answered": self.answered,
-            "differing": self.differing,
+            "compared": self.compared,
+            "differing": _inputs(self.new),
             "breakdown": breakdown if self.breakdown else None,
+            "baseline": self.baseline and self._baseline_json(self.baseline),
             "causes": [
                 {
                     "cause": cause.summary,
+                    "part": found[0].part,
                     "file": cause.place and cause.place.file,
                     "pointer": cause.place and cause.place.pointer,
                     "inputs": len(found),
@@ -67,19 +79,11 @@ class Report:
     def __str__(self) -> str:
         return "\n".join(self._lines())
 
-    def _ranked(self) -> list[tuple[Cause, list[Difference]]]:
+    def _ranked(self) -> list[tuple[Cause, list[Comparison]]]:
         return sorted(self.causes.items(), key=lambda item: -len(item[1]))
 
     def _lines(self) -> Iterator[str]:
-        if self.agrees:
-            yield f"{self.port} agrees on all {self.inputs:,} inputs"
-        if self.breakdown:
-            yield f"{self.port} broke down after {self.answered:,} of {self.inputs:,} inputs"
-            if self.breakdown_text is not None:
-                yield f"   first input without an answer: {spelled(self.breakdown_text)}"
-            yield indent(self.breakdown, "   ")
-        if self.causes:
-            yield f"{self.port} differs on {self.differing:,} of {self.answered:,} inputs"
+        yield from self._verdict()
         for number, (cause, found) in enumerate(self._ranked(), start=1):
             yield f"\n{number}. {cause.summary} ({counted(len(found), 'input')})"
             if cause.place:
@@ -89,36 +93,102 @@ class Report:
                 yield from self._example_lines(example)
         if self.causes and self.not_shrunk:
             yield f"\nThe texts are not shrunk: {self.not_shrunk}."
+        if self.baseline:
+            yield from self._baseline_lines(self.baseline)
 
-    def _example_lines(self, example: Difference) -> Iterator[str]:
-        expected, got, tokens = example.expected, example.got, self.subject.tokens
+    def _verdict(self) -> Iterator[str]:
+        parts = f" ({', '.join(self.compared)})" if len(self.compared) > 1 else ""
+        known = _inputs(self.baseline.known) if self.baseline else 0
+        if self.agrees and known:
+            yield f"{self.port} has no new difference on {self.inputs:,} inputs{parts}"
+        elif self.agrees:
+            yield f"{self.port} agrees on all {self.inputs:,} inputs{parts}"
+        if self.breakdown:
+            yield f"{self.port} broke down after {self.answered:,} of {self.inputs:,} inputs"
+            if self.breakdown_text is not None:
+                yield f"   first input without an answer: {spelled(self.breakdown_text)}"
+            yield indent(self.breakdown, "   ")
+        if self.new:
+            how = "has new differences" if self.baseline else "differs"
+            yield f"{self.port} {how} on {_inputs(self.new):,} of {self.answered:,} inputs{parts}"
+
+    def _baseline_lines(self, baseline: Outcome) -> Iterator[str]:
+        """New inputs are named as they are: a shrunk one may show only an old fault of theirs."""
+        changed = set(map(id, baseline.changed))
+        unlisted = [each for each in self.new if id(each) not in changed]
+        yield f"\n{baseline.path}: {counted(len(baseline.known), 'difference')} as listed"
+        for title, found in (
+            ("not listed", unlisted),
+            ("listed, but now wrong in another way", baseline.changed),
+            ("mended; take them out, so that they cannot come back", baseline.mended),
+        ):
+            if found:
+                yield f"   {len(found):,} {title}"
+                shortest = sorted(found, key=lambda each: len(each.text))[:_MOST_NAMED]
+                yield from (f"     {each.part:<9} {spelled(each.text)}" for each in shortest)
+            if len(found) > _MOST_NAMED:
+                yield f"     and {len(found) - _MOST_NAMED:,} more; --json has all"
+        if baseline.untried:
+            yield f"   {baseline.untried:,} listed, but not compared in this run"
+
+    def _baseline_json(self, baseline: Outcome) -> dict[str, Any]:
+        def named(found: list[Comparison]) -> list[dict[str, str]]:
+            return [{"text": each.text, "part": each.part} for each in found]
+
+        return {
+            "file": baseline.path,
+            "known": len(baseline.known),
+            "new": named(self.new),
+            "changed": named(baseline.changed),
+            "mended": named(baseline.mended),
+            "untried": baseline.untried,
+        }
+
+    def _example_lines(self, example: Comparison) -> Iterator[str]:
+        expected, got = example.expected, example.got
         focus = 0 if isinstance(got, Refusal) else common_start(expected, got)
         yield f"   text      {spelled(example.text)}"
-        yield f"     expected  {token_line(expected, tokens(expected), focus)}"
+        yield f"     expected  {self._spelled(example, expected, focus)}"
         if isinstance(got, Refusal):
             yield f"     error     {quoted(got.message[:300])}"
         else:
-            yield f"     got       {token_line(got, tokens(got), focus)}"
+            yield f"     got       {self._spelled(example, got, focus)}"
 
-    def _example_json(self, example: Difference) -> dict[str, Any]:
-        got, tokens = example.got, self.subject.tokens
+    def _spelled(self, example: Comparison, value: Any, focus: int) -> str:
+        if example.part == "decoded":
+            return excerpt(value, focus)
+        cells = [f"{start}:{end}" for start, end in value] if example.part == "offsets" else value
+        tokens = self._tokens(example, value) + [None] * len(cells)
+        return token_line(cells, tokens[: len(cells)], focus)
+
+    def _tokens(self, example: Comparison, value: Any) -> list[str | None]:
+        """Where another part than the ids differs, both sides have the same tokens."""
+        ids = value if example.part == "ids" else self.subject.tok.encode(example.text)
+        return self.subject.tokens(ids)
+
+    def _example_json(self, example: Comparison) -> dict[str, Any]:
+        got = example.got
         return {
             "text": example.text,
             "expected": example.expected,
-            "expected_tokens": tokens(example.expected),
+            "expected_tokens": self._tokens(example, example.expected),
             "got": None if isinstance(got, Refusal) else got,
-            "got_tokens": None if isinstance(got, Refusal) else tokens(got),
+            "got_tokens": None if isinstance(got, Refusal) else self._tokens(example, got),
             "error": got.message if isinstance(got, Refusal) else None,
         }
 
 
-def _features(found: list[Difference]) -> list[str]:
+def _inputs(found: list[Comparison]) -> int:
+    return len({each.text for each in found})
+
+
+def _features(found: list[Comparison]) -> list[str]:
     return list(dict.fromkeys(difference.feature for difference in found))
 
 
-def _examples(found: list[Difference]) -> list[Difference]:
+def _examples(found: list[Comparison]) -> list[Comparison]:
     """The shortest texts, but none that merely holds one already chosen."""
-    chosen: list[Difference] = []
+    chosen: list[Comparison] = []
     studied = [difference for difference in found if difference.studied]
     for difference in sorted(studied or found, key=lambda difference: len(difference.text)):
         if len(chosen) < _EXAMPLES and not any(c.text in difference.text for c in chosen):

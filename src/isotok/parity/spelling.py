@@ -43,8 +43,14 @@ def spelled(text: str) -> str:
     return f"{quoted(text)}  ({', '.join(names)})"
 
 
-def token_line(ids: Sequence[int], tokens: Sequence[str | None], focus: int = 0) -> str:
-    """Each token with its id; of a long row, those around the position `focus`."""
+def excerpt(text: str, focus: int) -> str:
+    """`spelled`; of a long text, the part from shortly before the position `focus`."""
+    start = max(0, min(focus - _LONGEST_TEXT // 4, len(text) - _LONGEST_TEXT))
+    return f"({start:,} more) {spelled(text[start:])}" if start else spelled(text)
+
+
+def token_line(ids: Sequence[object], tokens: Sequence[str | None], focus: int = 0) -> str:
+    """Each token with its id or offsets; of a long row, those around the position `focus`."""
     start = max(0, min(focus - 3, len(ids) - _MOST_TOKENS))
     stop = start + _MOST_TOKENS
     cells = [

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from isotok.loading.rules import load
 from isotok.parity.steps import steps
@@ -17,6 +17,8 @@ from isotok.spec.patterns import Pattern
 from isotok.spec.problems import below
 from isotok.tokenizer import Tokenizer, runtime_of
 from isotok.unicode.byte_symbols import from_symbols
+
+Part: TypeAlias = Literal["ids", "offsets", "decoded"]
 
 _SPACE = Pattern(" ", is_regex=False)
 
@@ -45,6 +47,18 @@ class Subject:
             return self.tok.encode(text)
         except ValueError:
             return None
+
+    def expected(self, text: str, part: Part) -> Any:
+        """That part of a right answer, as JSON has it. None where the reference raises."""
+        ids = self.ids(text)
+        if ids is None or part == "ids":
+            return ids
+        with suppress(ValueError):
+            if part == "decoded":
+                return self.tok.decode(ids)
+            encoded = self.tok(text, return_offsets_mapping=True, verbose=False)
+            return list(map(list, encoded["offset_mapping"]))
+        return None
 
     def ids_by(self, pipeline: Pipeline, text: str) -> list[int] | None:
         """As `ids`, but with another pipeline before the template."""

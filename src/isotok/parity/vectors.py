@@ -5,38 +5,35 @@ from hashlib import sha256
 from typing import Any
 
 from isotok.parity.cases import Case
-from isotok.parity.lines import json_lines
+from isotok.parity.lines import checked, json_lines
 from isotok.parity.spelling import spelled
-from isotok.parity.subject import Subject
-from isotok.spec import schema
+from isotok.parity.subject import Part, Subject
 
 FORMAT, VERSION = "isotok-vectors", 1
 
 
 def header(subject: Subject, count: int) -> dict[str, Any]:
+    return {"format": FORMAT, "version": VERSION, **origin(subject), "count": count}
+
+
+def origin(subject: Subject) -> dict[str, Any]:
     files = subject.source.files
     return {
-        "format": FORMAT,
-        "version": VERSION,
         "as_written": subject.source.as_written,
         "sha256": {name: sha256(files[name]).hexdigest() for name in sorted(files)},
-        "count": count,
     }
 
 
 def records(
     subject: Subject, cases: Sequence[Case], offsets: bool = False, decoded: bool = False
 ) -> Iterator[dict[str, Any]]:
-    tok = subject.tok
     yield header(subject, len(cases))
+    wanted: dict[Part, bool] = {"ids": True, "offsets": offsets, "decoded": decoded}
     for feature, text in cases:
-        ids = tok.encode(text)
-        record: dict[str, Any] = {"feature": feature, "text": text, "ids": ids}
-        if offsets:
-            encoded = tok(text, return_offsets_mapping=True, verbose=False)
-            record["offsets"] = encoded["offset_mapping"]
-        if decoded:
-            record["decoded"] = tok.decode(ids)
+        record: dict[str, Any] = {"feature": feature, "text": text}
+        for part in filter(wanted.get, wanted):
+            if (value := subject.expected(text, part)) is not None:
+                record[part] = value
         yield record
 
 
@@ -44,14 +41,14 @@ def read(subject: Subject, path: str) -> list[Case]:
     """The inputs of a stored file, which must be whole and hold this tokenizer's ids."""
     lines = json_lines(path)
     place, line = next(lines, (path, None))
-    stated = _checked(place, line, "header")
+    stated = checked(place, line, "vectors", "header")
     cases = []
     for place, line in lines:
-        record = _checked(place, line, "vector")
+        record = checked(place, line, "vectors", "vector")
         if record["ids"] != subject.ids(record["text"]):
             raise ValueError(
                 f"{place}: the model has other ids for {spelled(record['text'])}; "
-                + _why_other(stated, header(subject, 0))
+                + why_other(stated, subject)
             )
         cases.append(Case(record["feature"], record["text"]))
     if len(cases) != stated["count"]:
@@ -59,15 +56,11 @@ def read(subject: Subject, path: str) -> list[Case]:
     return cases
 
 
-def _checked(place: str, value: Any, definition: str) -> dict[str, Any]:
-    for pointer, problem in schema.misfits(value, "vectors", definition):
-        raise ValueError(": ".join(filter(None, (place, pointer, problem))))
-    return dict(value)
-
-
-def _why_other(stated: dict[str, Any], actual: dict[str, Any]) -> str:
+def why_other(stated: dict[str, Any], subject: Subject) -> str:
+    """Why a file with the `origin` that is `stated` expects something else than the model gives."""
+    actual = origin(subject)
     if changed := sorted({name for name, _ in stated["sha256"].items() ^ actual["sha256"].items()}):
-        return f"the vectors come from another {', '.join(changed)}"
+        return f"the file was made for a model with another {', '.join(changed)}"
     if stated["as_written"] != actual["as_written"]:
-        return f"the vectors were made with{'' if stated['as_written'] else 'out'} --as-written"
+        return f"the file was made with{'' if stated['as_written'] else 'out'} --as-written"
     return "the line has been edited"

@@ -2,9 +2,10 @@
 
 import json
 import operator
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
+from isotok.parity.subject import Part
 from isotok.spec.problems import shown
 
 
@@ -14,7 +15,8 @@ class Refusal(NamedTuple):
     message: str
 
 
-Answer: TypeAlias = list[int] | Refusal
+Answer: TypeAlias = dict[Part, Any] | Refusal  # the ids come first; the other parts may be absent
+Encode: TypeAlias = Callable[[str], Iterable[int] | Mapping[str, Any]]
 
 
 class Breakdown(Exception):
@@ -34,7 +36,7 @@ class Port:
 
 
 class Function(Port):
-    def __init__(self, encode: Callable[[str], Iterable[int]], name: str) -> None:
+    def __init__(self, encode: Encode, name: str) -> None:
         self._encode, self.name = encode, name
 
     def answers(self, texts: Sequence[str]) -> Iterator[Answer]:
@@ -49,9 +51,18 @@ class Function(Port):
                 raise
             return Refusal(f"{type(error).__name__}: {error}")
         try:
-            return list(map(operator.index, result))
+            if isinstance(result, Mapping):
+                return answer_in(json.loads(json.dumps(dict(result), default=_plain)))
+            return {"ids": list(map(operator.index, result))}
         except TypeError:
             return Refusal(f"it returned {shown(result)}, not a sequence of ids")
+        except ValueError as error:
+            return Refusal(f"it returned {shown(result)}, {error}")
+
+
+def _plain(value: Any) -> Any:
+    """For an array, or a number out of one."""
+    return value.tolist() if hasattr(value, "tolist") else list(value)
 
 
 def parsed(line: str | bytes) -> Any:
@@ -62,9 +73,25 @@ def parsed(line: str | bytes) -> Any:
         return None
 
 
-def answer_in(value: Any) -> Answer | None:
-    """An array of ids, bare or under "ids", or an "error". Anything else is no answer."""
-    if isinstance(value, dict) and value.get("error") is not None:
-        return Refusal(str(value["error"]))
-    ids = value.get("ids") if isinstance(value, dict) else value
-    return ids if isinstance(ids, list) and all(type(id) is int for id in ids) else None
+def answer_in(value: Any) -> Answer:
+    """The answer in a line's value. If it has none, the `ValueError` words what it is instead."""
+    given = value if isinstance(value, dict) else {"ids": value}
+    if given.get("error") is not None:
+        return Refusal(str(given["error"]))
+    ids, offsets, decoded = map(given.get, ("ids", "offsets", "decoded"))
+    if not _are_numbers(ids):
+        raise ValueError('not a JSON array of ids, nor an object with one as "ids"')
+    if offsets is not None and not (isinstance(offsets, list) and all(map(_is_pair, offsets))):
+        raise ValueError('whose "offsets" are not an array of pairs [start, end]')
+    if not isinstance(decoded, str | None):
+        raise ValueError('whose "decoded" is not a string')
+    parts: dict[Part, Any] = {"ids": ids, "offsets": offsets, "decoded": decoded}
+    return {part: got for part, got in parts.items() if got is not None}
+
+
+def _are_numbers(value: Any) -> bool:
+    return isinstance(value, list) and all(type(item) is int for item in value)
+
+
+def _is_pair(value: Any) -> bool:
+    return _are_numbers(value) and len(value) == 2

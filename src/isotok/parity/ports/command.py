@@ -80,12 +80,12 @@ class Command(Port):
             self._inputs.put(as_line({"text": text}).encode())
         for _ in texts:
             line = self._next_line()
-            answer = answer_in(parsed(line))
-            if answer is None:
+            try:
+                answer = answer_in(value := parsed(line))
+            except ValueError as error:
                 printed = shown(line.decode(errors="replace").rstrip())
-                raise self._breakdown(
-                    f"it printed {printed}, not a JSON array of ids; logs belong on standard error"
-                )
+                advice = "" if isinstance(value, dict) else "; logs belong on standard error"
+                raise self._breakdown(f"it printed {printed}, {error}{advice}") from None
             self._has_answered = True
             yield answer
 

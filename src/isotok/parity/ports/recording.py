@@ -22,12 +22,10 @@ class Recording(Port):
             keys = value if isinstance(value, dict) else {}
             if keys.get("format") == FORMAT:
                 continue
-            answer = answer_in(value)
-            if answer is None:
-                raise ValueError(
-                    f"{path}, line {number}: found {shown(line)}; expected a JSON array of ids, "
-                    'or {"text": ..., "ids": [...]}'
-                )
+            try:
+                answer = answer_in(value)
+            except ValueError as error:
+                raise ValueError(f"{path}, line {number}: found {shown(line)}, {error}") from None
             if isinstance(keys.get("text"), str):
                 self._by_text[keys["text"]] = answer
             else:
