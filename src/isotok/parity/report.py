@@ -20,7 +20,7 @@ from isotok.parity.spelling import (
 )
 from isotok.parity.subject import Part, Subject
 
-_EXAMPLES, _MOST_NAMED = 3, 20
+_EXAMPLES, _MOST_NAMED = 3, 10
 
 
 @dataclass
