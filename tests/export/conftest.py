@@ -1,5 +1,6 @@
 """Each runtime is built once, even where several processes share the tests."""
 
+import hashlib
 import os
 import shutil
 import subprocess
@@ -7,7 +8,8 @@ from importlib.util import find_spec
 
 import pytest
 from filelock import FileLock
-from support.data import FIXTURES
+from support.browser import chromium
+from support.data import FIXTURES, ROOT, UNPACKED
 from support.exports import InC, InNode, export, needs
 
 
@@ -50,6 +52,28 @@ def js_package(built):
     if not (wasm.SHIPPED.exists() or find_spec("ziglang")) or not shutil.which("node"):
         pytest.skip("needs Node, and a wheel or the extra [wasm]")
     return built("js")
+
+
+@pytest.fixture(scope="session")
+def node_modules():
+    """The packages of npm/, installed once. Their install scripts would fetch from elsewhere."""
+    needs("node", "npm")
+    pinned = ROOT / "tests" / "export" / "npm"
+    digest = hashlib.sha256((pinned / "package-lock.json").read_bytes()).hexdigest()
+    folder = UNPACKED / f"npm-{digest[:12]}"
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / "lock"):
+        if not (folder / "done").exists():
+            shutil.copytree(pinned, folder, dirs_exist_ok=True)
+            subprocess.run(["npm", "ci", "--ignore-scripts", "--no-audit"], cwd=folder, check=True)
+            (folder / "done").touch()
+    return folder / "node_modules"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as command:
+        yield command
 
 
 @pytest.fixture(scope="session")

@@ -1,23 +1,13 @@
-"""examples/tokens.html in headless Chromium, which is driven through WebDriver."""
+"""examples/tokens.html in headless Chromium."""
 
-import json
-import os
-import re
 import shutil
-import subprocess
 import time
-from functools import partial
-from http.client import HTTPConnection
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-from threading import Thread
 
 import pytest
+from support.browser import serving
 from support.data import ROOT
-from support.exports import needs
 from support.fixtures import theirs
 
-FLAGS = "headless disable-gpu disable-quic no-first-run disable-background-networking"
-FLAGS += " disable-component-update disable-sync disable-dev-shm-usage"
 SHOWN = """
 const parts = (item) => Array.from(item.children, (child) => child.textContent);
 return [document.getElementById("status").textContent, ...Array.from(tokens.children, parts)];
@@ -37,36 +27,8 @@ return new Promise((resolve, onerror) => {
 def site(js_package, tmp_path):
     folder = shutil.copytree(js_package, tmp_path / "site")
     shutil.copy(ROOT / "examples" / "tokens.html", folder / "index.html")
-    handler = partial(SimpleHTTPRequestHandler, directory=folder)
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        Thread(target=server.serve_forever, daemon=True).start()
-        yield folder, f"http://127.0.0.1:{server.server_port}/"
-        server.shutdown()
-
-
-@pytest.fixture
-def browser():
-    needs("chromium", "chromedriver")
-    driver = subprocess.Popen(["chromedriver", "--port=0"], stdout=subprocess.PIPE, text=True)
-    port = next(filter(None, map(re.compile(r"successfully on port (\d+)").search, driver.stdout)))
-    connection = HTTPConnection("127.0.0.1", int(port[1]), timeout=120)
-
-    def ask(path, method="POST", **body):
-        connection.request(method, path, json.dumps(body) if method == "POST" else None)
-        response = connection.getresponse()
-        value = json.load(response)["value"]
-        assert response.status == 200, value
-        return value
-
-    flags = [f"--{flag}" for flag in FLAGS.split()] + ["--no-sandbox"] * (os.geteuid() == 0)
-    options = {"goog:chromeOptions": {"binary": shutil.which("chromium"), "args": flags}}
-    try:
-        session = "/session/" + ask("/session", capabilities={"alwaysMatch": options})["sessionId"]
-        yield lambda path, **body: ask(f"{session}/{path}", **body)
-        ask(session, "DELETE")
-    finally:
-        driver.terminate()
-        driver.communicate()
+    with serving(folder) as address:
+        yield folder, address
 
 
 def shown(browser):
@@ -96,4 +58,5 @@ def test_the_page_shows_tokens_as_one_types(site, browser):
 
     shutil.copytree(folder, folder / "bare", ignore=shutil.ignore_patterns("*.isotok"))
     browser("url", url=f"{address}bare/")
-    assert shown(browser) == [f"Error: {address}bare/model.isotok: HTTP status 404"]
+    (status,) = shown(browser)
+    assert status.startswith(f"Error: {address}bare/model.isotok: HTTP status 404")

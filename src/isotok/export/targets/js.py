@@ -6,11 +6,12 @@ from importlib import metadata
 
 from isotok.export import sources, wasm
 
+_COPIED = ("index.js", "files.js", "runtime.js", "index.d.ts", "port.mjs")
 _LONGEST_NAME = 214  # that npm takes
 
 
 def files(name: str) -> dict[str, bytes]:
-    copied = sources.of_binding("js", "index.js", "runtime.js", "index.d.ts", "port.mjs")
+    copied = sources.of_binding("js", *_COPIED)
     return copied | {"isotok.wasm": wasm.module(), "package.json": _package(name)}
 
 

@@ -1,6 +1,7 @@
 // The C interface of isotok.wasm, for JavaScript. index.d.ts describes it.
+import { modelOf, moduleOf } from "./files.js";
 import { Area, IsotokError, NOT_FOUND, Runtime, TOO_SMALL } from "./runtime.js";
-import { checkedNumber, checkedText, textOf } from "./runtime.js";
+import { checkedNumber, checkedText, kindOf, textOf } from "./runtime.js";
 
 export { IsotokError };
 
@@ -35,7 +36,6 @@ const COUNTING = ["maxLength", "promptName"];
 const SHAPING = [...COUNTING, "pair", "padLength", "padId"];
 
 const bytesPerToken = (columns) => columns.reduce((sum, { width }) => sum + 4 * width, 0);
-const kindOf = (value) => Object.prototype.toString.call(value).slice("[object ".length, -1);
 
 // A misspelt option must not pass for none, so all are known: as `flags`, or among `others`.
 function flagsOf(options, flags, others = []) {
@@ -312,55 +312,12 @@ class DecodeStream {
   }
 }
 
-async function bytesOf(given) {
-  const source = await given;
-  if (ArrayBuffer.isView(source))
-    return new Uint8Array(source.buffer, source.byteOffset, source.byteLength);
-  // Not `instanceof`, which is false for a buffer from another frame or a test runner's sandbox.
-  if (kindOf(source).endsWith("ArrayBuffer")) return new Uint8Array(source);
-  if (typeof source === "string" || source instanceof URL) return read(source);
-  if (!source?.arrayBuffer)
-    throw new TypeError(`expected a URL, a path, bytes or a Response; found ${source}`);
-  if (source.ok === false)
-    throw new IsotokError("no_file", `${source.url}: HTTP status ${source.status}`);
-  return new Uint8Array(await source.arrayBuffer());
-}
-
-async function read(place) {
-  const hasFiles = globalThis.process?.versions?.node;
-  const files = "node:fs/promises"; // in a variable, so that bundlers leave it alone
-  try {
-    if (!hasFiles || /^(https?|data|blob):/.test(place)) return await bytesOf(fetch(place));
-    const { readFile } = await import(/* webpackIgnore: true */ /* @vite-ignore */ files);
-    return await readFile(/^file:/.test(place) ? new URL(place) : place);
-  } catch (error) {
-    throw error instanceof IsotokError
-      ? error
-      : new IsotokError("no_file", `${place}: ${error.message}`);
-  }
-}
-
-async function compiled(wasm) {
-  if (wasm instanceof WebAssembly.Module) return wasm;
-  const bytes = await bytesOf(wasm);
-  // Many servers answer an unknown path with their start page.
-  if (textOf(bytes.slice(0, 4)) !== "\0asm")
-    throw new IsotokError("damaged", "what was read as isotok.wasm is no WebAssembly");
-  return WebAssembly.compile(bytes);
-}
-
-let ownModule; // all tokenizers share its code, and each has its own memory
-
 export async function load(options = {}) {
   if (kindOf(options) !== "Object")
     throw new TypeError("load takes an object of options, such as { model }");
   flagsOf(options, {}, ["model", "wasm", "cacheBytes"]);
   const cacheBytes = checkedNumber("cacheBytes", options.cacheBytes ?? 0);
-  const starting = (async () => {
-    if (options.wasm) return Runtime.start(await compiled(await options.wasm));
-    ownModule ??= await compiled(new URL("./isotok.wasm", import.meta.url));
-    return Runtime.start(ownModule);
-  })();
-  const model = bytesOf(options.model ?? new URL("./model.isotok", import.meta.url));
-  return new Tokenizer(new Session(...(await Promise.all([starting, model])), cacheBytes));
+  // Nothing may throw between starting these and waiting: Node ends at an unwatched failure.
+  const parts = [moduleOf(options.wasm).then(Runtime.start), modelOf(options.model)];
+  return new Tokenizer(new Session(...(await Promise.all(parts)), cacheBytes));
 }

@@ -22,11 +22,13 @@ const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
 export class IsotokError extends Error {
   name = "IsotokError";
 
-  constructor(status, message) {
-    super(message);
+  constructor(status, message, options) {
+    super(message, options);
     this.status = status;
   }
 }
+
+export const kindOf = (value) => Object.prototype.toString.call(value).slice("[object ".length, -1);
 
 export function textOf(bytes) {
   return decoder.decode(bytes);
@@ -50,13 +52,20 @@ export function checkedNumber(name, value, least = 0) {
   throw new RangeError(`${name} is ${value}; it must be a whole number from ${least} to 2**32 - 1`);
 }
 
+// It seeds hash tables, and never changes a result.
+function random() {
+  try {
+    return crypto.getRandomValues(new Uint32Array(1))[0];
+  } catch {
+    return Math.random() * 2 ** 32; // a Cloudflare Worker refuses the other outside a request
+  }
+}
+
 export class Runtime {
   #bytes = new Uint8Array();
   #words = new Uint32Array();
 
   static async start(module) {
-    const random = () =>
-      globalThis.crypto?.getRandomValues(new Uint32Array(1))[0] ?? Math.random() * 2 ** 32;
     const { exports } = await WebAssembly.instantiate(module, { host: { random } });
     exports._initialize();
     return new Runtime(exports);
