@@ -38,7 +38,7 @@ struct Recipe {
         joins_pairs(table.flag("joins_pairs")),
         trusts_frame(table.flag("trusts_frame")),
         ending(table.array<Id>("ending")),
-        filler{table.number("fill_length", kLongest), table.id("fill_id"),
+        filler{size_t(table.number("fill_length", kLongest)), table.id("fill_id"),
                table.flag("fill_is_attended")},
         widths(table.array<uint32_t>("widths")),
         least_limit(table.number("least_limit")),

@@ -69,7 +69,7 @@ class Windows {
     const size_t template_length = job.machine.layouts.single(true).special_count;
     const Request request = {.specials = job.request.specials,
                              .columns = {Column::kOffsets},
-                             .max_length = std::min(room, SIZE_MAX / 2) + template_length,
+                             .max_length = std::min<size_t>(room, SIZE_MAX / 2) + template_length,
                              .truncate_left = job.request.truncate_left,
                              .overflow = true,
                              .stride = overlap_};
