@@ -2,6 +2,7 @@
 
     python benchmarks/exports node CORPUS FOLDER...
     python benchmarks/exports c FOLDER...
+    python benchmarks/exports bindings CORPUS FOLDER...
 
 In Node each figure comes from a fresh process. Loading takes in the imports, the files and one
 short text. A tenth of the text then warms the compiler up, and the rest is timed, each document
@@ -19,6 +20,8 @@ import sys
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+import bindings
 
 HERE = Path(__file__).parent
 
@@ -119,6 +122,7 @@ def main() -> None:
         mode.add_argument("folders", nargs="+", type=lambda name: Path(name).absolute())
         mode.add_argument("--rounds", type=int, default=3, help="the fastest of each counts")
         mode.set_defaults(run=run)
+    bindings.configure(modes.add_parser("bindings", description=bindings.__doc__.split("\n")[0]))
     options = parser.parse_args()
     with TemporaryDirectory() as scratch:
         options.run(options, Path(scratch))
