@@ -8,6 +8,7 @@ from importlib.util import find_spec
 
 import pytest
 from filelock import FileLock
+from support import java
 from support.browser import chromium
 from support.data import FIXTURES, ROOT, UNPACKED
 from support.exports import InC, InNode, export, needs
@@ -77,8 +78,14 @@ def browser():
 
 
 @pytest.fixture(scope="session")
+def java_package(built):
+    needs("cmake", "c++", "javac")
+    return built("java", java.build)
+
+
+@pytest.fixture(scope="session")
 def model_of(tmp_path_factory):
-    """The file of a model, which is the same for both targets."""
+    """The file of a model, which is the same for all targets."""
     pytest.importorskip("isotok._kernel")
     files = {}
 
@@ -91,9 +98,9 @@ def model_of(tmp_path_factory):
     return file_of
 
 
-@pytest.fixture(scope="session", params=["c", "js"])
+@pytest.fixture(scope="session", params=["c", "js", pytest.param("java", marks=pytest.mark.slow)])
 def runtime(request):
-    """`runtime.open(file)` gives a tokenizer with the calls of index.d.ts, for either target."""
+    """`runtime.open(file)` gives a tokenizer with the calls of index.d.ts, for each target."""
     package = request.getfixturevalue(f"{request.param}_package")
-    with (InC if request.param == "c" else InNode)(package) as started:
+    with {"c": InC, "js": InNode, "java": java.InJava}[request.param](package) as started:
         yield started
