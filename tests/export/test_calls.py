@@ -291,7 +291,7 @@ def test_a_failure_has_a_status_and_spoils_nothing(runtime, model_of):
         ("a b", {"maxLength": 1}, "bad_argument: .*less than the 2 special tokens"),
         ("a b", {"maxLength": 3, "truncation": "only_second"}, "bad_argument: .*needs a pair"),
         ("a", {"padLength": 9}, "bad_argument: .*no padding token"),
-        ("a", {"embedding": True}, "bad_argument: .*a single file"),
+        ("a", {"promptName": "sum"}, "bad_argument: there is no prompt 'sum'; .* 'query'"),
     ]:
         with pytest.raises(Failure, match=message):
             tok.encode(text, options)

@@ -24,8 +24,8 @@ KINDS = models.KINDS | {
     "chat in byte-level BPE": partial(
         models.write_chat_model,
         name="chat-bpe",
-        template="{% for m in messages %}<|im_start|>{{ m.content }}\n{% endfor %}<|im_end|>",
-        tokenizer_args={"pad_token": "<|im_end|>"},
+        template="{% for m in messages %}<|turn|>{{ m.content }}\n{% endfor %}<|end|>",
+        tokenizer_args={"pad_token": "<|end|>"},
     ),
     "attended expansion": partial(models.write_model, query_expansion=ATTENDED),
     "expansion on the left": partial(models.write_model, query_expansion=ATTENDED, **LEFT),
@@ -57,7 +57,7 @@ REFUSED = {
         ]
     },
 }
-TEXTS = ["", "The Light", " the <|im_end|> ", "the light [SEP] " * 30]
+TEXTS = ["", "The Light", " the <|end|> <|turn|>", "the light [SEP] " * 30]
 PAIRS = [("A lamp", "the ferry " * 30), ("a", ""), ("the [SEP]", "light")]
 BATCHES = [TEXTS, TEXTS[:3], PAIRS, PAIRS[1:], *([item] for item in TEXTS + PAIRS)]
 LONG = "The ferry 🌊 passes the lighthouse, and 灯台 keepers wave. " * 12

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 from support.data import FIXTURES, ROOT
-from support.embedding_models import write_model
+from support.embedding_models import KINDS
 from support.exports import needs, verifies
 from support.fixtures import NAMES
 
@@ -19,8 +19,8 @@ ZIG = [sys.executable, "-m", "ziglang", "c++", "-std=c++20"]
 
 @pytest.fixture
 def models(model_of, tmp_path):
-    embedding = write_model(tmp_path / "embedding", "unigram", do_lower_case=True)
-    return [model_of(folder) for folder in (*(FIXTURES / name for name in NAMES), embedding)]
+    embedding = [KINDS[kind](tmp_path / kind) for kind in ("lower case", "colbert", "chat")]
+    return [model_of(folder) for folder in (*(FIXTURES / name for name in NAMES), *embedding)]
 
 
 @pytest.mark.parametrize(

@@ -49,10 +49,12 @@ class Fuzzer {
   void call(const isotok_tokenizer* tok, bool is_sound) {
     ++calls_made;
     is_sound_ = is_sound;
-    switch (below(6)) {
+    switch (below(8)) {
       case 0: return decode(tok);
       case 1: return stream(tok);
       case 2: return look_up(tok);
+      case 3:
+      case 4: return batch(tok);
       default: return encode(tok);
     }
   }
@@ -125,12 +127,49 @@ class Fuzzer {
     expect(!is_sound_ || !gives_text || utf8::is_valid({out.data, out.size}), "UTF-8");
   }
 
+  isotok_options some_options(uint32_t flags_end, const uint32_t* pad_id) {
+    const uint32_t usual = random_() & random_() & one_of<uint64_t>({random_(), ~0ull});
+    return {below(40) ? usual % flags_end : uint32_t(random_()), length(), below(2) * length(),
+            below(2) ? pad_id : nullptr,
+            below(3) ? nullptr : one_of({"query", "query", "query", "", "\xFF"})};
+  }
+
+  void batch(const isotok_tokenizer* tok) {
+    const size_t count = one_of({0, 1, 1, 5});
+    std::vector<std::vector<char>> memory;
+    std::vector<isotok_text> texts[2];
+    for (auto& side : texts)
+      while (side.size() < count) {
+        const std::vector<char>& bytes = memory.emplace_back(exact_text());
+        side.push_back({rarely_null(bytes.data()), rarely_wrong(bytes.size())});
+      }
+    const uint32_t pad_id = id();
+    const isotok_options options = some_options(2 * ISOTOK_FLAT, &pad_id);
+    const bool wants_windows = count == 1 && below(3);
+    isotok_batch* made = nullptr;
+    if (!succeeds(wants_windows
+                      ? isotok_encode_windows(tok, texts[0][0].data, texts[0][0].size,
+                                              below(2) ? below(4) : length(), &options, &made)
+                      : isotok_encode_batch(rarely_null(tok), rarely_null(texts[0].data()),
+                                            below(2) ? texts[1].data() : nullptr,
+                                            rarely_wrong(count), &options, rarely_null(&made))))
+      return expect(!made, "no batch after a failure");
+    expect(options.flags & ISOTOK_FLAT || made->size == made->rows * made->width, "a rectangle");
+    const size_t element = options.flags & ISOTOK_INT32 ? 4 : 8;
+    for (void* tensor : {made->ids, made->attention_mask, made->type_ids})
+      std::memset(tensor, 0, made->size * element);
+    if (wants_windows) {
+      const size_t end = texts[0][0].size + 1;
+      expect(all_below<uint32_t>({made->offsets, 2 * made->size}, end), "offsets within the text");
+      expect(all_below<uint32_t>({made->spans, 2 * made->rows}, end), "spans within the text");
+    }
+    isotok_batch_free(made);
+  }
+
   void encode(const isotok_tokenizer* tok) {
     const std::vector<char> first = exact_text(), second = exact_text();
     const uint32_t pad_id = id();
-    const isotok_options options = {uint32_t(below(40) ? random_() & random_() & 1023 : random_()),
-                                    length(), length(), below(2) ? &pad_id : nullptr,
-                                    below(8) ? nullptr : one_of({"query", "", "\xFF"})};
+    const isotok_options options = some_options(2 * ISOTOK_PAD_RIGHT, &pad_id);
     const size_t capacity = one_of<size_t>({0, below(64), 64, 4096});
     std::vector<uint32_t> columns[] = {std::vector<uint32_t>(capacity), {}, {}, {}};
     std::vector<int32_t> numbers[2];

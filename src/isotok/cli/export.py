@@ -56,8 +56,9 @@ def run(given: Namespace) -> int:
         raise ValueError("--no-embedding leaves no use for --max-length and --prompt")
     source = options.source(given)
     tok = from_source(source, "auto")
+    remarks: list[str] = []
     if given.no_embedding:
-        embedding, remarks = tasks.refusing("this model was exported with --no-embedding"), []
+        embedding = tasks.refusing("this model was exported with --no-embedding")
     else:
         embedding, remarks = embedding_settings.read(tok, given.max_length, prompts)
     contents = export.files(tok, embedding, given.name or _name_of(source), given.target)

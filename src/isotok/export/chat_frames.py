@@ -1,6 +1,7 @@
 """The fixed text that a model's chat template puts around an input, if that is all it does."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 from jinja2 import TemplateError
@@ -32,7 +33,7 @@ def frame_of(module: Chat, call: Samples) -> list[str] | None:
     if tuple(re.findall("|".join(_MARKS), marked)) != marks:
         return None
     frame = re.split("|".join(_MARKS), marked)
-    inputs = [(text,) for text in _trials(template)] if len(marks) == 1 else _pairs(template)
+    inputs = _pairs(template) if call.seconds else [(text,) for text in _trials(template)]
     expected = [frame[0] + "".join(map(str.__add__, texts, frame[1:])) for texts in inputs]
     try:
         return frame if _rendered(module, call, inputs) == expected else None
@@ -72,6 +73,6 @@ def _pairs(template: str) -> list[tuple[str, ...]]:
     return [pair for text in _trials(template) for pair in ((text, "a"), ("a", text))]
 
 
-def _rendered(module: Chat, call: Samples, inputs: list[tuple[str, ...]]) -> list[str]:
+def _rendered(module: Chat, call: Samples, inputs: Sequence[tuple[str, ...]]) -> list[str]:
     seconds: list[str | None] | None = [texts[1] for texts in inputs] if call.seconds else None
     return module.rendered(replace(call, texts=[texts[0] for texts in inputs], seconds=seconds))

@@ -14,6 +14,7 @@ from isotok.embedding.modules.base import Module
 from isotok.embedding.modules.chat import Chat
 from isotok.embedding.modules.static import Static
 from isotok.embedding.modules.transformer import Expansion, Transformer
+from isotok.importing import import_lock
 from isotok.request import LITERAL, Request
 from isotok.runtime import Runtime
 from isotok.tokenizer import Tokenizer, runtime_of
@@ -123,7 +124,8 @@ def _of_transformer(module: Transformer, call: Samples) -> Recipe:
 
 def _of_chat(recipe: Recipe, module: Chat, call: Samples) -> Recipe:
     try:
-        from isotok.export import chat_frames
+        with import_lock:
+            from isotok.export import chat_frames
     except ImportError:
         raise Inexpressible("its chat template needs Jinja, which is not installed") from None
 
@@ -144,4 +146,4 @@ def _of_chat(recipe: Recipe, module: Chat, call: Samples) -> Recipe:
 
 def _request_table(request: Request) -> Table:
     fields = {name: value for name, value in vars(request).items() if isinstance(value, int)}
-    return stated(fields | {"strategy": _STRATEGIES.index(request.strategy)})
+    return stated({**fields, "strategy": _STRATEGIES.index(request.strategy)})
