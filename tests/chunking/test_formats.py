@@ -116,8 +116,22 @@ def test_a_page_becomes_the_markdown_of_its_content():
         ("<div>" * 3000 + "a", "a"),
         ("<b>" * 3000 + "a", "a"),
         ("", ""),
+        ('<?xml version="1.0"?><head><title/><script src="b"/></head><p>a', "a"),
+        ("<h1>a</h1><main>b</main><main hidden>c</main><main>d</main>", "# a\n\nb\n\nd"),
+        ("<main>a</main><div class=modal><h1>b</h1></div>", "a"),
+        ("<main></main>a", "a"),
+        ("<div id=header><h1>a</h1></div><p>The lamp", "# a\n\nThe lamp"),
+        ("<h2><button>a</button><span><a id=b href=#b>#</a></span></h2><button>c", "## a"),
+        ("<ul><li><h2>a</h2>b</ul>", "## a\n\nb"),
+        ("<p>Next: <a rel=next href=b.html>The wick</a><p>a", "a"),
+        (f"<ul>{'<li><a href=b.html>b</a>' * 5}</ul>a", "a"),
+        (f"<main><ol>{'<li><a href=#b>b</a>' * 5}</ol>a", "a"),
+        (f"<main><ul>{'<li><a href=b.html>b</a>' * 5}</ul>", "\n\n".join(["- b"] * 5)),
+        (f"<ul>{'<li><a href=https://b.c>b</a>' * 5}</ul>", "\n\n".join(["- b"] * 5)),
+        ("<div class=nbinput><div class=prompt><pre>[1]:</pre></div>10<sup>3</sup>", "10^3"),
+        ("<table><tr><th colspan=2>a<th>b", "| a |  | b |\n| - | - | - |"),
     ],
-    ids=range(7),
+    ids=range(21),
 )
 def test_pages_of_other_shapes(page, markdown):
     assert as_markdown(page, "html") == markdown
@@ -154,6 +168,15 @@ def test_a_notebook_becomes_its_cells_without_pictures():
     first, *_, last = ours("wordpiece").chunk(text, 40, structure="notebook")
     assert (first.anchor, last.anchor, last.headings) == ("cell-1", "cell-4", ("a", "c"))
     assert texts_of(ours("wordpiece").chunk(notebook(), 40, structure="notebook")) == []
+
+
+@pytest.mark.parametrize(("version", "lines"), [(2, ["a", "b"]), (3, ["a\n", "b"])])
+def test_notebooks_of_old_formats(version, lines):
+    outputs = [{"jpeg": PICTURE, "text": "Lamp"}, {"html": "<b>c</b>", "text": "<HTML at 0x1f>"}]
+    code = {"cell_type": "code", "language": "python", "input": lines, "outputs": outputs}
+    sheets = [{"cells": [{"cell_type": "heading", "level": 2, "source": ["T"]}]}, {"cells": [code]}]
+    text = json.dumps({"nbformat": version, "worksheets": sheets})
+    assert as_markdown(text, "notebook") == "## T\n\n```python\na\nb\n```\n\nc"
 
 
 @pytest.mark.parametrize(

@@ -94,6 +94,7 @@ OPENERS = [
     "= ",
 ]
 OPENERS += ["== ==\n\n", ".. a::\n ", "[[\n", ' "\n\\', "<<AB\n", "a(", " %(", '@"\n', "a.", " "]
+OPENERS += ["\\begin{a}\n# b\n", "{% comment %}\n", "<A\n# b\n", "=`${", " %w[", "<<<A\n", "<!--"]
 
 
 @pytest.mark.parametrize("structure", ["markdown", "rst", "code"])

@@ -1,7 +1,7 @@
 """Markdown as sites write it. `markdown-it-py` says what CommonMark makes of a text."""
 
 import random
-from itertools import pairwise
+import re
 
 import pytest
 from markdown_it import MarkdownIt
@@ -18,6 +18,7 @@ LINES = [
     *("<aside>", "</aside>", "<?php", "?>", "<!--", "-->", "<pre>", "</pre>", "<b x='y'>", "<b>a"),
     *("<![CDATA[", "]]>", "<!DOCTYPE a>", "-", "2. g", "é"),
 ]  # fmt: skip
+FENCE_IN_HTML = re.compile(r">\n(?:.*\S.*\n)*?[ \t>]*[`~]")
 
 
 def last_headings(text, **options):
@@ -33,8 +34,7 @@ def test_headings_start_where_commonmark_has_them():
     chance, parser = random.Random(0), MarkdownIt("commonmark")
     for _ in range(1500):
         text = random_text(chance)
-        lines = [line.strip() for line in text.split("\n")]
-        if any(a.endswith(">") and b.startswith(("`", "~")) for a, b in pairwise(lines)):
+        if FENCE_IN_HTML.search(text):
             continue  # read as MDX
         tokens = parser.parse(text)
         expected = [t.map[0] for t in tokens if t.type == "heading_open" and not t.level]
@@ -48,6 +48,9 @@ def test_headings_start_where_commonmark_has_them():
     [
         *((f"Oil {mark}", "Oil") for mark in ("{/*oil*/}", "{ #oil }", "{: #oil }", "[#oil]")),
         *((f"Oil {mark}", "Oil") for mark in ('{ id="a b" .c }', '<Badge text="new" />', "{#é} #")),
+        *((f"Oil {mark}", "Oil") for mark in ("{-}", "{% #oil %}", "{{#oil}}", "[#oil] [!toc]")),
+        ("Oil {#oil} <!-- omit in toc -->", "Oil"),
+        ("~~Oil~~<br>wick <Badge>new</Badge>", "Oil wick new"),
         (r"oil\_lamp &amp; **wick**", "oil_lamp & wick"),
         ("`{ #a }` Vec<T> a[0] C# oil_lamp {name}", "`{ #a }` Vec<T> a[0] C# oil_lamp {name}"),
         ("[Oil] and [wick][oil]\n\n[OIL]: a.md", "Oil and wick"),
@@ -67,6 +70,9 @@ INDENTED_FENCE = "    " + FENCE.replace("\n", "\n    ").replace("    \n", "\n")
         ('<Tabs>\n<Tab title="Python">', FENCE, "</Tab>\n</Tabs>"),
         ('<Tabs>\n  <Tab title="Python">', INDENTED_FENCE, "  </Tab>\n</Tabs>"),
         ("<details>\n<summary>More</summary>", FENCE, "</details>"),
+        ("<div>\nLight it.", FENCE, "</div>"),
+        ("<FAQ>", FENCE, "</FAQ>"),
+        ('<my-tab\n  title="Python">', FENCE, "</my-tab>"),
         (":::tip The lamp", FENCE, ":::"),
         ('!!! note "The lamp"\n\n    Light it.\n', INDENTED_FENCE, ""),
         ('=== "Python"', INDENTED_FENCE, ""),
@@ -82,6 +88,23 @@ def test_a_fence_in_a_component_stays_whole_and_has_no_headings(above, fence, be
         assert_promises(theirs("wordpiece"), text, chunks, max_tokens)
         assert {chunk.headings for chunk in chunks} == {("a",)}
         assert above.startswith("{") or sum(chunk.text.count(fence) for chunk in chunks) == 3
+
+
+@pytest.mark.parametrize(
+    "block",
+    [
+        "<Code\n  code={`\n# b\n\n# c\n`}\n/>",
+        "<CodeBlock>\n{`\n# b\n`}\n</CodeBlock>",
+        "export const code = `\n# b\n`;",
+        "Run:\n{% highlight sh %}\n# b\n{% endhighlight %}",
+        "{{< highlight sh >}}\n# b\n{{< /highlight >}}",
+        ":::{code-block} sh\n# b\n:::",
+        "We have\n$$ b\n=\nc $$",
+        "\\begin{align}\nb\n=\nc\n\\end{align}",
+    ],
+)
+def test_code_and_formulas_without_a_fence_have_no_headings(block):
+    assert last_headings(f"# a\n\n{block}\n\n## d\n\n{PROSE}") == ("a", "d")
 
 
 @pytest.mark.parametrize("margin", ["", "> "])

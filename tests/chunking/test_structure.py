@@ -13,7 +13,7 @@ from support.data import ROOT
 from support.embedding_models import write_model
 from support.fixtures import ours, theirs
 
-from isotok import EmbeddingInputs
+from isotok import Chunk, EmbeddingInputs
 
 GUIDE = """\
 ---
@@ -98,6 +98,11 @@ DEFINITIONS = {
     "lua": "local function light()\n  a = [[\n\nlamp\n]]\n\n  --[=[\n\nb\n]=]\nend",
     "php": "function light() {\n  $a = <<<'Text'\n\nthe lamp\nText;\n\n  b();\n}",
     "c++": 'void light() {\n  a = R"x(\n\n)"\n\nlamp\n)x";\n\n  b();\n}',
+    "rust lifetime": 'fn light() {\n  let a: &\'static str = indoc! {"\n\nlamp\n"};\n\n  b\n}',
+    "nested template": "function light() {\n  a = b ? `\n\n${c(`d`)} \\`e\n\nlamp\n` : f;\n}",
+    "shell paths": 'light() {\n  rm "$a"/*\n  curl http://b -d "\n\nlamp\n"\n\n  c\n}',
+    "php argument": "function light() {\n  a(<<<SQL\n\nthe lamp\nSQL, $b);\n\n  c();\n}",
+    "ruby words": "def light\n  a = %w[\n\nthe lamp\n]\n\n  a\nend",
     "stray quote": 'function light() {\n  a = /[ "]/;\n\n  b("c");\n}',
     "lisp": ";; Lights it.\n(defmacro light (a)\n  `(the ,a)\n\n  'lamp)",
 }
@@ -259,7 +264,9 @@ def test_real_functions_stay_whole_and_lines_keep_their_indent(module, overlap):
 def test_a_chunk_is_four_values_and_keeps_its_attributes():
     (chunk,) = ours("wordpiece").chunk("\n# a\nb\n", 9, structure="markdown")
     assert tuple(chunk) == ("# a\nb", 1, 6, theirs("wordpiece").encode("# a\nb"))
-    for copy in chunk, pickle.loads(pickle.dumps(chunk)), chunk._replace(start=0):
+    assert chunk._replace(prefix="b").prefix == "b"
+    copies = pickle.loads(pickle.dumps(chunk)), chunk._replace(start=0), Chunk(**chunk._asdict())
+    for copy in chunk, *copies:
         assert (copy.lines, copy.headings, copy.prefix) == ((2, 3), ("a",), "")
     attributes = {"headings": ("a",), "lines": (2, 3), "prefix": "", "anchor": ""}
     assert chunk._asdict() == dict(zip(chunk._fields, chunk, strict=True)) | attributes

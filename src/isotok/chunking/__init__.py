@@ -67,7 +67,7 @@ def chunk(
         else:
             outline = _outline(by_lines, structure, page, prefix_headings)
             chunks = Packer(text, outline, budget, prefix_headings).chunks(overlap)
-    except TypeError as error:  # a lone surrogate, at a place that counts from a chunk's start
+    except (TypeError, UnicodeEncodeError) as error:  # a lone surrogate, placed within some piece
         raise _fault_in(runtime, text, budget.specials) or error from None
     _number_lines(chunks, by_lines)
     if page:

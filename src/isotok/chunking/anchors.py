@@ -8,7 +8,7 @@ same rank, a lower hash. Chunks end at anchors, and so fall back into step after
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate, compress
-from re import Match
+from typing import NamedTuple
 from zlib import crc32
 
 from isotok.chunking import boundaries
@@ -16,6 +16,8 @@ from isotok.chunking import boundaries
 REACH = 1.75  # budgets on each side; less leaves chunks emptier, and more lets an edit go further
 LEAST_FILL = 0.1  # of the room; an anchor is passed over rather than end a smaller chunk
 BYTES_IN_A_TOKEN = 3.5
+_HASHED = 80  # characters after a cut
+_KIND = 2**28  # more than the size of a piece
 
 
 def among(
@@ -26,7 +28,9 @@ def among(
     def best(first: int, stop: int) -> int:
         """The first of them, if the text repeats itself."""
         near = ranks[first:stop]
-        return min(compress(range(first, stop), map(min(near).__eq__, near)), key=hash_of)
+        if near.count(lowest := min(near)) == 1:
+            return first + near.index(lowest)
+        return min(compress(range(first, stop), map(lowest.__eq__, near)), key=hash_of)
 
     cut = bisect_left(totals, reach)
     while cut < len(totals) and totals[cut] + reach < totals[-1]:
@@ -39,40 +43,47 @@ def among(
         cut = beyond
 
 
-def hash_of_text(text: str) -> int:
-    return crc32(text.encode("utf-8", "replace"))
+def hash_at(text: str, cut: int) -> int:
+    return crc32(text[cut : cut + _HASHED].encode())
 
 
 def in_plain_text(text: str, start: int, stop: int, room: int) -> list[int]:
     """Where chunks should end. Without a count of tokens, the reach is measured in bytes."""
     reach = REACH * room * BYTES_IN_A_TOKEN
-    if stop - start < reach / 2:
+    if stop - start < 2 * reach and len(text[start:stop].encode()) < 2 * reach:
         return []
-    cuts: list[int] = []
-    ranks: list[int] = []
-    pieces: list[bytes] = []
-
-    def divide(start: int, stop: int, rank: int, first_rank: int) -> None:
-        """Lesser cuts are looked for only where better ones are out of reach."""
-        starts = [start, *map(Match.end, boundaries.CUT_FINDERS[rank](text, start, stop))]
-        ends = [*starts[1:], stop]
-        found = [text[a:b].encode("utf-8", "replace") for a, b in zip(starts, ends, strict=True)]
-        if rank + 1 == len(boundaries.CUT_FINDERS) or max(map(len, found)) <= 2 * reach:
-            cuts.extend(starts)
-            ranks.extend([first_rank, *[rank] * (len(starts) - 1)])
-            pieces.extend(found)
-            return
-        for first, end, piece in zip(starts, ends, found, strict=True):
-            if len(piece) > 2 * reach:
-                divide(first, end, rank + 1, first_rank)
-            else:
-                cuts.append(first)
-                ranks.append(first_rank)
-                pieces.append(piece)
-            first_rank = rank
-
-    divide(start, stop, 0, 0)
-    totals, hashes = [0, *accumulate(map(len, pieces))], list(map(crc32, pieces))
-    found = among(totals, ranks, hashes.__getitem__, reach)
+    cuts, sizes, ranks = _pieces(text, start, stop, 0, 2 * reach)
+    found = among([*accumulate(sizes)], ranks, lambda index: hash_at(text, cuts[index]), reach)
     ends = (boundaries.end_for(text, cuts[index], stop) for index in found)
     return sorted({end for end in ends if end and end < stop})
+
+
+class _Pieces(NamedTuple):
+    ends: list[int]
+    sizes: list[int]  # in bytes
+    ranks: list[int]  # of a cut after each
+
+
+def _pieces(text: str, start: int, stop: int, kind: int, longest: float) -> _Pieces:
+    """Lesser kinds of cut are looked for only in a piece that is too long.
+
+    Within a kind, the cut after the longer piece is the better one, so few cuts need a hash.
+    """
+    parts = boundaries.SPLITTERS[kind](text[start:stop])
+    starts = [*accumulate(map(len, parts), initial=start)][::2]
+    sizes, worst = [*map(len, map(str.encode, parts[::2]))], kind * _KIND
+    pieces = _Pieces([*starts[1:], stop], sizes, [worst - size for size in sizes])
+    if kind + 1 == len(boundaries.SPLITTERS) or max(sizes) <= longest:
+        return pieces
+    ends, sizes, ranks = finer = _Pieces([], [], [])
+    for first, end, size, rank in zip(starts, *pieces, strict=True):
+        if size > longest:
+            inner = _pieces(text, first, end, kind + 1, longest)
+            ends += inner.ends[:-1]
+            sizes += inner.sizes[:-1]
+            ranks += inner.ranks[:-1]
+            size = inner.sizes[-1]
+        ends.append(end)
+        sizes.append(size)
+        ranks.append(rank)
+    return finer

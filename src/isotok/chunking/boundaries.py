@@ -40,10 +40,9 @@ _BEST_FIRST = (
 # Called with a text and a range, it ends at the last cut of the best kind, or in whitespace after
 # it. The range must include the character after the cut. The cut may be in a grapheme.
 best_cut = re.compile("(?s)" + "|".join(f".*{kind}" for kind in _BEST_FIRST)).match
-# Each finds all cuts of one kind, but only one in a run of blank lines.
-CUT_FINDERS = [
-    re.compile(f"(?s){kind}").finditer for kind in (r"\n[^\S\n]*\n\s*", *_BEST_FIRST[1:])
-]
+# Each splits a text at all cuts of one kind, but once at a run of blank lines. Every second piece
+# is the mark before a cut.
+SPLITTERS = [re.compile(f"(?s)({kind})").split for kind in (r"\n[^\S\n]*+\n\s*", *_BEST_FIRST[1:])]
 next_visible = re.compile(r"\S").search
 _last_word_end = re.compile(f"(?s).*(?:{_WORD_END})").match
 _word_ends = re.compile(f"(?s){_WORD_END}").finditer
@@ -70,7 +69,7 @@ def line_end_after_sentence(text: str, position: int, stop: int) -> int | None:
 
 
 def end_for(text: str, cut: int, stop: int) -> int | None:
-    """Where a chunk ends for a cut of one of the `CUT_FINDERS`, unless that is in a grapheme."""
+    """Where a chunk ends for a cut of one of the `SPLITTERS`, unless that is in a grapheme."""
     end = content_end_before(text, cut)
     if end >= stop or _is_joined(text, end):
         return None

@@ -7,6 +7,8 @@ and then the comment above it, have been taken off and it is still too large.
 
 import re
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterator
 
 from isotok.chunking.definitions import name_at
 from isotok.chunking.long_strings import REST_OF_STATEMENT
@@ -21,6 +23,7 @@ _AFTER_DECORATOR = 4
 _CONTINUES = 5
 _TIES = 6
 _MOST_HEADINGS = 10
+_MOST_DECORATORS = 20
 
 # `#include` and `#[test]` count as comments, but not a macro, a private method or a CSS selector.
 _ROLE = r"""
@@ -29,11 +32,12 @@ _ROLE = r"""
       | @ (?P<decorator>)
       | (?: [)\]}] | \{[ \t]*$ | </ | << | (?:end|fi|done|esac)\b ) (?P<closer>)
       | (?: else|elif|elsif|except|finally|catch|rescue|ensure|where ) \b (?P<clause>)
-      | \w+:[ \t]*$ (?P<label>)
+      | \w++:[ \t]*$ (?P<label>)
       | \S )
 """
 _ENDINGS = ";", "}", "*/", "; ", "} ", "*/ "  # the space is what remains of a CR
-_START = rf"^ (?P<indent>[^\S\n]*) {_ROLE}"
+_OPENINGS = "{", "{ "
+_START = rf"^ ([^\S\n]*+) {_ROLE}"
 _FLAGS = re.MULTILINE | re.VERBOSE
 _statements = re.compile(f"{_START} {REST_OF_STATEMENT}", _FLAGS).finditer
 _lines = re.compile(f"{_START} .*", _FLAGS).finditer
@@ -54,24 +58,33 @@ class _Levels:
         self._starts: list[int] = []
         self._levels: list[int] = []
         self._ranks: list[int] = []
-        self._owners: list[int] = []  # for each line, the one whose statement it is part of
-        self._parents: dict[int, int] = {}  # for each owner, the one that it is nested in, or -1
-        self._headings: dict[int, tuple[str, ...]] = {-1: ()}  # by owner, once asked for
+        self._roles: list[str | None] = []
+        self._statements: dict[int, list[int]] = {}  # the lines that start one, by indent
+        self._names: dict[int, str | None] = {}  # of what they define, once asked for
         self._read(start, end)
 
     def section_at(self, position: int) -> Section:
         """Its headings are the names of the definitions that `position` is in."""
-        line, unnamed = bisect_right(self._starts, position) - 1, []
-        line = self._owners[line] if line >= 0 else -1
-        while line not in self._headings:
-            unnamed.append(line)
-            line = self._parents[line]
-        headings = self._headings[line]
-        for line in reversed(unnamed):
-            if len(headings) < _MOST_HEADINGS and (name := name_at(self._text, self._starts[line])):
-                headings += (name[:LONGEST_TITLE],)
-            self._headings[line] = headings
-        return Section(0, headings)
+        names, headings = self._names, []
+        for line in self._statements_around(max(bisect_right(self._starts, position) - 1, 0)):
+            if line not in names:
+                names[line] = name_at(self._text, self._starts[line])
+            if name := names[line]:
+                headings.append(name[:LONGEST_TITLE])
+        return Section(0, tuple(headings[:_MOST_HEADINGS]))
+
+    def _statements_around(self, line: int) -> Iterator[int]:
+        """Outermost first. A decorator belongs to the statement below it, and a comment to none."""
+        roles, outer = self._roles, -1
+        last = min(line + _MOST_DECORATORS, len(roles) - 1)
+        while line < last and roles[line] == "decorator":
+            line += 1
+        deepest = self._levels[line] // _TIES - (roles[line] == "comment")
+        for indent, lines in self._statements.items():
+            if indent > deepest:
+                return
+            if (before := bisect_right(lines, line)) and lines[before - 1] > outer:
+                yield (outer := lines[before - 1])
 
     def divide(self, start: int, end: int) -> list[Part]:
         starts, levels, ranks = self._starts, self._levels, self._ranks
@@ -87,16 +100,17 @@ class _Levels:
     def _read(self, start: int, end: int) -> None:
         text, starts, levels, ranks = self._text, self._starts, self._levels, self._ranks
         above_end, above_indent, above_role = start, 0, None
-        above_ends = False
+        code_end = start  # of the last line that is no comment
+        has_tabs = text.find("\t", start, end) >= 0
         asides = 0  # comments and labels since the last line of code
-        owners, parents = self._owners, self._parents
-        enclosing = [(-1, -1)]  # the indent and number of each statement that has not ended
-        decorators = 0  # since the last other statement
+        roles, statements = self._roles, defaultdict[int, list[int]](list)
         for line in (_statements if self._skips_quoted else _lines)(text, start, end):
             start, end = line.span()
-            indent, role = len(line["indent"].expandtabs()), line.lastgroup
+            indent = len(line[1].expandtabs()) if has_tabs else line.end(1) - start
+            role = line.lastgroup
             if role == "label" and (
-                above_ends or (indent <= above_indent and self._opens(above_end))
+                text.endswith(_ENDINGS, 0, code_end)
+                or (indent <= above_indent and text.endswith(_OPENINGS, 0, above_end))
             ):
                 role = "comment"
             rank = BLOCK
@@ -114,35 +128,25 @@ class _Levels:
                 tie, rank = _AFTER_END, GLUED
             elif above_role == "decorator":
                 tie, rank = _AFTER_DECORATOR, GLUED
+            elif role == "comment" or text.endswith(_ENDINGS, 0, code_end):
+                tie = _AFTER_END
             else:
-                tie = _AFTER_END if above_ends or role == "comment" else _UNKNOWN
-            level = indent * _TIES + tie
+                tie = _UNKNOWN
             if role == "comment":
                 asides += 1
-                owners.append(-1)
             else:
-                while enclosing[-1][0] >= indent + (tie == _CONTINUES):
-                    enclosing.pop()
-                outer = enclosing[-1][1]
                 if asides:
                     self._indent_last(asides, indent + (tie == _CONTINUES))
-                    owners[-asides:], asides = [outer] * asides, 0
+                    asides = 0
                 if tie != _CONTINUES:
-                    parents[len(starts)] = outer
-                    enclosing.append((indent, len(starts)))
-                    if decorators and role != "decorator":
-                        owners[-decorators:] = [len(starts)] * decorators
-                decorators = decorators + 1 if role == "decorator" else 0
-                owners.append(enclosing[-1][1])
+                    statements[indent].append(len(starts))
+                code_end = end
+            roles.append(role)
             starts.append(start)
-            levels.append(level)
+            levels.append(indent * _TIES + tie)
             ranks.append(rank)
             above_end, above_indent, above_role = end, indent, role
-            if role != "comment":
-                above_ends = text.endswith(_ENDINGS, start, end)
-
-    def _opens(self, line_end: int) -> bool:
-        return self._text.endswith(("{", "{ "), 0, line_end)
+        self._statements = dict(sorted(statements.items()))
 
     def _indent_last(self, count: int, indent: int) -> None:
         """A comment, label or `#if` is as deep as the code below it, wherever it stands."""

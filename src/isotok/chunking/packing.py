@@ -19,7 +19,6 @@ _WELL_FILLED = 0.5  # of the room
 _DOUBT = 4  # tokens by which a part may shrink when it follows the prompt
 _DEEPEST = 60  # parts within parts; this keeps the time linear
 _WIDE_GAP = 64  # characters between two parts, from which on their tokens are counted
-_HASHED = 80  # characters after a cut
 _NOWHERE = Section(0, ())
 _line_starts = re.compile(r"(?<=[\n\r])(?=[^\S\n\r]*\S)").finditer
 
@@ -94,8 +93,7 @@ class Packer:
             self._wide_gaps[len(self._starts)] = self._budget.sizes([gap], self._budget.room)[0]
 
     def _hash_of(self, cut: int) -> int:
-        start = self._starts[cut]
-        return anchors.hash_of_text(self._text[start : start + _HASHED])
+        return anchors.hash_at(self._text, self._starts[cut])
 
     def _fits(self, start: int, end: int, size: int, with_lead: bool) -> bool:
         """Whether a part fits: alone, or with the few small parts that it is glued to."""
@@ -141,7 +139,7 @@ class Packer:
         text = self._piece(start, len(self._text))
         if not budget.holds(text):
             return None
-        return Chunk(text, start, start + len(text), budget.ids(text))
+        return new_chunk((text, start, start + len(text), budget.ids(text)))
 
     def _next(self, chunker: PlainChunker, start: int, fresh: int, part: int) -> Chunk | None:
         """The chunk from `start`, or None for another try: without the overlap, if it has one."""

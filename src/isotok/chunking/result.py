@@ -24,13 +24,22 @@ class Chunk(_Values):
     prefix: str = ""  # the headings as they stand before the text, if that was asked for
     anchor: str = ""  # in HTML the nearest id at or above its start, and in a notebook its cell
 
+    def __new__(
+        cls, text: str, start: int, end: int, input_ids: list[int], **attributes: Any
+    ) -> Self:
+        if unknown := sorted(attributes.keys() - _ATTRIBUTES):
+            raise TypeError(f"a Chunk has no {unknown[0]!r}")
+        chunk = super().__new__(cls, text, start, end, input_ids)
+        vars(chunk).update(attributes)
+        return chunk
+
     def _asdict(self) -> dict[str, Any]:
         return super()._asdict() | {name: getattr(self, name) for name in _ATTRIBUTES}
 
     def _replace(self, /, **values: Any) -> Self:
-        changed = super()._replace(**values)
-        vars(changed).update(vars(self))
-        return changed
+        return type(self)(**self._asdict() | values)
+
+    __replace__ = _replace  # for `copy.replace`
 
 
 new_chunk = partial(tuple.__new__, Chunk)  # a named tuple's own constructor is a call in Python

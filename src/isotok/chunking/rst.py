@@ -39,8 +39,9 @@ _CODE_DIRECTIVE = re.compile(
 _MARK = re.compile(rf"[ \t]*{_BULLET}", re.VERBOSE)
 _INLINE = re.compile(
     r"""``(?P<literal>.+?)``
-      | (?::[\w:.+-]{1,40}:)? `[~!]?(?P<interpreted>[^`]+?)(?:[ ]<[^<>`]*>)?` _{0,2}
-      | (?<!\w)(?P<stars>\*\*?)(?P<emphasized>[^\s*][^*]*)(?P=stars)(?!\w)
+      | (?::[\w:.+-]{1,40}:|(?<!\w)_)? `[~!]?(?P<interpreted>[^`]+?)(?:[ ]<[^<>`]*>)?` _{0,2}
+      | (?<!\w)(?P<stars>\*\*?)(?P<emphasized>[^\s*][^*]*)(?<!\s)(?P=stars)(?![\w*])
+      | [ ]\[[\w\#*]+\]_ | (?<![\w\\])(?P<reference>[^\W_]+)_(?!\w)
       | \\[ ] | \\(?P<escaped>.)""",
     re.VERBOSE,
 )
@@ -145,7 +146,7 @@ class _Document:
         title, under = found["title"].rstrip(), found["under"]
         if len(under) < min(len(title), _SHORTEST_ADORNMENT):
             return None
-        if not found["over"] and title.startswith((".. ", ">>> ", "- ", "* ")):
+        if not found["over"] and f"{title} ".startswith((".. ", ">>> ", "- ", "* ")):
             return None
         level = self._levels.setdefault((bool(found["over"]), under[0]), len(self._levels) + 1)
         plain = _INLINE.sub(_without_marks, title[:_LONGEST_SOURCE])

@@ -1,50 +1,107 @@
 """The part of a web page that is its content."""
 
+import re
+from collections.abc import Iterable
+
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-_UNSEEN = """
-    script, style, template, noscript, svg, canvas, iframe, object, audio, video, button, select,
-    textarea, annotation, annotation-xml, [hidden]:not([role=tabpanel], [hidden=until-found]),
-    .headerlink, .hash-link, .header-anchor, .viewcode-link, .linenos, .lineno, .mw-editsection,
-    .katex-html
+HEADINGS = "h1, h2, h3, h4, h5, h6"
+
+
+def _within(outer: str, inner: str) -> str:
+    """Lexbor takes `:is(a, b) c` to mean a child, and not any descendant."""
+    return ", ".join(f"{each} {inner}" for each in outer.split(","))
+
+
+_UNSEEN = f"""
+    script, style, template, noscript, svg, canvas, iframe, object, audio, video, select, textarea,
+    button:not({_within(HEADINGS, "*")}), annotation, annotation-xml, .katex-html,
+    [hidden]:not([role=tabpanel], [hidden=until-found]), .headerlink, .hash-link, .header-anchor,
+    .viewcode-link, .mw-editsection, .linenos, .lineno, .jp-InputPrompt, .jp-OutputPrompt,
+    {_within(".nbinput, .nboutput, .cell", ".prompt")}
 """
 _NAVIGATION = """
     nav, [role=navigation], [role=search], [role=banner], [role=contentinfo], [role=doc-toc],
-    .breadcrumb, .breadcrumbs, .toc, #toc, .toctree-wrapper, .contents.topic, .contents.local,
-    .navbar, .navheader, .navfooter, .sphinxsidebar, .pagination, .prev-next-area, .skip-link,
-    .genindex-jumpbox, .modindex-jumpbox, .indextable
+    .breadcrumb, .breadcrumbs, .toc, #toc, #TOC, #table-of-contents, .toctree-wrapper,
+    .contents.topic, .contents.local, .navbar, .navheader, .navfooter, .sphinxsidebar, .pagination,
+    .prev-next-area, .skip-link, .genindex-jumpbox, .modindex-jumpbox, .indextable
 """
 # Where a page does not say which part is the main one.
 _AROUND_CONTENT = """
     :is(header, footer, aside):not(article *, section *), .sidebar, #sidebar, .nav, #nav, .menu,
-    #menu, .navigation, #navigation, .related, .footer, #footer, #header
+    #menu, .navigation, #navigation, .related, .footer, #footer, #header, #titlearea, .navpath,
+    .header > .summary
 """
-_PERMALINKS = {"", "#", "¶", "§", "🔗", "\u200b"}
+_MAIN = ":is(main, [role=main]):not([hidden], main *, [role=main] *)"
+_TITLE = f"h1:not({_within('nav, aside, dialog, [role=navigation]', '*')})"
+_LINKS_IN_TITLES = _within(f"{HEADINGS}, dt", "a[href*='#']")
+_PERMALINKS = {"#", "¶", "§", "🔗", "\u200b"}
+_NEIGHBOURS = "a:is([rel=next], [rel=prev], [rel=previous], [rel=up], [rel=contents])"
+_SHORTEST_MENU = 5  # links
+_LINKED_IN_MENU = 0.9  # of its text
+_OF_ANOTHER_SITE = re.compile(r"[A-Za-z]+:|//")
 
 
-def main_content(page: LexborHTMLParser) -> LexborNode | None:
-    content = page.css_first("main:not([hidden]), [role=main]")
-    clutter = _NAVIGATION if content else f"{_NAVIGATION}, {_AROUND_CONTENT}"
-    if not (content := content or page.body):
-        return None
-    _remove([*content.css(_UNSEEN)], content)
-    # Such a class may also be on what wraps the whole page.
+def main_content(page: LexborHTMLParser) -> list[LexborNode]:
+    """Its main parts, or else its body, after any title that stands above them."""
+    if mains := [main for main in page.css(_MAIN) if main.text(strip=True)]:
+        first = page.css_first(f":is({_TITLE}, {_MAIN})")
+        has_title = any(main.css_first("h1") for main in mains)
+        is_title = first and first.tag == "h1" and not (has_title or first.css_first("a"))
+        found = [first, *mains] if first and is_title else mains
+    else:
+        found = [page.body] if page.body else []
+    for content in found:
+        _clear(content, is_main=bool(mains))
+    return found
+
+
+def _clear(content: LexborNode, is_main: bool) -> None:
+    _remove(content.css(_UNSEEN), content)
     size = len(content.text())
-    _remove([node for node in content.css(clutter) if not _is_content(node, size)], content)
-    links = content.css(":is(h1, h2, h3, h4, h5, h6, dt) a[href^='#']:not([id], [name])")
-    _remove([link for link in links if link.text(strip=True) in _PERMALINKS], content)
-    return content
+    clutter = content.css(_NAVIGATION if is_main else f"{_NAVIGATION}, {_AROUND_CONTENT}")
+    _remove([node for node in clutter if not _is_content(node, size)], content)
+    near = _once(link.parent for link in content.css(_NEIGHBOURS) if link.parent)
+    _remove([node for node in near if _is_mostly_links(node, 1 / 3)], content)
+    menus = content.css(":is(ul, ol):not(ul *, ol *)")
+    _remove([node for node in menus if _is_menu(node, is_main)], content)
+    links = _once(content.css(_LINKS_IN_TITLES))
+    marks = [link for link in links if link.text(strip=True) in _PERMALINKS]
+    _remove(
+        [part for mark in marks for part in mark.iter(include_text=True)], content
+    )  # not its id
 
 
 def _is_content(node: LexborNode, size_of_page: int) -> bool:
+    """A header may have the page's own title, and any class may be on what wraps the whole page."""
     if node.tag == "nav" or not (title := node.css_first("h1")):
         return False
-    is_page_title = node.tag == "header" and not (title.css_first("a") or node.css_first("nav, ul"))
+    is_header = "header" in (node.tag, node.id)
+    is_page_title = is_header and not (title.css_first("a") or node.css_first("nav"))
     return is_page_title or 2 * len(node.text()) > size_of_page
 
 
-def _remove(nodes: list[LexborNode], content: LexborNode) -> None:
+def _is_menu(items: LexborNode, is_main: bool) -> bool:
+    """Only links: to places in the page or, outside of a main part, mostly to other pages."""
+    targets = [link.attrs.get("href") or "" for link in items.css("a[href]")]
+    if len(targets) < _SHORTEST_MENU or not _is_mostly_links(items, _LINKED_IN_MENU):
+        return False
+    if is_main:
+        return all(target.startswith("#") for target in targets)
+    return 2 * sum(not _OF_ANOTHER_SITE.match(target) for target in targets) > len(targets)
+
+
+def _is_mostly_links(node: LexborNode, share: float) -> bool:
+    linked = sum(len(link.text(strip=True)) for link in node.css("a[href]"))
+    return linked >= share * len(node.text(strip=True)) and not node.css_first(HEADINGS)
+
+
+def _once(nodes: Iterable[LexborNode]) -> list[LexborNode]:
+    return [*{node.mem_id: node for node in nodes}.values()]
+
+
+def _remove(nodes: Iterable[LexborNode], content: LexborNode) -> None:
     """The inner ones go first, and each only once, though several selectors may find it."""
-    for node in reversed({node.mem_id: node for node in nodes}.values()):
+    for node in reversed(_once(nodes)):
         if node.mem_id != content.mem_id:
             node.decompose()

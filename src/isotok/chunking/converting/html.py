@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from isotok.chunking.converting.content import main_content
+from isotok.chunking.converting.content import HEADINGS, main_content
 from isotok.chunking.converting.nesting import flattened
 from isotok.chunking.converting.page import Page, fenced
 
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _LISTS = {"ul", "ol", "menu"}
+_LAYOUTS = {*_LISTS, "blockquote", "table"}  # with a heading in it, such a one is only for layout
 _CODE = {"code", "kbd", "samp", "tt"}
 _BLOCKS = {*_HEADINGS, *_LISTS, "pre", "table", "blockquote", "li", "dl", "dt", "dd", "p", "div"}
 _BLOCKS |= {"address", "article", "aside", "caption", "center", "details", "fieldset", "figcaption"}
@@ -19,11 +20,13 @@ _BLOCKS |= {"figure", "footer", "form", "header", "hgroup", "hr", "legend", "mai
 _BLOCKS |= {"summary", "tbody", "td", "tfoot", "th", "thead", "tr"}
 _DEEPEST = 80  # elements, below which only the text is taken
 _BREAK = "\0"  # stands for <br> until spaces are collapsed; the parser leaves none in the text
+# XHTML may close these in their first tag, after which HTML would take the whole page for theirs.
+_SELF_CLOSED = re.compile(r"<(?:title|script|style|textarea|iframe|noscript)\b[^<>]*+(?<=/)>")
 _SPACES = re.compile(r"[ \t\n\r\f]+")
 _LANGUAGE = re.compile(r"\b(?:language|lang|highlight)-(?!default|none)([\w+#-]+)")
 # Text that Markdown would take for the start of a block, or in a heading for markup.
 _BLOCK_MARK = re.compile(
-    r"^(?=#{1,6}(?!\S)|>|<[!?/A-Za-z]|```|~~~|[-=]+$|[-+*](?!\S)|:::|\{/\*)", re.MULTILINE
+    r"^(?=#{1,6}(?!\S)|>|<[!?/A-Za-z]|```|~~~|[-=_*]+$|[-+*](?!\S)|:::|\{/\*)", re.MULTILINE
 )
 _INLINE_MARK = re.compile(r"(`[^`]*`)|([\\*\[<]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|[}#]$)")
 
@@ -35,7 +38,7 @@ class _Block(NamedTuple):
 
 def convert(text: str) -> Page:
     page = Page()
-    if content := main_content(LexborHTMLParser(flattened(text))):
+    for content in main_content(LexborHTMLParser(flattened(_SELF_CLOSED.sub("", text)))):
         for markdown, anchor in _of_element(content, 0):
             if anchor:
                 page.mark(anchor)
@@ -53,13 +56,15 @@ def _of_element(node: LexborNode, depth: int) -> Iterator[_Block]:
         inner = node.css_first("[id], a[name]")
         if title := _INLINE_MARK.sub(_escaped, _line(node, depth)):
             yield _Block(f"{'#' * _HEADINGS[tag]} {title}", _anchor(inner) if inner else "")
-    elif tag == "pre":
+    elif tag == "pre" or (tag == "div" and node.attrs.get("class") == "fragment"):  # of Doxygen
         yield _Block(fenced(_preformatted(node), _language(node)))
+    elif tag in _LAYOUTS and node.css_first(HEADINGS):
+        yield from _of_children(node, depth)
     elif tag in _LISTS:
         yield from _of_list(node, depth)
     elif tag == "blockquote":
         yield from _marked(_of_children(node, depth), "> ", "> ")
-    elif tag == "table" and not node.css_first("pre, td table, h1, h2, h3, h4"):  # not for layout
+    elif tag == "table" and not node.css_first("pre, td table"):
         yield from _of_table(node, depth)
     elif tag == "dt" and (term := _line(node, depth)):
         yield _paragraph([term if term.endswith(":") else f"{term}:"])  # it leads up to the rest
@@ -100,6 +105,8 @@ def _inline(node: LexborNode, depth: int) -> str:
     if node.tag == "img":  # a formula may be a picture of its `alt`
         return node.attrs.get("alt") or "" if "math" in (node.attrs.get("class") or "") else ""
     text = "".join([_inline(child, depth + 1) for child in node.iter(include_text=True)])
+    if node.tag == "sup" and text.removeprefix("-").isdecimal() and not node.css_first("a"):
+        return f"^{text}"
     return f" {text} " if node.tag in _BLOCKS else text
 
 
@@ -135,11 +142,19 @@ def _marked(blocks: Iterable[_Block], mark: str, margin: str) -> Iterator[_Block
 def _of_table(table: LexborNode, depth: int) -> Iterator[_Block]:
     if caption := table.css_first("caption"):
         yield _paragraph([_inline(caption, depth)])
-    cells = ([_line(cell, depth) for cell in row.iter()] for row in table.css("tr"))
+    cells = ([*_cells(row, depth)] for row in table.css("tr"))
     if rows := [[cell.replace("|", "\\|") for cell in row] for row in cells if any(row)]:
         width = max(map(len, rows))
         rows[:1] = rows[0] + [""] * (width - len(rows[0])), ["-"] * width
         yield _Block("\n".join(f"| {' | '.join(row)} |" for row in rows))
+
+
+def _cells(row: LexborNode, depth: int) -> Iterator[str]:
+    for cell in row.iter():
+        if cell.tag in ("td", "th"):
+            yield _line(cell, depth)
+            columns = cell.attrs.get("colspan") or ""
+            yield from [""] * (int(columns) - 1 if columns.isdecimal() and len(columns) < 3 else 0)
 
 
 def _preformatted(node: LexborNode) -> str:

@@ -55,10 +55,10 @@ class _Parts:
         self._text = text
         verbatim = Kind(partial(code.parts, text))
         self._kinds = {
-            "code": verbatim,
+            **dict.fromkeys(("code", "template"), verbatim),
             "indented": Kind(self._of_indented),
             "table": Kind(self._of_table, gives_way=True),
-            **dict.fromkeys(("html", "comment"), verbatim._replace(gives_way=True)),
+            **dict.fromkeys(("html", "comment"), Kind(verbatim.divide, gives_way=True)),
             **dict.fromkeys(("paragraph", "definitions", "formula"), PROSE),
         }
 

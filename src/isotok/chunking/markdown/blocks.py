@@ -33,12 +33,16 @@ def parse(text: str, position: int, end: int, depth: int = 0) -> list[Block]:
     blocks, has_components = [], False
     while found := patterns.next_block(text, position, end):
         name, start, position, level = found.lastgroup or "", found.start("start"), found.end(), 0
-        if name in CONTAINERS:
+        if name == "heading":
+            level = len(found["hashes"])
+        elif name == "short_item":
+            source = text[start:position]
+            blocks.append(Block("item", start, position, found.start("text") - start, source))
+            continue
+        elif name in CONTAINERS:
             blocks.append(_container(found, end, depth))
             position = blocks[-1].end
             continue
-        if name == "heading":
-            level = len(found["hashes"])
         elif name == "underlined":
             name, level = "heading", 1 if found["line"][0] == "=" else 2
         elif name == "tag":
@@ -100,7 +104,7 @@ def _inside(container: Block) -> str:
         source = " " * indent + first[indent:] + line_end + rest
     elif container.name == "admonition":
         source = "a" + source[len(source.partition("\n")[0]) :]
-    return re.sub(rf"(?m)^ {{{indent}}}", "", source)
+    return f"\n{source}".replace("\n" + " " * indent, "\n")[1:]
 
 
 def children_of(text: str, container: Block) -> list[Block]:

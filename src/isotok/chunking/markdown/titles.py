@@ -7,19 +7,23 @@ from typing import Any
 import pyromark
 
 _LONGEST_SOURCE = 2000  # characters
-_ATTRIBUTE = r"""(?:[\#.][^\s{}]+ | [\w-]+=(?:"[^"]*"|'[^']*'|[^\s{}"']+))"""
-_ATTRIBUTES = re.compile(
+_ATTRIBUTE = r"""(?: [\#.][^\s{}]+ | [\w-]+=(?:"[^"]*"|'[^']*'|[^\s{}"']+) | - )"""
+_LAST_ATTRIBUTES = re.compile(
     rf"""(?: \\?\{{ :? [ ]? {_ATTRIBUTE} (?:[ ]{_ATTRIBUTE})* [ ]? \}}  # MkDocs, Pandoc, kramdown
            | \{{/\* [^{{}}]* \*/\}}                                    # MDX
-           | (?<!\\)\[\#[^\s\[\]]+\]                                   # Nextra, Fumadocs
+           | \{{[%{{] [ ]? \#[^\s{{}}]+ [ ]? [%}}]\}}                  # Markdoc, mdBook
+           | (?<!\\)\[ (?: \#[^\s\[\]]+ | !?toc ) \]                   # Nextra, Fumadocs
+           | <!-- [^<>]* -->
          )$""",
     re.VERBOSE,
 )
-_HASHES = re.compile(r"\A#{1,6}(?: |$)")
+_MOST_ATTRIBUTES = 4  # groups of them
 _CLOSING_HASHES = re.compile(r"(?:^| )#+$")
-_MARKUP = re.compile(r"[\\&<\[*]|_(?<![^\W_]_)")  # an underscore in a word opens nothing
+# An underscore in a word opens nothing, nor does anything in a span of code.
+_WITHOUT_MARKUP = re.compile(r"(?:[^\\&<\[*_`~]++|(?<=[^\W_])_|`[^`]++`(?!`))*+")
+_OPTIONS = pyromark.Options.ENABLE_STRIKETHROUGH
 _PERMALINKS = {"", "#", "¶"}
-# Any other tag may be text, as in `Vec<T>`.
+# Any other tag that is not closed may be text, as in `Vec<T>`.
 _UNSEEN_HTML = re.compile(
     r"""<(?: !-- | / | [^>]*(?:=|/>)
            | (?:a|abbr|b|br|code|del|div|em|i|ins|kbd|mark|s|samp|small|span
@@ -29,31 +33,44 @@ _UNSEEN_HTML = re.compile(
 )
 
 
+def _seen_of(tag: str, title: str) -> str:
+    if tag.startswith("<br"):
+        return " "
+    return "" if _UNSEEN_HTML.match(tag) or f"</{tag[1:]}" in title else tag
+
+
 class Titles:
     def __init__(self, document: str) -> None:
         self._document = document
 
     def of(self, heading: str) -> str:
         """`heading` has its hashes or its underline."""
-        lines, _, underline = heading.strip().rpartition("\n")
-        source = " ".join((lines or underline)[:_LONGEST_SOURCE].split())
-        if not lines:
-            source = _HASHES.sub("", source)
-            source = _CLOSING_HASHES.sub("", source) if source.endswith("#") else source
-        if source.endswith(("}", "]")):
-            source = _ATTRIBUTES.sub("", source).rstrip()
-        return self._rendered(source) if _MARKUP.search(source) else source
+        lines, _, last = heading.strip().rpartition("\n")
+        source = " ".join((lines or last.lstrip("#"))[:_LONGEST_SOURCE].split())
+        if not lines and source.endswith("#"):
+            source = _CLOSING_HASHES.sub("", source)
+        for _ in range(_MOST_ATTRIBUTES):
+            if not (
+                source.endswith(("}", "]", "-->")) and (found := _LAST_ATTRIBUTES.search(source))
+            ):
+                break
+            source = source[: found.start()].rstrip()
+        return source if _WITHOUT_MARKUP.fullmatch(source) else self._rendered(source)
 
     def _rendered(self, source: str) -> str:
         """Code keeps its backticks."""
         data = f"# {source} #".encode("utf-8", "replace")
         pieces: list[str] = []
         starts: list[int] = []  # in `pieces`, of the links and images that are open
-        events: Any = pyromark.events_with_range(data.decode(), broken_link_callback=self._target)
+        events: Any = pyromark.events_with_range(
+            data.decode(), options=_OPTIONS, broken_link_callback=self._target
+        )
         for event, span in events:
             ((name, value),) = event.items()
-            if name == "Text" or (name == "InlineHtml" and not _UNSEEN_HTML.match(value)):
+            if name == "Text":
                 pieces.append(value)
+            elif name == "InlineHtml":
+                pieces.append(_seen_of(value, source))
             elif name == "Code":
                 pieces.append(data[span["start"] : span["end"]].decode())
             elif name == "Start" and ("Link" in value or "Image" in value):
