@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "base/buffer.hpp"
+#include "base/bytes16.hpp"
 
 namespace isotok::utf8 {
 
@@ -64,8 +65,7 @@ inline bool is_short_ascii(std::string_view text) {
 
 inline bool is_surrogate(char32_t c) { return (c & ~0x7FFu) == 0xD800; }
 
-// The length of the longest prefix that is well-formed.
-inline size_t valid_length(std::string_view text) {
+inline size_t valid_length_by_characters(std::string_view text) {
   constexpr char32_t kLeast[] = {0, 0, 0x80, 0x800, 0x10000};
   const char *at = text.data(), *end = at + text.size();
   while (at < end) {
@@ -81,6 +81,39 @@ inline size_t valid_length(std::string_view text) {
     at += length;
   }
   return at - text.data();
+}
+
+// Marks each of 16 bytes that cannot follow the three before it.
+inline Bytes16 misplaced(const char* at) {
+  auto byte = load<Bytes16>(at), last = load<Bytes16>(at - 1);
+  auto must_continue =
+      (last >= 0xC0) | (load<Bytes16>(at - 2) >= 0xE0) | (load<Bytes16>(at - 3) >= 0xF0);
+  auto is_never_used = ((byte & 0xFE) == 0xC0) | (byte >= 0xF5);
+  // What follows E0 and F0 may be overlong, what follows ED a surrogate, what follows F4 too large.
+  auto is_out_of_range = (last == (0xE0 | (Bytes16(byte >= 0xA0) & 0x0D))) |
+                         (last == (0xF0 | (Bytes16(byte >= 0x90) & 0x04)));
+  return Bytes16((must_continue ^ ((byte & 0xC0) == 0x80)) | is_never_used | is_out_of_range);
+}
+
+constexpr size_t kBlock = 64;  // in bytes
+
+// Steps over blocks without a fault, to the start of a character. Three valid bytes precede `at`.
+[[gnu::noinline]] inline const char* past_valid_blocks(const char* at, const char* end) {
+  for (; size_t(end - at) >= kBlock; at += kBlock) {
+    Bytes16 all = load<Bytes16>(at - 1), faults = {};
+    for (size_t i = 0; i < kBlock; i += 16) all |= load<Bytes16>(at + i);
+    if (!is_any(all & 0x80)) continue;
+    for (size_t i = 0; i < kBlock; i += 16) faults |= misplaced(at + i);
+    if (is_any(faults)) break;
+  }
+  return previous(at);
+}
+
+// The length of the longest prefix that is well-formed.
+inline size_t valid_length(std::string_view text) {
+  size_t sure = text.size() < 2 * kBlock ? 0 : valid_length_by_characters(text.substr(0, 8));
+  if (sure >= 3) sure = past_valid_blocks(&text[sure], text.data() + text.size()) - text.data();
+  return sure + valid_length_by_characters(text.substr(sure));
 }
 
 // How many bytes at the start of a text, which is not valid there, begin a character all the same.
