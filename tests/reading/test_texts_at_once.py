@@ -28,6 +28,11 @@ def value(random, depth=0):
 
 
 def text(random):
+    """A long one is copied in blocks, within which only some escapes are read."""
+    if random.random() < 0.2:
+        return "".join(
+            random.choices([*'ab"\\\n', "c" * 20, "é" * 40, "\0"], k=random.randrange(90))
+        )
     return "".join(random.choices(CHARACTERS, k=random.randrange(30)))
 
 

@@ -1,6 +1,7 @@
 // Steps through JSON text. It never explains a fault: whoever meets one leaves the file to Python.
 #pragma once
 
+#include <array>
 #include <bit>
 #include <charconv>
 #include <string>
@@ -108,6 +109,22 @@ class JsonCursor {
  private:
   // Python has limits on all three, far above these.
   static constexpr int kDeepest = 32, kMostDigits = 100, kMostExponentDigits = 3;
+  static constexpr int kBlock = 64;  // in bytes
+
+  // What a letter after a backslash stands for, or 0.
+  static constexpr auto kEscapes = [] {
+    std::array<char, 256> meanings = {};
+    for (int i = 0; i < 8; ++i) meanings["bfnrt\"\\/"[i]] = "\b\f\n\r\t\"\\/"[i];
+    return meanings;
+  }();
+
+  // The value of a digit, or -1.
+  static constexpr auto kHexDigits = [] {
+    std::array<int8_t, 256> values;
+    values.fill(-1);
+    for (int i = 0; i < 16; ++i) values["0123456789abcdef"[i]] = values["0123456789ABCDEF"[i]] = i;
+    return values;
+  }();
 
   // It lasts until the next one is read.
   std::string_view string() {
@@ -116,21 +133,44 @@ class JsonCursor {
     return string_.view();
   }
 
-  // Up to a quote, a backslash or a control character, eight bytes at a time.
-  char* copy_plain(char* to) {
-    constexpr uint64_t kEach = 0x0101010101010101;
-    const char* at = at_;
-    for (; end_ - at >= 8 && *at != '\\'; at += 8, to += 8) {
-      uint64_t word = load<uint64_t>(at);
-      std::memcpy(to, &word, 8);
-      // A borrow can mark a byte wrongly, but only after one that is marked rightly.
-      uint64_t borrows = ((word ^ '"' * kEach) - kEach) | ((word ^ '\\' * kEach) - kEach);
-      if (uint64_t stops = (borrows | (word - ' ' * kEach)) & ~word & 0x80 * kEach) {
-        int plain = std::countr_zero(stops) / 8;
-        at_ = at + plain;
-        return to + plain;
+  // Copies whole blocks, with their escapes of one letter. It stops at any other escape, a quote
+  // or a control character, and before the text ends.
+  [[gnu::noinline]] char* copy_blocks(char* to) {
+    const char* block = at_;
+    for (size_t done = 0; end_ - block > 2 * kBlock; block += kBlock, done -= kBlock) {
+      for (uint64_t stops = stops_in(block) >> done << done; stops;) {
+        size_t stop = std::countr_zero(stops);
+        std::memcpy(to, block + done, kBlock);
+        to += stop - done;
+        *to = kEscapes[uint8_t(block[stop + 1])];
+        if (block[stop] != '\\' || !*to) return at_ = block + stop, to;
+        ++to, done = stop + 2;
+        stops &= ~(uint64_t{3} << stop);
       }
+      std::memcpy(to, block + done, kBlock);
+      size_t rest = kBlock - std::min<size_t>(done, kBlock);
+      to += rest, done += rest;
+      at_ = block + done;
     }
+    return to;
+  }
+
+  static uint64_t stops_in(const char* block) {
+    uint64_t stops = 0;
+    for (int i = 0; i < kBlock; i += 16) {
+      auto bytes = load<Bytes16>(block + i);
+      stops |= bits_of(Bytes16((bytes == '"') | (bytes == '\\') | (bytes < ' '))) << i;
+    }
+    return stops;
+  }
+
+  // Up to a quote, an escape that is not copied, or a control character.
+  char* copy_plain(char* to) {
+    // In a text of \u escapes, the next one is mostly here or after a space.
+    if (end_ - at_ > 1 && *at_ == ' ' && at_[1] == '\\') *to++ = *at_++;
+    if (at_ < end_ && *at_ == '\\') return to;
+    to = copy_blocks(to);
+    const char* at = at_;
     while (at < end_ && *at != '"' && *at != '\\' && uint8_t(*at) >= ' ') *to++ = *at++;
     at_ = at;
     return to;
@@ -173,16 +213,9 @@ class JsonCursor {
       if (c == '\\') next();
   }
 
-  char32_t escaped_character() {
-    switch (char letter = next()) {
-      case 'b': return '\b';
-      case 'f': return '\f';
-      case 'n': return '\n';
-      case 'r': return '\r';
-      case 't': return '\t';
-      case 'u': break;
-      default: return expect_regular(letter == '"' || letter == '\\' || letter == '/'), letter;
-    }
+  [[gnu::always_inline]] char32_t escaped_character() {
+    uint8_t letter = next();
+    if (letter != 'u') return expect_regular(kEscapes[letter]), kEscapes[letter];
     char32_t high = four_hex_digits();
     if (!utf8::is_surrogate(high)) return high;
     expect_regular(high < 0xDC00 && next() == '\\' && next() == 'u');
@@ -192,15 +225,11 @@ class JsonCursor {
   }
 
   // With no branch on a digit: by default, Python writes all of a Chinese text in these.
-  char32_t four_hex_digits() {
+  [[gnu::always_inline]] char32_t four_hex_digits() {
     expect_regular(end_ - at_ >= 4);
-    uint32_t value = 0, are_digits = 1;
-    for (int i = 0; i < 4; ++i) {
-      uint8_t c = at_[i];
-      are_digits &= (uint8_t(c - '0') < 10) | (uint8_t((c | 0x20) - 'a') < 6);
-      value = value << 4 | ((c & 15) + 9 * (c >> 6));
-    }
-    expect_regular(are_digits);
+    uint32_t value = 0;
+    for (int i = 0; i < 4; ++i) value |= uint32_t(kHexDigits[uint8_t(at_[i])]) << (12 - 4 * i);
+    expect_regular(value <= 0xFFFF);
     at_ += 4;
     return value;
   }
