@@ -1,5 +1,6 @@
 """Tokenize a data set into shards. The same command again goes on where it stopped."""
 
+import gc
 import os
 import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
@@ -12,7 +13,7 @@ from typing import Any
 
 from isotok.cli import FINE, inputs, options, streams
 from isotok.corpus.options import Options
-from isotok.memory import keep_freed_blocks
+from isotok.memory import gc_paused, keep_freed_blocks
 from isotok.reading import chats
 from isotok.reading.files import Kind
 from isotok.reading.kinds import DEFAULT_FIELD
@@ -85,9 +86,12 @@ def run(given: Namespace) -> int:
         raise ValueError(f"--out is {given.out}; it must be a local or mounted folder")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy would start one for each core
     keep_freed_blocks()
-    from isotok.corpus.results import BAD_ROWS
-    from isotok.corpus.run import tokenize
-    from isotok.corpus.updating import update
+    with gc_paused():
+        from isotok.corpus.results import BAD_ROWS
+        from isotok.corpus.run import tokenize
+        from isotok.corpus.updating import update
+
+        gc.freeze()  # modules stay, so the collector need not visit them, not even at the exit
 
     if given.chat and (given.whole or given.column):
         raise ValueError("--chat reads rows with named fields; leave out --whole and --column")

@@ -4,7 +4,6 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from isotok.chunking.names import STRUCTURES
 from isotok.cli import options
 from isotok.reading import finding
 from isotok.reading.base import PATIENCE
@@ -59,6 +58,8 @@ def rules(
 
 
 def add_structure_flags(parser: ArgumentParser) -> None:
+    from isotok.chunking.names import STRUCTURES  # with all of chunking, which `count` is spared
+
     parser.add_argument(
         "--structure",
         choices=STRUCTURES,

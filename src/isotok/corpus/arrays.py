@@ -1,7 +1,7 @@
 """Arrow's arrays from and to plain buffers.
 
 `pa.array` and `to_numpy` import pandas where it is installed, which takes as long as encoding tens
-of megabytes.
+of megabytes. So does the import of `pyarrow.compute`, which is behind most methods of an array.
 """
 
 from collections.abc import Sequence
@@ -26,9 +26,23 @@ def number_lists(numbers: NDArray[Any], bounds: NDArray[np.int64], type: pa.Data
     return pa.Array.from_buffers(pa.list_(type), len(bounds) - 1, buffers, children=[values])
 
 
-def numbers_in(array: pa.Array) -> NDArray[np.int32]:
-    """A view of an array of 32-bit integers without nulls."""
-    return np.frombuffer(array.buffers()[1] or b"", np.int32, len(array), 4 * array.offset)
+def numbers_in(lists: pa.Array) -> NDArray[np.int32]:
+    """A view of all items of some lists of 32-bit integers."""
+    start, stop = _bounds_in(lists)[[0, -1]].tolist()
+    values = lists.values[start:stop]
+    return np.frombuffer(values.buffers()[1] or b"", np.int32, len(values), 4 * values.offset)
+
+
+def lengths_in(column: pa.Array | pa.ChunkedArray) -> NDArray[np.int32]:
+    """Of lists, or of strings in bytes."""
+    parts = (np.diff(_bounds_in(chunk)) for chunk in getattr(column, "chunks", [column]))
+    return np.concatenate([np.empty(0, np.int32), *parts])
+
+
+def _bounds_in(array: pa.Array) -> NDArray[np.int32]:
+    if not len(array):  # it need have no buffers
+        return np.zeros(1, np.int32)
+    return np.frombuffer(array.buffers()[1], np.int32, len(array) + 1, 4 * array.offset)
 
 
 def _offsets(bounds: NDArray[np.int64]) -> pa.Buffer:

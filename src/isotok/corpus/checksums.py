@@ -1,6 +1,5 @@
 """Tell whether an input still has the same content, whatever its size and time say."""
 
-import zlib
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import compress
@@ -9,6 +8,7 @@ from threading import Event
 from tqdm import tqdm
 
 from isotok.corpus.changes import changed_ns
+from isotok.reading.deflate import crc32
 from isotok.reading.files import File
 
 _READ_BYTES = 2**18
@@ -26,7 +26,7 @@ def checksums(files: Sequence[File], threads: int) -> list[str]:
             value = 0
             with file.stored() as stored:
                 while not stopped.is_set() and (data := stored.read(_READ_BYTES)):
-                    value = zlib.crc32(data, value)
+                    value = crc32(data, value)
                     bar.update(len(data))
             return f"crc32:{value:08x}"
 

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from isotok.chunking import Chunk
 from isotok.chunking.ids import content_of
@@ -41,8 +40,7 @@ class Encoder:
     def encode(self, documents: pa.Table) -> Encoded:
         texts, chunk = documents[self._options.field], self._options.chunk
         table = self._whole(documents) if chunk is None else self._chunked(documents, chunk)
-        tokens = pc.sum(pc.list_value_length(table[IDS]), min_count=0).as_py()
-        text_bytes = pc.sum(pc.binary_length(texts), min_count=0).as_py()
+        tokens, text_bytes = (int(arrays.lengths_in(each).sum()) for each in (table[IDS], texts))
         return Encoded(table, len(documents), tokens, text_bytes)
 
     def _kept(self, documents: pa.Table) -> list[str]:

@@ -5,12 +5,11 @@ from collections.abc import Iterable
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from isotok.corpus import writers
-from isotok.corpus.arrays import numbers_in
+from isotok.corpus.arrays import lengths_in
 from isotok.corpus.folder import Folder, Record
 from isotok.corpus.options import IDS
 
@@ -20,7 +19,7 @@ _DIGITS = 3
 
 def counted(table: pa.Table) -> Counter[int]:
     """How many rows have each length."""
-    return _counted(map(numbers_in, pc.list_value_length(table[IDS]).chunks))
+    return _counted([lengths_in(table[IDS])])
 
 
 def _counted(parts: Iterable[NDArray[np.int32]]) -> Counter[int]:
@@ -70,7 +69,7 @@ def _read(folder: Folder, receipt: Record) -> Counter[int]:
     else:
         with pq.ParquetFile(path) as file:
             batches = file.iter_batches(1024, columns=[IDS])
-            counts = _counted(numbers_in(batch[IDS].value_lengths()) for batch in batches)
+            counts = _counted(lengths_in(batch[IDS]) for batch in batches)
     receipt = receipt | {"lengths": condensed(counts)}
     folder.write_receipt(receipt["name"], receipt)
     return Counter(dict(receipt["lengths"]))

@@ -25,7 +25,7 @@ def run(
     advance: Callable[[int], object],
 ) -> Generator[list[Record]]:
     """The result of each unit, in order. A failure stops the units after it, not those before."""
-    at_once = max(1, min(len(units), threads))
+    spare = len(units) % threads  # they join the first round, as a last one would leave cores idle
     running: set[int] = set()
     stopped = [len(units)]  # no unit from the least of these on is wanted
 
@@ -50,9 +50,16 @@ def run(
         finally:
             running.remove(index)
 
-    with ThreadPoolExecutor(threads) as pool, ThreadPoolExecutor(at_once) as workers:
+    with (
+        ThreadPoolExecutor(threads) as pool,
+        ThreadPoolExecutor(threads) as workers,
+        ThreadPoolExecutor(threads) as spare_workers,
+    ):
         try:
-            results = deque(workers.submit(work, index) for index in range(len(units)))
+            results = deque(
+                (spare_workers if index < spare else workers).submit(work, index)
+                for index in range(len(units))
+            )
             while results:
                 # On Windows, Ctrl-C does not end a wait.
                 if wait([results[0]], timeout=0.1).done:

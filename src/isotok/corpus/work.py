@@ -10,7 +10,6 @@ from itertools import groupby
 from typing import Any, BinaryIO, NamedTuple
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from isotok.chunking.ids import ChunkIds
 from isotok.corpus import lengths, writers
@@ -164,7 +163,7 @@ class Job:
                 raise Stopped(part, row.line, row.problem, can_skip=True)
             bad_rows.write(json.dumps([row.line, row.problem, part]).encode() + b"\n")
         if self.options.chunk is not None:
-            numbers = pc.add(table["document"], counts["documents"])
+            numbers = pa.array(table["document"].to_numpy() + counts["documents"])
             table = table.set_column(table.schema.get_field_index("document"), "document", numbers)
         for part, count in done.lines:
             lines[part] += count

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from isotok.corpus.arrays import numbers_in
+from isotok.corpus.arrays import lengths_in, numbers_in
 from isotok.corpus.folder import Folder, Record
 from isotok.corpus.options import IDS
 from isotok.tokenizer import Tokenizer, runtime_of
@@ -66,15 +66,15 @@ def write_megatron(
     names, parts = [f"{shard}.bin", f"{shard}.idx"], []
     arrays = (rows for table in tables for rows in table[IDS].chunks)
     for first in arrays:
-        if len(first.flatten()):
+        if len(numbers_in(first)):
             break
-        parts.append(numbers_in(first.value_lengths()))
+        parts.append(lengths_in(first))
     else:
         return []
     with folder.writing(names[1]) as index, folder.writing(names[0]) as data:
         for rows in chain([first], arrays):
-            data.write(numbers_in(rows.flatten()).astype(type, copy=False).data)
-            parts.append(numbers_in(rows.value_lengths()))
+            data.write(numbers_in(rows).astype(type, copy=False).data)
+            parts.append(lengths_in(rows))
         lengths = np.concatenate(parts, dtype="<i4")
         starts = (np.cumsum(lengths, dtype="<i8") - lengths) * np.dtype(type).itemsize
         count, code = len(lengths), _MEGATRON_TYPE_CODES[type]

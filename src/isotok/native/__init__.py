@@ -74,14 +74,17 @@ def _borrowed(texts: Any) -> tuple[Sequence[Any], bool]:
     """The texts for the kernel, and whether they are Arrow's buffers."""
     if not hasattr(texts, "to_pylist"):
         return texts, False
+    import numpy as np
     import pyarrow as pa
 
     text_types = pa.string(), pa.large_string(), pa.binary(), pa.large_binary()
     if texts.null_count or texts.type not in text_types:
         return texts.to_pylist(), False  # the kernel names any item that is no text
-    chunks = [chunk.cast(pa.large_binary()) for chunk in getattr(texts, "chunks", [texts])]
-    return [
-        (chunk.buffers()[1].slice(8 * chunk.offset, 8 * len(chunk) + 8), chunk.buffers()[2] or b"")
-        for chunk in chunks
-        if len(chunk)
-    ], True
+    width = np.dtype(np.int32 if texts.type in (pa.string(), pa.binary()) else np.int64)
+
+    def buffers(chunk: Any) -> tuple[Any, Any]:  # a cast would import `pyarrow.compute`
+        _, offsets, data = chunk.buffers()
+        bounds = np.frombuffer(offsets, width, len(chunk) + 1, width.itemsize * chunk.offset)
+        return bounds.astype(np.int64, copy=False), data or b""
+
+    return [buffers(chunk) for chunk in getattr(texts, "chunks", [texts]) if len(chunk)], True

@@ -1,9 +1,7 @@
 """One input file: what its name says, and its bytes without compression."""
 
-import gzip
 import io
 import os
-import zlib
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,6 +10,7 @@ from enum import Enum, auto
 from functools import lru_cache
 from typing import Any, BinaryIO, NamedTuple, Self
 
+from isotok.reading import deflate
 from isotok.reading.stores import StandardInput, Store, require_arrow
 
 HEAD_BYTES = 2**16
@@ -145,7 +144,7 @@ class File:
             import pyarrow as pa
 
             return pa.CompressedInputStream(stored, self.codec)
-        return gzip.GzipFile(fileobj=stored) if self.codec else stored
+        return deflate.GzipFile(fileobj=stored) if self.codec else stored
 
     def head(self, size: int = HEAD_BYTES) -> bytes:
         """Without a byte order mark."""
@@ -161,7 +160,7 @@ class File:
             raise ValueError(f"{self.title}: Truncated archive: it ends too early") from None
         except NotUtf8 as error:
             raise ValueError(f"{self.title} is not UTF-8, in line {error.args[0]}") from None
-        except (OSError, ValueError, NotImplementedError, zlib.error) as error:
+        except (OSError, ValueError, NotImplementedError, deflate.error) as error:
             problem = str(getattr(error, "strerror", None) or error)
             if LONG_WINDOW in problem:
                 problem = (
