@@ -9,7 +9,7 @@ from tokenizers import pre_tokenizers
 from transformers import BertConfig
 
 from isotok import SpecError
-from isotok.loading.classes import registry
+from isotok.loading.registry import registry
 from isotok.loading.rules import load
 from isotok.source import Source
 

@@ -10,8 +10,9 @@ from support.folders import MERGES, VOCABULARY, assert_loads_as_reference, refer
 from support.other_formats import assert_gives, texts, trained, written
 
 from isotok import SpecError, Tokenizer
-from isotok.loading.classes import GENERIC, registry
+from isotok.loading.classes import GENERIC
 from isotok.loading.profiles import PROFILES
+from isotok.loading.registry import registry
 
 REFUSED = ["ConvBertTokenizer", "ErgoTokenizer", "FNetTokenizer"]
 LISTED = {

@@ -16,10 +16,10 @@ from tokenizers import AddedToken, normalizers
 from transformers.models.auto.tokenization_auto import tokenizer_class_from_name
 
 from isotok import SpecError
-from isotok.loading.classes import registry
 from isotok.loading.keys import ROLES
 from isotok.loading.profiles import PROFILES
 from isotok.loading.profiles.extras import INFILLING
+from isotok.loading.registry import registry
 from isotok.loading.rules import load
 from isotok.loading.save import save
 from isotok.source import Source

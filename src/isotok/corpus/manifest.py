@@ -10,6 +10,7 @@ from isotok.corpus.folder import Folder, Record
 from isotok.corpus.options import Options
 from isotok.corpus.samples import sample_of
 from isotok.importing import import_lock
+from isotok.loading.registry import is_generic_name
 from isotok.reading.files import File, Reason
 from isotok.source import Source
 
@@ -67,11 +68,13 @@ def _digest(source: Source) -> str:
     """How the path of a folder is spelled counts only where it changes what is loaded."""
     if not (source.repository and os.path.isdir(source.name)):
         return source.digest()
+    unnamed = Source("", source.files, {}, source.as_written, source.edits)
+    if not is_generic_name(source.repository):  # which spares the slow imports below
+        return unnamed.digest()
     with import_lock:
         from isotok.loading.classes import choose_class
         from isotok.loading.config import read_configs
 
-    unnamed = Source("", source.files, {}, source.as_written, source.edits)
     is_same = choose_class(read_configs(unnamed)) == choose_class(read_configs(source))
     return (unnamed if is_same else source).digest()
 

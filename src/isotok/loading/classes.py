@@ -1,14 +1,11 @@
 """Which class `AutoTokenizer` chooses for a model."""
 
-import json
-import os
 from collections.abc import Mapping
 from dataclasses import replace
-from fnmatch import fnmatchcase
-from functools import cache
 from typing import Any, NamedTuple
 
 from isotok.loading.config import OVERRIDES, Configs
+from isotok.loading.registry import is_generic_name, registry
 from isotok.source import files
 from isotok.source.plain import model_keys
 
@@ -22,13 +19,6 @@ class Choice(NamedTuple):
     file: str = files.CONFIG
     pointer: str = "/tokenizer_class"
     remote: bool = False  # it is code in the model's repository
-
-
-@cache
-def registry() -> dict[str, Any]:
-    """Tables of the pinned `transformers`, written by `scripts/probe_transformers.py`."""
-    with open(os.path.join(os.path.dirname(__file__), "registry.json"), "rb") as file:
-        return dict(json.load(file))
 
 
 def choose_class(configs: Configs, overrides: Mapping[str, Any] = {}) -> Choice:
@@ -63,7 +53,7 @@ def choose_class(configs: Configs, overrides: Mapping[str, Any] = {}) -> Choice:
 
     is_named_anew = has_config_class and given is None
     name = configs.source.repository if is_named_anew else configs.model.get("_name_or_path", "")
-    if name and any(fnmatchcase(name.lower(), pattern) for pattern in registry()["generic_names"]):
+    if name and is_generic_name(name):
         return Choice(GENERIC)
     is_distrusted = model_type in distrusted or configs.model.get("model_name") in distrusted
     if declared == "LlamaTokenizer" and not is_distrusted and _mentions_byte_level(configs):

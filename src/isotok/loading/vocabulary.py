@@ -6,10 +6,11 @@ from isotok import formats
 from isotok.errors import SpecError
 from isotok.formats.file import File, Opened
 from isotok.importing import import_lock
-from isotok.loading.classes import GENERIC, registry
+from isotok.loading.classes import GENERIC
 from isotok.loading.config import Configs, Document
 from isotok.loading.keys import ROLES
 from isotok.loading.options import gather
+from isotok.loading.registry import registry
 from isotok.loading.shortfall import refuse_shortfall
 from isotok.loading.stored import Stored
 from isotok.source import Source, files

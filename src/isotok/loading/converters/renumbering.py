@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 from isotok import limits
-from isotok.loading.classes import registry
 from isotok.loading.options import Options
+from isotok.loading.registry import registry
 from isotok.loading.tokens import content
 
 Entries: TypeAlias = list[tuple[str, float]]

@@ -16,10 +16,11 @@ from isotok.formats.sentencepiece.proto import (
     Proto,
     read_proto,
 )
-from isotok.loading.classes import GENERIC, registry
+from isotok.loading.classes import GENERIC
 from isotok.loading.converters.renumbering import RENUMBERINGS
 from isotok.loading.options import OLD_EXTRAS, Options
 from isotok.loading.profiles.parts import SPACE, in_turn, regex, squeeze_spaces, text
+from isotok.loading.registry import registry
 from isotok.loading.stored import Stored
 from isotok.loading.tokens import content
 from isotok.spec import Spec, decoders, normalizers

@@ -7,12 +7,13 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from isotok.loading.classes import GENERIC, registry
+from isotok.loading.classes import GENERIC
 from isotok.loading.profiles import bpe_pipelines as bpe
 from isotok.loading.profiles import calls, extras, templates
 from isotok.loading.profiles import unigram_pipelines as unigram
 from isotok.loading.profiles import word_piece_pipelines as word_piece
 from isotok.loading.profiles.profile import Profile
+from isotok.loading.registry import registry
 
 
 def _roles(**tokens: str | None) -> dict[str, Any]:

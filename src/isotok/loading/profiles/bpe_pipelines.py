@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from isotok.loading.classes import registry
 from isotok.loading.options import Options
 from isotok.loading.profiles.models import bpe
 from isotok.loading.profiles.parts import (
@@ -14,6 +13,7 @@ from isotok.loading.profiles.parts import (
     squeeze_spaces,
     text,
 )
+from isotok.loading.registry import registry
 from isotok.spec import Spec, decoders, normalizers
 from isotok.spec import pre_tokenizers as pre
 from isotok.spec.models import BPE, Merges

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
-from isotok.loading.classes import registry
 from isotok.loading.options import EXTRAS, OLD_EXTRAS, Options
 from isotok.loading.profiles.profile import stated_extras
+from isotok.loading.registry import registry
 from isotok.loading.tokens import Stated, content
 
 INFILLING = {

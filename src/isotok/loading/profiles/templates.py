@@ -7,8 +7,8 @@ and `:1` gives a type id.
 from collections.abc import Callable
 from functools import partial
 
-from isotok.loading.classes import registry
 from isotok.loading.profiles.profile import Built, TokenAndId
+from isotok.loading.registry import registry
 from isotok.spec import processors
 from isotok.spec.processors import PostProcessor, SpecialToken, Template, TemplateProcessing, Text
 

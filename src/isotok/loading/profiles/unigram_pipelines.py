@@ -1,6 +1,5 @@
 """The pipelines that classes build around a Unigram model."""
 
-from isotok.loading.classes import registry
 from isotok.loading.options import Options
 from isotok.loading.profiles.models import mismatch, stored_unigram, unigram, unscored_unk_id
 from isotok.loading.profiles.parts import (
@@ -13,6 +12,7 @@ from isotok.loading.profiles.parts import (
     squeeze_spaces,
     text,
 )
+from isotok.loading.registry import registry
 from isotok.spec import Spec, decoders, normalizers
 from isotok.spec import pre_tokenizers as pre
 from isotok.spec.models import Unigram
