@@ -1,7 +1,9 @@
 """A restart goes on where logs, links, keys or quotes make it read otherwise than the first run."""
 
 import json
+import shlex
 import subprocess
+import sys
 
 import pytest
 from support.corpus import (
@@ -15,7 +17,7 @@ from support.corpus import (
     rows_in,
     save,
 )
-from support.systems import symlink
+from support.systems import needs_posix, symlink
 
 KEY = b"-----BEGIN PRIVATE KEY-----\nAAAA\n"
 
@@ -48,6 +50,27 @@ def test_a_log_stays_passed_over(data):
     assert logged(out, data, data / "again.log") == 0
     assert corpus(out, data).status == 0
     assert ids_in(out) == ids_of(["one"])
+
+
+def in_shell(line, out, data):
+    line = line.format(shlex.join(map(str, command(out, data))))
+    return subprocess.run(line, shell=True, cwd=data, capture_output=True, text=True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux shows the far end of a pipe")
+@pytest.mark.parametrize(
+    "line", ["{} | tee run.log", "{} 2>&1 | cat | tee -a run.log", "{} | cat > run.log"]
+)
+def test_a_log_behind_a_pipe_is_passed_over(data, out, line):
+    in_shell(line, out, data)
+    assert (data / "run.log").read_text().count("1 document,") == 1
+    assert corpus(out, data).status == 0
+    assert ids_in(out) == ids_of(["one"])
+
+
+@needs_posix
+def test_an_input_that_the_shell_holds_open_is_read(data, out):
+    assert "1 document," in in_shell("exec 3>> a.md; {} | cat", out, data).stdout
 
 
 def test_an_input_that_is_printed_over_is_missed(data, out):

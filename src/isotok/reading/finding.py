@@ -1,10 +1,8 @@
 """From a command's arguments to its files, each with the way in which it is read."""
 
 import os
-import sys
 import warnings
 from collections.abc import Callable, Collection, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -12,6 +10,7 @@ from isotok.reading.files import File, Kind, Reason
 from isotok.reading.kinds import DEFAULT_FIELD, ROWS, Rules, kind_of
 from isotok.reading.links import path_in, place_of
 from isotok.reading.paths import Listing, Reached, listings
+from isotok.reading.printed import Identity, identity_of, printed_to
 from isotok.reading.stores import Type
 
 
@@ -33,9 +32,9 @@ def find(arguments: Sequence[str], rules: Rules, out: Output | None = None) -> F
     """Each argument must stand for some input."""
     every_path = bool(out and out.has_old_layout)
     listed = listings(arguments, rules.follow_links, every_path, rules.skips_ignored)
-    names, found = _one_name_each(listed, rules), []
+    names, printed, found = _one_name_each(listed, rules), printed_to(), []
     for argument, listing in zip(arguments, listed, strict=True):
-        files = _files(listing, rules, out)
+        files = _files(listing, rules, out, printed)
         _require_input(argument, [file for _, file in files], rules.field)
         keeps_all = every_path or listing.is_one_file
         found += [file for place, file in files if keeps_all or names[place] == file.absolute.name]
@@ -67,17 +66,18 @@ def _one_name_each(listed: Sequence[Listing], rules: Rules) -> dict[str, str]:
     return {place: name for _, place, name in reversed(ranked)}
 
 
-def _files(listing: Listing, rules: Rules, out: Output | None) -> list[tuple[str, File]]:
+def _files(
+    listing: Listing, rules: Rules, out: Output | None, printed: Collection[Identity]
+) -> list[tuple[str, File]]:
     """Each after its place."""
     out_place = out and place_of(out.folder)
-    printed_to = _printed_to()
     files, in_out = [], []
     for reached in listing.files:
         file = _file(listing, reached, rules)
         path = path_in(out_place, reached.place) if out_place else None
         if out and path and out.is_own(path) and not listing.is_one_file:
             continue
-        if _is_among(printed_to, file) or (out and file.absolute.name in out.logs):
+        if _is_among(printed, file) or (out and file.absolute.name in out.logs):
             file = replace(file, reason=Reason.PRINTED_TO)
         else:
             with file.named_in_errors():
@@ -99,19 +99,9 @@ def object_to_inputs_in(out: Output, files: Sequence[File]) -> None:
     warnings.warn(f"not read, as they are in --out: {some_of(files)}", stacklevel=1)
 
 
-def _printed_to() -> list[os.stat_result]:
-    statuses = []
-    for stream in sys.stdout, sys.stderr:
-        with suppress(OSError):  # it may be no file at all
-            statuses.append(os.fstat(stream.fileno()))
-    return statuses
-
-
-def _is_among(statuses: Sequence[os.stat_result], file: File) -> bool:
-    if file.store.scheme or file.is_stream:
-        return False
-    status = os.stat(file.path)
-    return bool(status.st_ino) and any(os.path.samestat(status, other) for other in statuses)
+def _is_among(identities: Collection[Identity], file: File) -> bool:
+    is_local = not (file.store.scheme or file.is_stream)
+    return is_local and identity_of(os.stat(file.path)) in identities
 
 
 def _require_input(argument: str, files: Sequence[File], field: str | None) -> None:

@@ -3,11 +3,11 @@
 import codecs
 import json
 import re
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from isotok.reading import deflate
 from isotok.reading.base import LONGEST_ROW
 from isotok.reading.files import HEAD_BYTES, LONG_WINDOW, Dialect, File, Kind, Reason
 
@@ -115,6 +115,6 @@ def _unless_damaged() -> Iterator[None]:
     """Suppress what a decoder or a decompressor says of the content, but no fault of the system."""
     try:
         yield
-    except (UnicodeDecodeError, EOFError, zlib.error, OSError) as error:
+    except (UnicodeDecodeError, EOFError, deflate.error, OSError) as error:
         if getattr(error, "errno", None) or LONG_WINDOW in str(error):
             raise
