@@ -3,7 +3,7 @@ import { createInterface } from "node:readline";
 import { pathToFileURL } from "node:url";
 
 const objects = [await import(pathToFileURL(process.argv[2]))];
-const plain = (_, value) => (ArrayBuffer.isView(value) ? [...value] : value);
+const plain = (_, value) => (ArrayBuffer.isView(value) ? Array.from(value, Number) : value);
 
 async function answer(number, name, values) {
   const member = objects[number][name];

@@ -6,12 +6,12 @@ from importlib import metadata
 
 from isotok.export import sources, wasm
 
-_COPIED = ("index.js", "files.js", "runtime.js", "index.d.ts", "port.mjs")
+_MODULES = ("index.js", "files.js", "options.js", "runtime.js", "session.js")
 _LONGEST_NAME = 214  # that npm takes
 
 
 def files(name: str) -> dict[str, bytes]:
-    copied = sources.of_binding("js", *_COPIED)
+    copied = sources.of_binding("js", *_MODULES, "index.d.ts", "port.mjs")
     return copied | {"isotok.wasm": wasm.module(), "package.json": _package(name)}
 
 

@@ -23,16 +23,13 @@ export interface CountOptions {
   /**
    * As sentence-transformers prepares a text: with the model's casing and default prompt, and cut
    * to its limit, or to `maxLength` in place of that. A row is also cut to `padLength`.
-   * Where the model does more, as with a chat template, the call throws.
    */
   embedding?: boolean;
-  /** Put this one of `prompts` first. It implies `embedding`. */
+  /** A prompt or task of the model, such as `"query"`. It implies `embedding`. */
   promptName?: string;
 }
 
-export interface EncodeOptions extends CountOptions {
-  /** A second text. As in transformers, an empty one counts as none, unless with `embedding`. */
-  pair?: string;
+export interface RowOptions extends CountOptions {
   /** Which text of a pair is cut for `maxLength`. */
   truncation?: "longest_first" | "only_first" | "only_second";
   /** By default as the model says. */
@@ -43,6 +40,52 @@ export interface EncodeOptions extends CountOptions {
   paddingSide?: "left" | "right";
   /** In place of the model's padding token. */
   padId?: number;
+}
+
+export interface EncodeOptions extends RowOptions {
+  /** A second text. As in transformers, an empty one counts as none, unless with `embedding`. */
+  pair?: string;
+}
+
+export type Dtype = "int64" | "int32";
+export type Elements<D extends Dtype> = D extends "int32" ? Int32Array : BigInt64Array;
+
+export interface TensorOptions<D extends Dtype = "int64"> extends RowOptions {
+  /** Default: `"int64"`. */
+  dtype?: D;
+  /** No padding: one row follows the other, as a static model takes them. */
+  flat?: boolean;
+}
+
+export interface BatchOptions<D extends Dtype = "int64"> extends TensorOptions<D> {
+  /** A second text for each. It counts even if it is empty. */
+  pairs?: Iterable<string>;
+}
+
+export interface WindowOptions<D extends Dtype = "int64"> extends TensorOptions<D> {
+  /** How many tokens of the row before each row repeats: `stride` in transformers. Default: 0. */
+  overlap?: number;
+}
+
+/** Rows are padded to the longest, or to `padLength`. Each array has a buffer of its own. */
+export interface Batch<D extends Dtype = "int64"> {
+  /** Row after row, as are the next two. */
+  inputIds: Elements<D>;
+  attentionMask: Elements<D>;
+  typeIds: Elements<D>;
+  /** `[rows, width]`, or with `flat` the one number of all tokens. */
+  shape: number[];
+  /** Where each row starts in `inputIds`. */
+  starts: Elements<D>;
+  /** How many texts have lost tokens. */
+  truncated: number;
+}
+
+export interface Windows<D extends Dtype = "int64"> extends Batch<D> {
+  /** Two for each of `inputIds`, as in `Encoding`. They index the whole text. */
+  offsets: Uint32Array;
+  /** Row `i` stands for `text.slice(spans[2 * i], spans[2 * i + 1])`. */
+  spans: Uint32Array;
 }
 
 export interface Encoding {
@@ -93,6 +136,16 @@ export interface Tokenizer {
   /** The ids of `tokenizer.encode(text)` in transformers. */
   encode(text: string, options?: EncodeOptions): Uint32Array;
   encodeDetailed(text: string, options?: EncodeOptions): Encoding;
+  /** One row for each text, or for each pair. */
+  encodeBatch<D extends Dtype = "int64">(
+    texts: (Iterable<string> | Iterable<readonly string[]>) & object,
+    options?: BatchOptions<D>,
+  ): Batch<D>;
+  /**
+   * Cuts a text into rows of at most `maxLength` ids, or the limit of `embedding`. With a prompt or
+   * chat template, each row is the whole input for its span of the text.
+   */
+  encodeWindows<D extends Dtype = "int64">(text: string, options?: WindowOptions<D>): Windows<D>;
   /** The number of ids. It stops at `maxLength`. */
   count(text: string, options?: CountOptions): number;
   decode(ids: Ids, options?: DecodeOptions): string;
@@ -113,6 +166,10 @@ export interface Tokenizer {
   ): number | undefined;
   /** An embedding model's prompts, by name. */
   readonly prompts: Readonly<Record<string, string>>;
+  /** The model's name on the hub, that of its folder, or what `--name` said. */
+  readonly name: string;
+  /** Its commit on the hub, if it came from there. */
+  readonly revision: string | undefined;
 }
 
 /** An argument of the wrong type or range gives a TypeError or RangeError instead. */

@@ -35,13 +35,23 @@ export function textOf(bytes) {
 }
 
 // TextEncoder would put U+FFFD in place of a lone surrogate, and so give ids for another text.
+export function isText(text) {
+  return typeof text === "string" && (text.isWellFormed?.() ?? !LONE_SURROGATE.test(text));
+}
+
 export function checkedText(name, text) {
+  if (isText(text)) return text;
   if (typeof text !== "string")
     throw new TypeError(`${name} must be a string; found ${typeof text}`);
-  const at = text.isWellFormed?.() ? -1 : text.search(LONE_SURROGATE);
-  if (at < 0) return text;
+  const at = text.search(LONE_SURROGATE);
   const problem = `${name} has a lone surrogate at index ${at}; mend it with toWellFormed()`;
   throw new IsotokError("bad_text", problem);
+}
+
+// A string for C, which would end at a NUL.
+export function checkedName(name, text) {
+  if (checkedText(name, text).includes("\0")) throw new RangeError(`${name} cannot hold U+0000`);
+  return text;
 }
 
 export function checkedNumber(name, value, least = 0) {
@@ -104,6 +114,7 @@ export class Runtime {
 // Memory for one argument or result, which is kept from call to call.
 export class Area {
   #runtime;
+  #view = new Uint8Array(); // making one takes as long as writing a sentence into it
   at = 0;
   capacity = 0;
 
@@ -119,6 +130,7 @@ export class Area {
       this.#runtime.calls.release(this.at);
       this.at = at;
       this.capacity = size;
+      this.#view = this.#runtime.bytes.subarray(at, at + size);
     }
     return this.at;
   }
@@ -126,10 +138,28 @@ export class Area {
   // Returns the size of its UTF-8, after which comes a NUL.
   putText(text) {
     const at = this.reserve(3 * text.length + 1);
-    const { bytes } = this.#runtime;
-    const { written } = encoder.encodeInto(text, bytes.subarray(at, at + 3 * text.length));
-    bytes[at + written] = 0;
+    if (!this.#view.length) this.#view = this.#runtime.bytes.subarray(at, at + this.capacity);
+    const { written } = encoder.encodeInto(text, this.#view);
+    this.#view[written] = 0;
     return written;
+  }
+
+  // An array of isotok_text, and behind it their UTF-8.
+  putTexts(texts) {
+    let room = 0;
+    for (const text of texts) room += 3 * text.length;
+    const at = this.reserve(8 * texts.length + room);
+    const { words } = this.#runtime;
+    const { buffer } = words;
+    let next = at + 8 * texts.length;
+    for (let i = 0; i < texts.length; i++) {
+      const target = new Uint8Array(buffer, next, 3 * texts[i].length);
+      const { written } = encoder.encodeInto(texts[i], target);
+      words[at / 4 + 2 * i] = next;
+      words[at / 4 + 2 * i + 1] = written;
+      next += written;
+    }
+    return at;
   }
 
   // Returns their number.
