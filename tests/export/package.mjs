@@ -28,7 +28,6 @@ for (const options of [
   assert.deepEqual((await load(options)).encode("The ferry"), ids);
 await assert.rejects(load({ model: new Response("", { status: 404 }) }), /HTTP status 404/);
 await assert.rejects(load({ wasm: new Response("<!doctype html>") }), { status: "damaged" });
-await assert.rejects(load({ model: new Response("\n<html>") }), /model.isotok is a web page/);
 await assert.rejects(load({ wasm: wasm.subarray(0, 999) }), { status: "damaged" });
 await assert.rejects(load({ model: await import("node:url") }), /expected a URL.*found Module/);
 await assert.rejects(load({ model: "no such", wasm: "neither" }), { status: "no_file" });

@@ -45,7 +45,7 @@ export default {
   },
 };
 """
-ADVICE = r"no_file: .*\. Put model.isotok and isotok.wasm beside your bundle, or pass .* load\("
+ADVICE = r"\. Put model.isotok and isotok.wasm beside your bundle, or pass .* load\("
 
 
 @pytest.fixture(scope="module")
@@ -97,7 +97,7 @@ def test_esbuild(app, ids, platform, form, request):
             return in_node(script)
         return in_page(request.getfixturevalue("browser"), app, tag)
 
-    assert re.match(ADVICE, answer())
+    assert re.match(f"no_file: .*{ADVICE}", answer())
     for name in ("isotok.wasm", "model.isotok"):
         shutil.copy(app / "tok" / name, script.parent)
     assert answer() == ids
@@ -159,6 +159,12 @@ def test_a_cloudflare_worker(app, ids, flags):
     assert answer == at_top[0] == at_top[1] == in_request[0] == ids
     for error in at_top[2:] + in_request[1:]:
         assert "In a Cloudflare Worker, pass load(" in error
+
+
+def test_a_server_that_answers_with_its_start_page_is_found_out(app, browser):
+    (app / "tok" / "model.isotok").write_text("\ufeff\n<!doctype html>", encoding="utf-8")
+    answer = in_page(browser, app, '<script type="module" src="app.js"></script>')
+    assert re.match(f"damaged: .*model.isotok is a web page{ADVICE}", answer)
 
 
 def test_a_page_that_may_not_compile_is_told_what_to_allow(app, ids, browser):

@@ -6,7 +6,7 @@ from importlib import metadata
 
 from isotok.export import sources, wasm
 
-_MODULES = ("index.js", "files.js", "options.js", "runtime.js", "session.js")
+_MODULES = ("index.js", "files.js", "options.js", "pipeline.js", "runtime.js", "session.js")
 _LONGEST_NAME = 214  # that npm takes
 
 

@@ -30,19 +30,15 @@ function ownPlace(name) {
 
 async function ownFile(name) {
   try {
-    return await fileOf(name, ownPlace(name));
+    const bytes = await bytesOf(ownPlace(name));
+    // Many servers answer an unknown path with their start page.
+    if (/^\s*</.test(textOf(bytes.slice(0, 64))))
+      throw new IsotokError("damaged", `what was read as ${name} is a web page`);
+    return bytes;
   } catch (error) {
     const advice = inCloudflare ? PASS_A_MODULE : PASS_THE_FILES;
     throw new IsotokError(error.status, `${error.message}. ${advice}`, { cause: error });
   }
-}
-
-async function fileOf(name, source) {
-  const bytes = await bytesOf(await source);
-  // Many servers answer an unknown path with their start page.
-  if (/^\s*</.test(textOf(bytes.slice(0, 64))))
-    throw new IsotokError("damaged", `what was read as ${name} is a web page`);
-  return bytes;
 }
 
 async function bytesOf(source) {
@@ -95,9 +91,9 @@ let ownModule; // all tokenizers share its code, and each has its own memory
 export async function moduleOf(given) {
   if (given == null) return (ownModule ??= await compiled(await ownFile("isotok.wasm")));
   const wasm = await given;
-  return kindOf(wasm) === "WebAssembly.Module" ? wasm : compiled(await fileOf("isotok.wasm", wasm));
+  return kindOf(wasm) === "WebAssembly.Module" ? wasm : compiled(await bytesOf(wasm));
 }
 
-export function modelOf(given) {
-  return given == null ? ownFile("model.isotok") : fileOf("model.isotok", given);
+export async function modelOf(given) {
+  return given == null ? ownFile("model.isotok") : bytesOf(await given);
 }

@@ -172,6 +172,31 @@ export interface Tokenizer {
   readonly revision: string | undefined;
 }
 
+/** The arguments of a tokenizer in transformers.js. Rows are always padded, at least to the longest. */
+export interface PipelineCall {
+  text_pair?: string | string[] | null;
+  add_special_tokens?: boolean;
+  padding?: boolean | "max_length";
+  truncation?: boolean | null;
+  max_length?: number | null;
+  return_tensor?: true;
+  return_token_type_ids?: boolean | null;
+}
+
+/**
+ * The `tokenizer` for a feature-extraction pipeline of transformers.js, whose class `Tensor` it
+ * needs. `options` apply to each call. Without `embedding`, `promptName` or `maxLength`, the
+ * pipeline cuts texts to `model_max_length`.
+ */
+export function pipelineTokenizer<T>(
+  tok: Tokenizer,
+  Tensor: new (type: "int64", data: BigInt64Array, dims: number[]) => T,
+  options?: RowOptions,
+): (
+  text: string | string[],
+  call?: PipelineCall,
+) => { input_ids: T; attention_mask: T; token_type_ids?: T };
+
 /** An argument of the wrong type or range gives a TypeError or RangeError instead. */
 export class IsotokError extends Error {
   readonly status:

@@ -6,6 +6,7 @@ import { IsotokError, Runtime, isText, kindOf, textOf } from "./runtime.js";
 import { checkedName, checkedNumber, checkedText } from "./runtime.js";
 import { COLUMNS, OPTIONS, RESULT, Session, TRUNCATED } from "./session.js";
 
+export { pipelineTokenizer } from "./pipeline.js";
 export { IsotokError };
 
 const NO_OPTIONS = {};
