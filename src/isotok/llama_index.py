@@ -9,6 +9,7 @@ from llama_index.core.node_parser.node_utils import build_nodes_from_splits
 from llama_index.core.schema import BaseNode, MetadataMode, TextNode
 
 from isotok.chunking import metadata
+from isotok.chunking.names import CONVERTED
 from isotok.tokenizer import Tokenizer, runtime_of
 
 __all__ = ["IsotokNodeParser"]
@@ -28,8 +29,14 @@ class IsotokNodeParser(NodeParser):  # type: ignore[misc, unused-ignore]
     structure: str | None = None
     prefix_headings: bool = False
 
-    def __init__(self, tokenizer: Tokenizer, chunk_size: int, **options: Any) -> None:
-        options |= {"tokenizer": tokenizer, "chunk_size": chunk_size}
+    def __init__(
+        self, tokenizer: Tokenizer, chunk_size: int, chunk_overlap: int = 0, **options: Any
+    ) -> None:
+        options |= {
+            "tokenizer": tokenizer,
+            "chunk_size": chunk_size,
+            "chunk_overlap": chunk_overlap,
+        }
         super().__init__(**options)
         self.tokenizer_digest = runtime_of(tokenizer).source.digest()
 
@@ -41,6 +48,14 @@ class IsotokNodeParser(NodeParser):  # type: ignore[misc, unused-ignore]
         self, nodes: Sequence[BaseNode], show_progress: bool = False, **kwargs: Any
     ) -> list[BaseNode]:
         return [part for node in nodes for part in self._parts(node)]
+
+    def _postprocess_parsed_nodes(self, nodes: list[Any], parent_doc_map: Any) -> list[BaseNode]:
+        """LlamaIndex searches for each text, and so may take an equal one for it."""
+        places = [(node.start_char_idx, node.end_char_idx) for node in nodes]
+        done: list[BaseNode] = super()._postprocess_parsed_nodes(nodes, parent_doc_map)
+        for node, place in zip(nodes, places, strict=True):
+            node.start_char_idx, node.end_char_idx = place
+        return done
 
     def _parts(self, document: BaseNode) -> list[TextNode]:
         """Text can join with its metadata, so the room is an estimate until all are seen to fit."""
@@ -58,6 +73,9 @@ class IsotokNodeParser(NodeParser):  # type: ignore[misc, unused-ignore]
             texts = [chunk.prefix + chunk.text for chunk in chunks]
             nodes = self._nodes(document, texts, list(map(metadata.of_chunk, chunks)))
             if (excess := max(map(self._size, nodes), default=0) - self.chunk_size) <= 0:
+                if structure not in CONVERTED:
+                    for node, chunk in zip(nodes, chunks, strict=True):
+                        node.start_char_idx, node.end_char_idx = chunk.start, chunk.end
                 return nodes
             taken += excess
         raise ValueError(

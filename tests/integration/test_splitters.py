@@ -41,5 +41,9 @@ def test_llama_index_nodes_fit_with_their_metadata(name):
     assert 75 < max(len(theirs(name).encode(f"a: {text}")) for text in embedded) <= 100
     assert "".join(node.text for node in nodes).count("lamp.") == 30
     assert (nodes[-1].metadata["headings"], nodes[-1].metadata["last_line"]) == ("Lamps > Oil", 34)
+    assert (nodes[-1].start_char_idx, nodes[-1].end_char_idx) == (
+        PAGE.rindex(nodes[-1].text),
+        len(PAGE) - 1,
+    )
     with pytest.raises(ValueError, match=r"the metadata of .* leaves no room for text"):
         IsotokNodeParser(ours(name), 12).get_nodes_from_documents([document])
