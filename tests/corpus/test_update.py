@@ -103,6 +103,49 @@ def test_a_kill_leaves_the_old_or_the_new_state(docs, out, function, is_new):
     assert killed == (by_id(out) if is_new else old) and old != by_id(out)
 
 
+def test_a_kill_between_two_renames_is_mended_by_the_next_update(docs, out):
+    corpus(out, docs, *FLAGS)
+    old = by_id(out)
+    edit(docs)
+    prelude = "import os, pathlib\nfrom isotok.corpus import swapping\n"
+    prelude += "swapping._exchanged = lambda *paths: False\n"
+    prelude += "pathlib.Path.rename = lambda *paths: (os.rename(*paths), os._exit(9))"
+    assert subprocess.run(command(out, docs, *FLAGS, "--update", prelude=prelude)).returncode == 9
+    assert not out.exists()
+    output = corpus(out, docs, *FLAGS, "--update").output
+    new = by_id(out)
+    assert f"rows: {len(new.keys() - old)} added, {len(old.keys() - new)} removed" in output
+    assert {path.name for path in out.parent.iterdir()} == {"docs", "out"}
+
+
+def test_an_update_takes_nothing_else_away(docs, out, monkeypatch):
+    corpus(out, docs, *FLAGS)
+    copy = swapping._copy
+    with monkeypatch.context() as patch:
+        patch.setattr(swapping, "_copy", lambda *both: (copy(*both), (out / "_notes").touch()))
+        assert "_notes was saved during" in corpus(out, docs, *FLAGS, "--update").errors
+    assert corpus(out, docs, *FLAGS, "--update").status == 0 and (out / "_notes").exists()
+    monkeypatch.chdir(out)
+    assert "run it from outside" in corpus(out, docs, *FLAGS, "--update").errors
+
+
+def test_a_page_is_chunked_in_the_encoding_that_it_states(tmp_path, out):
+    pages = {
+        '<meta charset="iso-8859-1"><p>“é”': "cp1252",
+        '<meta http-equiv=Content-Type content="text/html; charset=Shift_JIS"><p>灯①': "cp932",
+        '<?xml version="1.0" encoding="koi8-r"?><p>свет': "koi8-r",
+        "<p>灯": "utf-16",
+        "<meta charset=latin1><p>ü": "utf-8",
+        "<p>ä": "latin1",
+    }
+    (docs := tmp_path / "docs").mkdir()
+    for number, (source, encoding) in enumerate(pages.items()):
+        (docs / f"{number}.html").write_text(source, encoding)
+    assert "left out 1 file (no UTF-8 text)" in corpus(out, docs, *FLAGS).errors
+    assert [row["text"] for row in rows_in(out)] == ["“é”", "灯①", "свет", "灯", "ü"]
+    assert "left out 5 files" in corpus(tmp_path / "no chunks", docs).errors
+
+
 def test_chunks_of_the_last_release_are_refused_until_they_are_updated(out, tmp_path):
     shutil.copytree(FIXTURES / "corpus" / "chunks2", out)
     (tmp_path / "a.md").write_text(page("a"))
@@ -133,3 +176,5 @@ def test_chunking_leaves_out_what_git_ignores(docs, out, is_repository):
     assert f"left out {7 - is_repository} files (ignored by git)" in errors
     assert read(out / "named", docs / "_build" / "html", *FLAGS)[0] == {"i.md", "j.log"}
     assert len(read(out / "no chunks", docs)[0]) == 10
+    assert read(out / "glob", docs / "**" / "*.md", *FLAGS)[0] == names
+    assert read(docs.parent / ".above", docs.parent / "**" / "*.md", *FLAGS)[0] == names

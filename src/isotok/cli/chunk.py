@@ -5,7 +5,6 @@ import warnings
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from contextlib import nullcontext
-from dataclasses import replace
 from typing import Any
 
 from isotok.chunking import Chunk
@@ -52,7 +51,7 @@ def run(given: Namespace) -> int:
     if max_tokens > (model.max_length or max_tokens):
         message = f"--max-tokens is {max_tokens}, but the model takes only {model.max_length}"
         warnings.warn(message, stacklevel=1)
-    reading = replace(inputs.rules(given, json_may_be_text=True), skips_ignored=True)
+    reading = inputs.rules(given, json_may_be_text=True).for_chunks()
     found = inputs.checked(given.files, reading)
     is_one_text = found.is_one_file and found.files[0].kind is Kind.TEXT
     is_bare = is_one_text and not given.jsonl

@@ -5,7 +5,7 @@ import os
 import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterator
-from dataclasses import fields, replace
+from dataclasses import fields
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -98,7 +98,7 @@ def run(given: Namespace) -> int:
     if given.chat and given.field is None:
         given.field = chats.DEFAULT_FIELD
     rules = inputs.rules(given, txt=Kind.LINES, chats=given.chat)
-    rules = replace(rules, skips_ignored=given.chunk is not None)
+    rules = rules if given.chunk is None else rules.for_chunks()
     given.eos |= given.eos_token is not None
     given.field = DEFAULT_FIELD if given.field is None else given.field
     names = (name.strip() for listed in given.keep for name in listed.split(","))

@@ -19,6 +19,8 @@ def draft_of(folder: Folder) -> Iterator[Folder]:
     path = folder.path
     if os.path.ismount(path):
         raise ValueError(f"--update cannot replace the mount point {path}; use a folder inside it")
+    if Path.cwd().is_relative_to(path):
+        raise ValueError(f"--update replaces the folder {path}; run it from outside of that")
     workshop = Folder(path.with_name(f".{path.name}.update"))
     new, old = workshop.path / "new", workshop.path / "old"
     with workshop.locked():
@@ -27,13 +29,22 @@ def draft_of(folder: Folder) -> Iterator[Folder]:
         _remove(new, old)
         try:
             with folder.locked() if path.exists() else nullcontext():
+                copied = _files_in(path)
                 _copy(path, new)
                 yield Folder(new)
+            for name, _ in _files_in(path) - copied:
+                raise ValueError(f"{name} was saved during the update; run it again")
             _swap(path, new, old)  # Windows renames no folder with a lock in it
         finally:
             _remove(new, *[old] * path.exists())
     if not old.exists():
         _remove(workshop.path)
+
+
+def _files_in(folder: Path) -> set[tuple[Path, int]]:
+    """With their inodes. A file that someone adds or replaces would be missing from the copy."""
+    paths = (each for each in folder.rglob("*") if STATE not in each.relative_to(folder).parts)
+    return {(each, each.lstat().st_ino) for each in paths}
 
 
 def _copy(source: Path, target: Path) -> None:

@@ -10,10 +10,11 @@ from enum import Enum, auto
 from functools import lru_cache
 from typing import Any, BinaryIO, NamedTuple, Self
 
-from isotok.reading import deflate
+from isotok.reading import charsets, deflate
 from isotok.reading.stores import StandardInput, Store, require_arrow
 
 HEAD_BYTES = 2**16
+_LARGEST_PAGE = 2**25
 LONG_WINDOW = "Frame requires too much memory"  # Zstandard's words for a window above 128 MiB
 
 
@@ -40,6 +41,7 @@ class Dialect(NamedTuple):
     quoting: str | None = None  # double, backslash or none
     column: int | None = None  # that of the text, from 1; then there is no header
     chats: bool = False  # the field holds messages, and the row's other values go with them
+    charsets: bool = False  # a web page is read in the encoding that it states
 
 
 _CODECS = {".gz": "gzip", ".zst": "zstd", ".zstd": "zstd"}
@@ -129,6 +131,8 @@ class File:
         with self.stored() as stored:
             position = (lambda: 0) if self.is_stream else stored.tell
             stream: Any = self._unpacked(stored)
+            if self.dialect.charsets and self._is_page:
+                stream = io.BytesIO(charsets.as_utf8(stream.read()))
             if self.kind is Kind.TEXT:  # on a terminal, each buffer would need its own Ctrl-D
                 yield Opened(stream, position)
                 return
@@ -137,6 +141,12 @@ class File:
                 yield Opened(stream, position)
             finally:
                 stream.detach()  # or it would close standard input
+
+    @property
+    def _is_page(self) -> bool:
+        """And one that is small enough to be read at once."""
+        is_size_known = not (self.is_stream or self.codec)
+        return self.suffix in charsets.SUFFIXES and is_size_known and self.size < _LARGEST_PAGE
 
     def _unpacked(self, stored: BinaryIO) -> Any:
         if self.codec == "zstd":

@@ -11,18 +11,18 @@ _LIST = "ls-files", "--others", "--ignored", "--exclude-standard", "--directory"
 
 def ignored_in(folder: str) -> set[str]:
     """The normalized paths of files and whole folders. One that is itself ignored has none."""
-    has_rules = os.path.exists(os.path.join(folder, ".gitignore"))
     if not shutil.which("git"):
-        if has_rules:
+        if os.path.exists(os.path.join(folder, ".gitignore")):
             warnings.warn(f"{folder}: its .gitignore is not applied, for want of git", stacklevel=1)
         return set()
     if _git(folder, "check-ignore", "--quiet", "--no-index", ".") is not None:
         return set()
     listed = _git(folder, *_LIST)
-    if listed is None and has_rules:  # no repository, as in an unpacked archive
+    if listed is None:  # no repository, as in an unpacked archive
         with tempfile.TemporaryDirectory() as empty:
             _git(empty, "init", "--quiet", "--bare")
-            listed = _git(folder, f"--git-dir={empty}", "--work-tree=.", *_LIST)
+            only_files = "-c", "core.excludesFile=", f"--git-dir={empty}", "--work-tree=."
+            listed = _git(folder, *only_files, *_LIST)
     paths = {os.path.normpath(os.fsdecode(name)) for name in (listed or b"").split(b"\0") if name}
     return set() if "." in paths else {os.path.normpath(os.path.join(folder, p)) for p in paths}
 

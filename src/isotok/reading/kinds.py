@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from isotok.reading import deflate
 from isotok.reading.base import LONGEST_ROW
@@ -38,6 +38,9 @@ class Rules:
     follow_links: bool = False  # also those that lead out of the inputs
     skips_ignored: bool = False  # what git ignores below a folder
     dialect: Dialect = Dialect()  # noqa: RUF009
+
+    def for_chunks(self) -> "Rules":
+        return replace(self, skips_ignored=True, dialect=self.dialect._replace(charsets=True))
 
 
 def kind_of(file: File, rules: Rules, is_named: bool) -> Kind | Reason:

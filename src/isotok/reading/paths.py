@@ -105,8 +105,9 @@ class _Walk:
         elif not self._enters(here, steps, above):
             return
         elif steps and steps[0] != "**":
+            is_named = not above and "*" not in steps[0]
             for child in self._matches(path, steps[0]):
-                if above and os.path.normpath(child.path) in self.by_git:
+                if not is_named and os.path.normpath(child.path) in self.by_git:
                     continue
                 yield from self.files(self._reached(child, here), steps[1:], above)
         else:

@@ -61,7 +61,7 @@ class TableReader(Reader):
             if filled > MOST_LINES or (size >= _MOST_TOP and filled > 1):
                 break
         separator = "\t" if self.file.suffix == ".tsv" else ","
-        quoting, column, _ = self.file.dialect
+        quoting, column, *_ = self.file.dialect
         if column:
             return top, numbered(top, separator, quoting)
         return top, find_header(top, self.field, separator, quoting)
