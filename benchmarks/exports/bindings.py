@@ -67,7 +67,16 @@ def in_java(export: Path) -> Command:
     jar = build / "isotok.jar"
     if is_stale(export / "Entrant.class", source, jar):
         run("javac", "-cp", jar, "-d", export, source)
-    return ["java", f"-Djava.library.path={build}", "-cp", f"{jar}{os.pathsep}{export}", "Entrant"]
+    # A new process pays for each page of its heap once, which takes longer than the warming.
+    heap = ["-Xms256m", "-Xmx256m", "-XX:+AlwaysPreTouch"]
+    return [
+        "java",
+        *heap,
+        f"-Djava.library.path={build}",
+        "-cp",
+        f"{jar}{os.pathsep}{export}",
+        "Entrant",
+    ]
 
 
 # By target: the tool without which it is left out, and its function.

@@ -2,7 +2,7 @@
 
 from isotok.export import sources
 
-_PATTERNS = ("CMakeLists.txt", "*.cpp", "*.pro", "java/isotok/*.java", "port/*.java", "port/*.sh")
+_PATTERNS = ("CMakeLists.txt", "*.[ch]pp", "*.pro", "**/*.java", "port/port.sh")
 
 
 def files(name: str) -> dict[str, bytes]:

@@ -51,7 +51,7 @@ target_include_directories(isotok_jni SYSTEM PRIVATE ${JAVA_INCLUDE_PATH} ${JAVA
 if(Java_VERSION VERSION_GREATER_EQUAL 9)
   list(APPEND CMAKE_JAVA_COMPILE_FLAGS --release 8 -Xlint:-options)
 endif()
-file(GLOB classes java/isotok/*.java)
+file(GLOB classes CONFIGURE_DEPENDS java/isotok/*.java)
 add_jar(isotok_jar SOURCES ${classes} OUTPUT_NAME isotok)
 
 if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)

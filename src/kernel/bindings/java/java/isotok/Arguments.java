@@ -9,6 +9,16 @@ final class Arguments {
     return value;
   }
 
+  static char[] units(String text, String name) {
+    return given(text, name).toCharArray();
+  }
+
+  /** For a string that C reads up to its first NUL. */
+  static String withoutNul(String text, String name) {
+    if (given(text, name).indexOf(0) < 0) return text;
+    throw new IllegalArgumentException(name + " cannot hold a NUL");
+  }
+
   static int atLeast(int least, long value, String name) {
     if (value >= least && value <= Integer.MAX_VALUE) return (int) value;
     throw new IllegalArgumentException(

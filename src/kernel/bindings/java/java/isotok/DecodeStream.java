@@ -22,7 +22,7 @@ public final class DecodeStream implements AutoCloseable {
   public synchronized String step(int[] ids) {
     long stream = handle.acquire();
     try {
-      return Utf8.decode(Native.streamStep(stream, Arguments.ids(ids, "ids")));
+      return Native.text(Native.streamStep(stream, Arguments.ids(ids, "ids")));
     } finally {
       handle.release();
     }
@@ -32,7 +32,7 @@ public final class DecodeStream implements AutoCloseable {
   public synchronized String flush() {
     long stream = handle.acquire();
     try {
-      return Utf8.decode(Native.streamFlush(stream));
+      return Native.text(Native.streamFlush(stream));
     } finally {
       handle.release();
     }

@@ -1,6 +1,9 @@
 package isotok;
 
-/** The functions of isotok_jni.cpp. They trust their arguments. Text is UTF-8. */
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+
+/** The functions of isotok_jni.cpp. They trust their arguments. */
 final class Native {
   static {
     System.loadLibrary("isotok_jni");
@@ -8,39 +11,44 @@ final class Native {
 
   private Native() {}
 
-  /** The library calls this with an `isotok_status`. */
-  static void fail(int status, byte[] message) {
-    throw new IsotokException(IsotokException.Status.of(status), Utf8.decode(message));
+  /** Of the UTF-8 that a function has given, or null. */
+  static String text(byte[] bytes) {
+    return bytes == null ? null : new String(bytes, StandardCharsets.UTF_8);
   }
 
-  static native long open(java.nio.ByteBuffer direct, int size, long cacheBytes);
+  /** The library calls this with an {@code isotok_status}. */
+  static void fail(int status, byte[] message) {
+    throw new IsotokException(IsotokException.Status.of(status), text(message));
+  }
+
+  static native long open(ByteBuffer direct, int size, long cacheBytes);
 
   static native void close(long tok);
 
   static native int[] encode(
-      long tok, byte[] text, int size, byte[] pair,
-      int flags, int maxLength, int padLength, int padId, byte[] promptName);
+      long tok, char[] text, int size, char[] pair,
+      int flags, int maxLength, int padLength, int padId, char[] promptName);
 
   /** Returns whether tokens were cut off. */
   static native boolean encodeDetailed(
-      long tok, byte[] text, byte[] pair,
-      int flags, int maxLength, int padLength, int padId, byte[] promptName, int[][] out);
+      long tok, char[] text, char[] pair,
+      int flags, int maxLength, int padLength, int padId, char[] promptName, int[][] out);
 
   static native int count(
-      long tok, byte[] text, int size,
-      int flags, int maxLength, int padLength, int padId, byte[] promptName);
+      long tok, char[] text, int size,
+      int flags, int maxLength, int padLength, int padId, char[] promptName);
 
   static native void encodeBatch(
-      long tok, byte[] joined, int[] sizes, boolean hasPairs,
-      int flags, int maxLength, int padLength, int padId, byte[] promptName, Object[] out);
+      long tok, char[] texts, int[] textSizes, char[] pairs, int[] pairSizes,
+      int flags, int maxLength, int padLength, int padId, char[] promptName, Object[] out);
 
   static native void encodeWindows(
-      long tok, byte[] text, int overlap,
-      int flags, int maxLength, int padLength, int padId, byte[] promptName, Object[] out);
+      long tok, char[] text, int overlap,
+      int flags, int maxLength, int padLength, int padId, char[] promptName, Object[] out);
 
   static native byte[] decode(long tok, int[] ids, int flags);
 
-  static native long streamOpen(long tok, int flags, int[] prompt, byte[] stops, int[] sizes);
+  static native long streamOpen(long tok, int flags, int[] prompt, char[] stops, int[] sizes);
 
   static native byte[] streamStep(long stream, int[] ids);
 
@@ -58,9 +66,9 @@ final class Native {
 
   static native byte[] token(long tok, int id, boolean asBytes);
 
-  static native long tokenId(long tok, byte[] token);
+  static native long tokenId(long tok, char[] token);
 
-  static native long setting(long tok, byte[] name);
+  static native long setting(long tok, char[] name);
 
   static native boolean prompt(long tok, int index, byte[][] nameAndText);
 }

@@ -25,13 +25,13 @@ public final class Options {
   static final int UTF16_OFFSETS = 1 << 3, INT32 = 1 << 10, FLAT = 1 << 11;
 
   final int flags, maxLength, padLength, padId;
-  final byte[] promptName;
+  final char[] promptName;
 
   public Options() {
     this(0, 0, 0, -1, null);
   }
 
-  private Options(int flags, int maxLength, int padLength, int padId, byte[] promptName) {
+  private Options(int flags, int maxLength, int padLength, int padId, char[] promptName) {
     this.flags = flags;
     this.maxLength = maxLength;
     this.padLength = padLength;
@@ -60,7 +60,8 @@ public final class Options {
 
   /** A prompt or task, such as {@code "query"}. It implies {@link #embedding}. */
   public Options promptName(String name) {
-    return new Options(flags, maxLength, padLength, padId, Utf8.encodeName(name, "promptName"));
+    char[] units = Arguments.withoutNul(name, "promptName").toCharArray();
+    return new Options(flags, maxLength, padLength, padId, units);
   }
 
   /** Cut the text so that there are at most this many ids in all. */

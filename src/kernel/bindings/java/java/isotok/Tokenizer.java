@@ -2,6 +2,8 @@ package isotok;
 
 import static isotok.Arguments.atLeast;
 import static isotok.Arguments.given;
+import static isotok.Arguments.units;
+import static isotok.Arguments.withoutNul;
 
 import java.io.File;
 import java.io.FileInputStream;
@@ -40,11 +42,11 @@ public final class Tokenizer implements AutoCloseable {
     this.handle = handle;
     long tok = handle.acquire();
     try {
-      name = Utf8.decode(Native.name(tok));
-      revision = Utf8.decode(Native.revision(tok));
+      name = Native.text(Native.name(tok));
+      revision = Native.text(Native.revision(tok));
       byte[][] prompt = new byte[2][];
       for (int i = 0; Native.prompt(tok, i, prompt); i++) {
-        prompts.put(Utf8.decode(prompt[0]), Utf8.decode(prompt[1]));
+        prompts.put(Native.text(prompt[0]), Native.text(prompt[1]));
       }
     } finally {
       handle.release();
@@ -115,12 +117,12 @@ public final class Tokenizer implements AutoCloseable {
   }
 
   public int[] encode(String text, Options options) {
-    return ids(Utf8.encode(text, "text"), null, options);
+    return ids(text, null, options);
   }
 
   /** As in transformers, an empty second text counts as none, unless for embedding. */
   public int[] encode(String text, String pair, Options options) {
-    return ids(Utf8.encode(text, "text"), Utf8.encode(pair, "pair"), options);
+    return ids(text, units(pair, "pair"), options);
   }
 
   public Encoding encodeDetailed(String text) {
@@ -129,11 +131,11 @@ public final class Tokenizer implements AutoCloseable {
 
   /** The ids with their mask, offsets and more. */
   public Encoding encodeDetailed(String text, Options options) {
-    return detailed(Utf8.encode(text, "text"), null, options);
+    return detailed(units(text, "text"), null, options);
   }
 
   public Encoding encodeDetailed(String text, String pair, Options options) {
-    return detailed(Utf8.encode(text, "text"), Utf8.encode(pair, "pair"), options);
+    return detailed(units(text, "text"), units(pair, "pair"), options);
   }
 
   public int count(String text) {
@@ -142,29 +144,28 @@ public final class Tokenizer implements AutoCloseable {
 
   /** The number of ids, without padding. It stops at {@link Options#maxLength}. */
   public int count(String text, Options options) {
-    byte[] utf8 = Utf8.encode(text, "text");
     long tok = handle.acquire();
     try {
       return Native.count(
-          tok, utf8, utf8.length, flagsOfRow(options),
+          tok, Texts.lent(text), text.length(), flagsOfRow(options),
           options.maxLength, options.padLength, options.padId, options.promptName);
     } finally {
       handle.release();
     }
   }
 
-  private int[] ids(byte[] text, byte[] pair, Options options) {
+  private int[] ids(String text, char[] pair, Options options) {
     long tok = handle.acquire();
     try {
       return Native.encode(
-          tok, text, text.length, pair, flagsOfRow(options),
+          tok, Texts.lent(text), text.length(), pair, flagsOfRow(options),
           options.maxLength, options.padLength, options.padId, options.promptName);
     } finally {
       handle.release();
     }
   }
 
-  private Encoding detailed(byte[] text, byte[] pair, Options options) {
+  private Encoding detailed(char[] text, char[] pair, Options options) {
     int[][] columns = new int[Encoding.COLUMNS][];
     long tok = handle.acquire();
     try {
@@ -229,32 +230,23 @@ public final class Tokenizer implements AutoCloseable {
 
   private <T extends Buffer> Batch<T> batch(
       List<String> texts, List<String> pairs, Options options, int type) {
-    Utf8.Joined joined = joined(given(texts, "texts"), pairs);
+    Texts second = pairs == null ? Texts.NONE : new Texts(pairs.toArray(), "pairs", false);
+    Texts first = new Texts(given(texts, "texts").toArray(), "texts", true);
+    if (pairs != null && second.sizes.length != first.sizes.length) {
+      throw new IllegalArgumentException(
+          "texts has " + first.sizes.length + " items, but pairs has " + second.sizes.length);
+    }
     int flags = given(options, "options").flags | type;
     Object[] parts = new Object[Batch.PARTS];
     long tok = handle.acquire();
     try {
       Native.encodeBatch(
-          tok, joined.bytes, joined.sizes, pairs != null, flags,
+          tok, first.units, first.sizes, second.units, second.sizes, flags,
           options.maxLength, options.padLength, options.padId, options.promptName, parts);
       return new Batch<>(parts, flags);
     } finally {
       handle.release();
     }
-  }
-
-  private static Utf8.Joined joined(List<String> texts, List<String> pairs) {
-    Object[] first = texts.toArray(), second = pairs == null ? new Object[0] : pairs.toArray();
-    if (pairs != null && second.length != first.length) {
-      throw new IllegalArgumentException(
-          "texts has " + first.length + " items, but pairs has " + second.length);
-    }
-    byte[][] all = new byte[first.length + second.length][];
-    for (int i = 0; i < first.length; i++) {
-      all[i] = Utf8.encode((String) first[i], "texts", i);
-      if (pairs != null) all[first.length + i] = Utf8.encode((String) second[i], "pairs", i);
-    }
-    return new Utf8.Joined(all);
   }
 
   private <T extends Buffer> Batch<T> windows(String text, int overlap, Options options, int type) {
@@ -263,7 +255,7 @@ public final class Tokenizer implements AutoCloseable {
     long tok = handle.acquire();
     try {
       Native.encodeWindows(
-          tok, Utf8.encode(text, "text"), atLeast(0, overlap, "overlap"), flags,
+          tok, units(text, "text"), atLeast(0, overlap, "overlap"), flags,
           options.maxLength, options.padLength, options.padId, options.promptName, parts);
       return new Batch<>(parts, flags);
     } finally {
@@ -290,7 +282,7 @@ public final class Tokenizer implements AutoCloseable {
     int flags = given(options, "options").flags;
     long tok = handle.acquire();
     try {
-      return Utf8.decode(Native.decode(tok, Arguments.ids(ids, "ids"), flags));
+      return Native.text(Native.decode(tok, Arguments.ids(ids, "ids"), flags));
     } finally {
       handle.release();
     }
@@ -313,13 +305,12 @@ public final class Tokenizer implements AutoCloseable {
   public DecodeStream decodeStream(DecodeOptions options, int[] prompt, String... stops) {
     int flags = given(options, "options").flags;
     String[] kept = given(stops, "stops").clone();
-    byte[][] each = new byte[kept.length][];
-    for (int i = 0; i < kept.length; i++) each[i] = Utf8.encodeName(kept[i], "stops[" + i + "]");
-    Utf8.Joined joined = new Utf8.Joined(each);
+    for (int i = 0; i < kept.length; i++) withoutNul(kept[i], "stops[" + i + "]");
+    Texts joined = new Texts(kept, "stops", false);
     long tok = handle.acquire();
     try {
       int[] ids = Arguments.ids(prompt, "prompt");
-      long stream = Native.streamOpen(tok, flags, ids, joined.bytes, joined.sizes);
+      long stream = Native.streamOpen(tok, flags, ids, joined.units, joined.sizes);
       return new DecodeStream(new Handle(Handle.Kind.STREAM, stream, handle.model()), kept);
     } finally {
       handle.release();
@@ -345,7 +336,7 @@ public final class Tokenizer implements AutoCloseable {
 
   /** A token as the vocabulary spells it, such as {@code "##ing"}, or null. */
   public String token(long id) {
-    return Utf8.decode(token(id, false));
+    return Native.text(token(id, false));
   }
 
   /** The bytes that a token stands for in the middle of a text, or null. They need not be UTF-8. */
@@ -357,7 +348,7 @@ public final class Tokenizer implements AutoCloseable {
   public Integer tokenId(String token) {
     long tok = handle.acquire();
     try {
-      return found(Native.tokenId(tok, Utf8.encode(token, "token")));
+      return found(Native.tokenId(tok, units(token, "token")));
     } finally {
       handle.release();
     }
@@ -371,7 +362,7 @@ public final class Tokenizer implements AutoCloseable {
   public Integer setting(String name) {
     long tok = handle.acquire();
     try {
-      return found(Native.setting(tok, Utf8.encodeName(name, "name")));
+      return found(Native.setting(tok, withoutNul(name, "name").toCharArray()));
     } finally {
       handle.release();
     }
