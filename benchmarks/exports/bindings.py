@@ -79,10 +79,18 @@ def in_java(export: Path) -> Command:
     ]
 
 
+def in_swift(export: Path) -> Command:
+    app = kept(SOURCES / "swift", export.with_name("swift-entrant"))
+    command = ["swift", "build", "--package-path", app, "--configuration", "release"]
+    subprocess.run(command, cwd=app.parent, check=True, stdout=sys.stderr)  # it has its errors too
+    return [app / ".build" / "release" / "Entrant"]
+
+
 # By target: the tool without which it is left out, and its function.
 ENTRANTS: dict[str, tuple[str, Callable[[Path], Command]]] = {
     "c": ("cmake", in_c),
     "java": ("javac", in_java),
+    "swift": ("swift", in_swift),
 }
 
 

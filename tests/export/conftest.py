@@ -8,7 +8,7 @@ from importlib.util import find_spec
 
 import pytest
 from filelock import FileLock
-from support import java
+from support import java, swift
 from support.browser import chromium
 from support.data import FIXTURES, ROOT, UNPACKED
 from support.exports import InC, InNode, export, needs
@@ -84,6 +84,11 @@ def java_package(built):
 
 
 @pytest.fixture(scope="session")
+def swift_package(built):
+    return built("swift", swift.build)
+
+
+@pytest.fixture(scope="session")
 def model_of(tmp_path_factory):
     """The file of a model, which is the same for all targets."""
     pytest.importorskip("isotok._kernel")
@@ -98,9 +103,18 @@ def model_of(tmp_path_factory):
     return file_of
 
 
-@pytest.fixture(scope="session", params=["c", "js", pytest.param("java", marks=pytest.mark.slow)])
+@pytest.fixture(
+    scope="session",
+    params=[
+        "c",
+        "js",
+        pytest.param("java", marks=pytest.mark.slow),
+        pytest.param("swift", marks=pytest.mark.swift),
+    ],
+)
 def runtime(request):
     """`runtime.open(file)` gives a tokenizer with the calls of index.d.ts, for each target."""
     package = request.getfixturevalue(f"{request.param}_package")
-    with {"c": InC, "js": InNode, "java": java.InJava}[request.param](package) as started:
+    kinds = {"c": InC, "js": InNode, "java": java.InJava, "swift": swift.InSwift}
+    with kinds[request.param](package) as started:
         yield started

@@ -10,6 +10,7 @@ from support.data import FIXTURES
 from support.embedding_models import PROMPTS, write_model
 from support.exports import Failure
 from support.fixtures import NAMES, ours, theirs
+from support.swift import InSwift
 from support.table_files import resealed
 
 from isotok import EmbeddingInputs, Tokenizer
@@ -161,7 +162,6 @@ def test_batches_and_windows_that_cannot_be_made(runtime, model_of):
     for call, message in [
         (lambda: tok.encodeBatch(TEXTS, {"padLength": 8}), "more than the 8 to pad to"),
         (lambda: tok.encodeBatch(TEXTS, {"padLength": 800, "flat": True}), "cannot be flat"),
-        (lambda: tok.encodeBatch(["a", "b", "\ud800"]), "bad_text: .*2"),
         (lambda: tok.encodeWindows("a"), "need a maximum length"),
         (lambda: tok.encodeWindows("a", {"maxLength": 8, "overlap": 6}), "less than the 6 tokens"),
     ]:
@@ -283,11 +283,23 @@ def test_a_prompts_control_token_is_not_made_literal(runtime, model_of, tmp_path
         runtime.open(model_of(folder)).encode("a", {"promptName": "query", "literal": True})
 
 
+def test_a_lone_surrogate_is_refused_and_spoils_nothing(runtime, model_of):
+    if isinstance(runtime, InSwift):
+        pytest.skip("a string of Swift cannot hold one")
+    tok = runtime.open(model_of(FIXTURES / "wordpiece"))
+    for call, message in [
+        (lambda: tok.encode("ab\ud83c"), r".* at (byte|index) 2"),
+        (lambda: tok.encode("a", {"pair": "\udf0a🌊"}), r"(text 1|pair).* at (byte|index) 0"),
+        (lambda: tok.encodeBatch(["a", "b", "\ud800"]), ".*2"),
+    ]:
+        with pytest.raises(Failure, match=f"bad_text: {message}"):
+            call()
+        assert tok.encode(TEXTS[2]) == theirs("wordpiece").encode(TEXTS[2])
+
+
 def test_a_failure_has_a_status_and_spoils_nothing(runtime, model_of):
     tok = runtime.open(model_of(FIXTURES / "wordpiece" / "tokenizer.json"))
     for text, options, message in [
-        ("ab\ud83c", {}, r"bad_text: .* at (byte|index) 2"),
-        ("a", {"pair": "\udf0a🌊"}, r"bad_text: (text 1|pair).* at (byte|index) 0"),
         ("a b", {"maxLength": 1}, "bad_argument: .*less than the 2 special tokens"),
         ("a b", {"maxLength": 3, "truncation": "only_second"}, "bad_argument: .*needs a pair"),
         ("a", {"padLength": 9}, "bad_argument: .*no padding token"),

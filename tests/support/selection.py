@@ -9,11 +9,13 @@ _PASSED = "isotok/passed"
 ALLOWED_SKIPS = [
     "elsewhere the files are read-only",  # a test for Windows, which .ci/windows runs
     "another model has the same stages",  # and is tested in its place
+    "a string of Swift cannot hold one",  # a lone surrogate, with --swift
 ]
 
 
 def pytest_addoption(parser):
     parser.addoption("--slow", action="store_true", help="also run the tests that take long")
+    parser.addoption("--swift", action="store_true", help="also run the tests that need `swift`")
     parser.addoption(
         "--rest",
         action="store_true",
@@ -23,6 +25,7 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "slow: it takes long, and runs only with --slow or --rest")
+    config.addinivalue_line("markers", "swift: it runs only with --swift")
     config.pluginmanager.register(_Outcomes(config))
 
 
@@ -32,6 +35,7 @@ def pytest_collection_modifyitems(config, items):
         left_out = {item for item in items if item.nodeid in passed}
     else:
         left_out = {i for i in items if i.get_closest_marker("slow") and not config.option.slow}
+    left_out |= {i for i in items if i.get_closest_marker("swift") and not config.option.swift}
     config.hook.pytest_deselected(items=list(left_out))
     items[:] = [item for item in items if item not in left_out]
 

@@ -20,7 +20,10 @@ EXAMPLE = "isotok export sentence-transformers/all-MiniLM-L6-v2 --target js --ou
 def configure(parser: ArgumentParser) -> None:
     options.add_source(parser)
     parser.add_argument(
-        "--target", choices=["c", "java", "js"], required=True, help="the language to call it from"
+        "--target",
+        choices=["c", "java", "js", "swift"],
+        required=True,
+        help="the language to call it from",
     )
     output.add_arguments(parser)
     parser.add_argument(
