@@ -14,12 +14,13 @@ from support.documents import added, bpe, byte_level, metaspace, replace, split,
 from support.engines import build_engine, spec_of
 from tokenizers import Tokenizer, pre_tokenizers, trainers
 
-from isotok.request import MATCH
+from isotok.request import MATCH, Request
 
 pytest.importorskip("isotok._kernel")
 from isotok.compile import compile_base
 
 COUNT = int(os.environ.get("ISOTOK_PIPELINES", 600)) // 4
+DETAILS = Request(columns=("offset_mapping", "word_ids"))
 # Many share a lead byte or a last byte. Some compose, fold or count as digits or spaces.
 WIDE = "中丰丱文斈灯台守のかがカｶ가각\u1100\u1161\u11a8\u3099กิ่。、１ＡⅣ▁\u3000"
 OTHER = ["a", "A", " ", " ", "\n", "1", "'s", "é", "\u0301", "😀", "<s>"]
@@ -115,5 +116,9 @@ def test_random_models_equal_tokenizers():
         with_cuts += bool(compile_base(spec)[0]["cuts"]["inner"])
         engine = build_engine(spec, "native")
         for text in texts:
-            assert engine.encode(text, False, MATCH) == reference.encode(text).ids, (seed, text)
+            expected = reference.encode(text)
+            assert engine.encode(text, False, MATCH) == expected.ids, (seed, text)
+            found = engine.encoder(DETAILS).single(text)
+            assert found["offset_mapping"] == expected.offsets, (seed, text)
+            assert found["word_ids"] == expected.word_ids, (seed, text)
     assert with_cuts >= COUNT // 3

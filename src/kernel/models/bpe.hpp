@@ -97,8 +97,9 @@ class Bpe final : public Model {
       }
       each_unit(text, [&](std::string_view unit, bool covered, bool is_last) {
         auto spell = [&](uint32_t* out) {
-          return wholes_ && covered ? spell_with_wholes(unit, out)
-                                    : alphabet_.spell(unit, out, work);
+          if (!wholes_ || !covered) return alphabet_.spell(unit, out, work);
+          each_whole(unit, [&](uint32_t symbol, uint32_t) { *out++ = symbol; });
+          return out;
         };
         work.runs.add(unit.size(), spell).ends_word = is_last;
         if (work.runs.all.size() > 2 * kRunsAtOnce) merge_and_emit(work);
@@ -132,18 +133,18 @@ class Bpe final : public Model {
     return word;
   }
 
-  uint32_t* spell_with_wholes(std::string_view unit, uint32_t* out) const {
+  // Calls `put(symbol, bytes)` for each symbol that the unit starts out as.
+  [[gnu::always_inline]] void each_whole(std::string_view unit, auto put) const {
     const char *begin = unit.data(), *end = begin + unit.size();
     for (const char* at = begin; at < end;) {
       const char* start = at;
       uint32_t whole = wholes_->next(at);
       if (at == start + 1 || (whole && !(start > begin && joints_->splits_next(start)) &&
                               !(at < end && joints_->splits_previous(at))))
-        *out++ = whole;
+        put(whole, at - start);
       else
-        for (; start < at; ++start) *out++ = alphabet_.byte_symbol(*start);
+        for (; start < at; ++start) put(alphabet_.byte_symbol(*start), 1);
     }
-    return out;
   }
 
   void merge_and_emit(Work& work) const {
@@ -170,17 +171,26 @@ class Bpe final : public Model {
       if (Id id = is_added ? word.known : listed(text, homes[&word - words.data()], work);
           id != kNoId) {
         runs.add_known(id);
-        runs.sources.push({number, 0, word.size, is_added});
+        runs.sources.push({number, 0, word.size, is_added, true});
         continue;
       }
-      each_unit(text, [&](std::string_view unit, bool, bool is_last) {
-        auto spell = [&](uint32_t* out) { return alphabet_.spell(unit, out, work); };
+      each_unit(text, [&](std::string_view unit, bool covered, bool is_last) {
+        const bool has_wholes = wholes_ && covered;
+        auto spell = [&](uint32_t* out) {
+          if (!has_wholes) return alphabet_.spell(unit, out, work);
+          work.numbers.clear();
+          uint32_t* widths = work.numbers.room(unit.size());
+          each_whole(unit,
+                     [&](uint32_t symbol, uint32_t bytes) { *out++ = symbol, *widths++ = bytes; });
+          return out;
+        };
         Runs::Run& run = runs.add(unit.size(), spell);
         run.ends_word = is_last;
         runs.widths.resize(runs.symbols.size());
         std::copy_n(work.numbers.data(), run.size, &runs.widths[run.start]);
         uint32_t from = unit.data() - text.data();
-        runs.sources.push({number, from, uint32_t(from + unit.size()), false});
+        runs.sources.push({number, from, uint32_t(from + unit.size()), false,
+                           has_wholes || !alphabet_.of_bytes()});
         if (runs.all.size() > 2 * kRunsAtOnce) merge_and_emit_details(work);
       });
     }
@@ -192,7 +202,7 @@ class Bpe final : public Model {
     merges_.apply(runs, work);
     for (size_t i = 0; i < runs.all.size(); ++i) {
       const Runs::Run& run = runs.all[i];
-      auto [number, from, to, is_added] = runs.sources[i];
+      auto [number, from, to, is_added, in_bytes] = runs.sources[i];
       Piece word = work.queue.piece_of(work.queue.words[work.word = number]);
       Piece unit = word.slice(word.begin() + from, word.begin() + to, 0);
       if (is_added)
@@ -200,7 +210,7 @@ class Bpe final : public Model {
       else if (run.known != kNoId)
         work.emit(run.known, unit, unit.begin(), unit.end());
       else
-        emit_merged(unit, runs.symbols_of(run), &runs.widths[run.start], work);
+        emit_merged(unit, runs.symbols_of(run), &runs.widths[run.start], in_bytes, work);
       if (run.ends_word) work.queue.word_ends.push(work.out->ids.size());
     }
     work.count_work(4 * runs.symbols.size());
@@ -209,11 +219,11 @@ class Bpe final : public Model {
 
   // Offsets are running sums of widths, so they shift left after a dropped symbol.
   void emit_merged(const Piece& piece, std::span<const uint32_t> symbols, const uint32_t* widths,
-                   Work& work) const {
+                   bool in_bytes, Work& work) const {
     const char* at = piece.begin();
     size_t passed = 0;
     auto byte_at = [&](size_t offset) {
-      if (!alphabet_.of_bytes()) return piece.begin() + std::min(offset, piece.text.size() - 1);
+      if (in_bytes) return piece.begin() + std::min(offset, piece.text.size() - 1);
       while (at + 1 < piece.end() && passed + alphabet_.byte_width(*at) <= offset)
         passed += alphabet_.byte_width(*at++);
       return at;

@@ -24,6 +24,7 @@ struct Runs {
   struct Source {
     uint32_t word, from, to;
     bool is_added;
+    bool has_widths_in_bytes;
   };
 
   // A pair to look up, and the place of its left symbol.

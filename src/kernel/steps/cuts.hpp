@@ -8,6 +8,24 @@
 
 namespace isotok {
 
+// Some of the snippets of a stretch.
+struct SnippetBatch {
+  const Piece& stretch;
+  const uint32_t* bounds;
+  size_t count;
+  const bool* is_inner;  // for each bound, in a call with details; null if none is an inner cut
+
+  Cache::Tags tags(uint8_t noticed_edges) const {
+    return {uint8_t(edges_of(0) & noticed_edges), uint8_t(edges_of(count - 1) & noticed_edges)};
+  }
+
+ private:
+  uint8_t edges_of(size_t i) const {
+    bool is_first = bounds[i] == 0, is_last = bounds[i + 1] == stretch.text.size();
+    return stretch.edges & ((is_first ? ~kEnd : 0) | (is_last ? kEnd : 0));
+  }
+};
+
 class Cuts {
  public:
   static constexpr size_t kWindow = Cache::kBatch - 8;  // bytes scanned at a time
@@ -30,12 +48,12 @@ class Cuts {
   // The edges at which a snippet may give other ids, and so needs its own entry in a cache.
   uint8_t noticed_edges() const { return noticed_edges_; }
 
-  // With details, either every cut lies inside a word or none does.
+  // With details, inner cuts lie inside a word. Of the others, either all do or none does.
   bool words_span_cuts() const { return words_span_cuts_; }
 
-  // Calls `take(bounds, count)` for up to `Cache::kBatch` snippets at a time, while it returns
-  // true.
-  [[gnu::always_inline]] void each_batch(std::string_view text, Work& work, auto take) const {
+  // Calls `take(batch)` for up to `Cache::kBatch` snippets at a time, while it returns true.
+  [[gnu::always_inline]] void each_batch(const Piece& stretch, Work& work, auto take) const {
+    const std::string_view text = stretch.text;
     const vector::CutRules& rules = work.details ? detail_rules_ : rules_;
     uint32_t bounds[1 + kWindow + 64];
     bounds[0] = 0;
@@ -46,12 +64,17 @@ class Cuts {
       if (to == text.size()) bounds[++count] = to;
       if (!count) continue;
       std::span<const uint32_t> all(bounds, count + 1);
-      if (inner_ && !work.details && bounds[count] - bounds[0] > count * kLongOnAverage) {
+      const bool* is_inner = nullptr;
+      if (inner_ && bounds[count] - bounds[0] > count * kLongOnAverage &&
+          inner_->serves(work.details)) {
         inner_->refine(text.data(), all, work.bounds);
         all = work.bounds;
+        if (work.details) is_inner = InnerCuts::mark_added(bounds, all, work.is_inner);
       }
       for (size_t i = 0; i + 1 < all.size() && !work.has_enough(); i += Cache::kBatch)
-        if (!take(&all[i], std::min(Cache::kBatch, all.size() - 1 - i))) return;
+        if (!take(SnippetBatch{stretch, &all[i], std::min(Cache::kBatch, all.size() - 1 - i),
+                               is_inner ? is_inner + i : nullptr}))
+          return;
       bounds[0] = bounds[count];
     }
   }

@@ -22,8 +22,8 @@ class DetailedSnippets final : public CachingStep {
     Place place = start;
     bool is_exact = !asks_for_trust_ || work.trusted.empty();
     if (is_exact)
-      cuts_.each_batch(piece.text, work, [&](const uint32_t* bounds, size_t count) {
-        return is_exact = look_up({piece, bounds, count}, place, work);
+      cuts_.each_batch(piece, work, [&](const SnippetBatch& batch) {
+        return is_exact = look_up(batch, place, work);
       });
     if (!is_exact) {
       out.ids.resize(ids);
@@ -70,7 +70,7 @@ class DetailedSnippets final : public CachingStep {
       tokens += head.tokens, flags |= head.flags;
     }
     const bool is_exact = !(flags & SnippetHead::kIsShifted);
-    if (is_exact) append(work.answers, tokens, place, *work.out);
+    if (is_exact) append(work.answers, batch.is_inner, tokens, place, *work.out);
     work.answers.clear();
     work.count_work(batch.bounds[batch.count] - batch.bounds[0]);
     return is_exact;
@@ -80,7 +80,7 @@ class DetailedSnippets final : public CachingStep {
     begin_entry(piece, place.character, work);
     const Answer answer = Answer::of(finish_entries(work)[0]);
     work.queue.clear();
-    append({&answer, 1}, load<SnippetHead>(entry_of(answer)).tokens, place, *work.out);
+    append({&answer, 1}, nullptr, load<SnippetHead>(entry_of(answer)).tokens, place, *work.out);
   }
 
   // A head alone fits in an answer.
@@ -143,14 +143,15 @@ class DetailedSnippets final : public CachingStep {
   static size_t fields_for(size_t bytes) { return (bytes + 3) / 4; }
 
   // The entries have `count` tokens in all.
-  static void append(std::span<const Answer> answers, size_t count, Place& end, Output& out) {
+  static void append(std::span<const Answer> answers, const bool* is_inner, size_t count,
+                     Place& end, Output& out) {
     Id* ids = out.ids.room(count);
     Token* tokens = out.tokens.room(count);
     Place place = end;
     for (const Answer& answer : answers) {
       const uint32_t* entry = entry_of(answer);
       const auto head = load<SnippetHead>(entry);
-      place.word -= place.in_word & head.flags & SnippetHead::kOpens;
+      place.word -= (place.in_word & head.flags & SnippetHead::kOpens) | (is_inner && *is_inner++);
       const Fields shift = {place.character, place.character, place.word, 0};
       // Most snippets have no more tokens than `kAtOnce`, so the branch is no coin toss.
       size_t done = 0;

@@ -13,7 +13,10 @@ class InnerCuts {
         ahead_(table.array<uint32_t>("ahead", kWords)),
         behind_(table.array<uint32_t>("behind", kWords)),
         pairs_(table.child("pairs")),
-        only_at_end_(table.flag("only_at_end")) {}
+        only_at_end_(table.flag("only_at_end")),
+        serves_details_(table.flag("serves_details")) {}
+
+  bool serves(bool details) const { return serves_details_ || !details; }
 
   // Writes `bounds` to `finer`, with the cuts between them.
   void refine(const char* text, std::span<const uint32_t> bounds, Buffer<uint32_t>& finer) const {
@@ -26,6 +29,15 @@ class InnerCuts {
     }
     *out++ = bounds.back();
     finer.end_at(out);
+  }
+
+  // Says of each of the `finer` bounds whether `refine` has added it.
+  static const bool* mark_added(const uint32_t* bounds, std::span<const uint32_t> finer,
+                                Buffer<bool>& is_added) {
+    is_added.resize(finer.size());
+    for (bool* out = is_added.data(); uint32_t bound : finer)
+      bounds += !(*out++ = bound != *bounds);
+    return is_added.data();
   }
 
  private:
@@ -62,7 +74,7 @@ class InnerCuts {
 
   Bits members_, ahead_, behind_;
   Filter pairs_;
-  bool only_at_end_;
+  bool only_at_end_, serves_details_;
 };
 
 }  // namespace isotok

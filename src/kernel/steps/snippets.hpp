@@ -6,23 +6,6 @@
 
 namespace isotok {
 
-// Some of the snippets of a stretch.
-struct SnippetBatch {
-  const Piece& stretch;
-  const uint32_t* bounds;
-  size_t count;
-
-  Cache::Tags tags(uint8_t noticed_edges) const {
-    return {uint8_t(edges_of(0) & noticed_edges), uint8_t(edges_of(count - 1) & noticed_edges)};
-  }
-
- private:
-  uint8_t edges_of(size_t i) const {
-    bool is_first = bounds[i] == 0, is_last = bounds[i + 1] == stretch.text.size();
-    return stretch.edges & ((is_first ? ~kEnd : 0) | (is_last ? kEnd : 0));
-  }
-};
-
 // A step that stands for a cache.
 class CachingStep : public Step {
  public:
@@ -62,8 +45,8 @@ class Snippets final : public CachingStep {
   using CachingStep::CachingStep;
 
   void run(const Piece& piece, Work& work) const override {
-    cuts_.each_batch(piece.text, work, [&](const uint32_t* bounds, size_t count) {
-      look_up({piece, bounds, count}, work);
+    cuts_.each_batch(piece, work, [&](const SnippetBatch& batch) {
+      look_up(batch, work);
       return true;
     });
   }

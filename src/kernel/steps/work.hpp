@@ -97,6 +97,7 @@ struct Work {
   Runs runs;
   Lattice lattice;
   Buffer<uint32_t> bounds, numbers, found;
+  Buffer<bool> is_inner;  // for each of `bounds`
   Buffer<uint64_t> scratch;
   Buffer<SnippetHead> heads;  // of the snippets in the queue
 

@@ -7,6 +7,9 @@ A *member* is a character that every step leaves as it is. Each pattern either n
 member, or *absorbs* members: an attempt that gets past one takes all that follow. So a cut between
 two members only makes two pieces of one, provided that the chunk ends in members. What came after
 those could depend on where the match began, or compose with the last one.
+
+Offsets and word ids can use these cuts too if the two pieces are surely there, and the left one
+has lost no character: the cut then lies inside a word, and offsets go on from it.
 """
 
 from collections.abc import Sequence
@@ -41,6 +44,7 @@ def inner_table(pipeline: Sequence[Step], model: Bpe | None) -> Table | None:
     return {
         "members": np.packbits(members.flags, bitorder="little"),
         "only_at_end": members.only_at_end,
+        "serves_details": model.drops_nothing() and not members.may_be_dropped,
         **_ties(members.flags, model.joints, model.unreachable_entries()),
     }
 
@@ -70,7 +74,7 @@ class _Members:
         kind = kinds().below(PLANE)
         self.flags = (model.spelled_characters().below(PLANE) != 0) & (kind & WHITESPACE == 0)
         self.flags[:_FIRST_OF_THREE_BYTES] = False
-        self.only_at_end = False
+        self.only_at_end = self.may_be_dropped = False
         self._was_split = False
         # This only steers the choice between characters that cannot all be members.
         merged = np.bincount(joints.right[joints.right < PLANE], minlength=PLANE)
@@ -93,6 +97,7 @@ class _Members:
             case steps.Split():
                 self._pattern(step.matcher, may_absorb=True)
                 self._was_split = True
+                self.may_be_dropped |= step.drops is not None
             case Clusters() | LongestRule() | steps.SpellBytes():
                 self.flags[:] = False
             case _:
