@@ -27,7 +27,10 @@ class PyEncoder {
     Rows rows = encode(inputs.texts, inputs.samples, inputs.units());
     nb::dict result;
     for (const auto& [column, name] : columns_)
-      result[name] = is_array(column) ? as_array(rows, column) : as_lists(rows, column);
+      result[name] = is_array(column) ? as_array(rows, column) : as_untracked_lists(rows, column);
+    for (nb::handle column : result.values())
+      if (PyList_CheckExact(column.ptr()))
+        for (nb::handle row : nb::borrow<nb::list>(column)) PyObject_GC_Track(row.ptr());
     ListWriter samples(rows.all().size(), objects_);
     for (const Row& row : rows.all()) samples.repeat(row.sample, 1);
     result["samples"] = samples.list;
@@ -65,7 +68,10 @@ class PyEncoder {
   bool is_array(Column column) const { return arrays_ && column <= Column::kOffsets; }
 
   nb::object of_single(const Rows& rows, Column column) const {
-    return is_array(column) ? as_array(rows, column) : as_list(rows, rows.all()[0], column);
+    if (is_array(column)) return as_array(rows, column);
+    ListWriter out(rows.padded_size(rows.all()[0]), objects_);
+    fill(out, rows, rows.all()[0], column);
+    return std::move(out.list);
   }
 
   nb::object as_array(const Rows& rows, Column column) const {
@@ -90,14 +96,19 @@ class PyEncoder {
     return std::move(out.array);
   }
 
-  nb::object as_lists(const Rows& rows, Column column) const {
-    ListWriter out(rows.all().size(), objects_);
-    for (const Row& row : rows.all()) out.put(as_list(rows, row, column));
-    return std::move(out.list);
+  // Making a batch sets Python's collector off many times, and it would walk the rows each time.
+  nb::object as_untracked_lists(const Rows& rows, Column column) const {
+    ListWriter all(rows.all().size(), objects_);
+    for (const Row& row : rows.all()) {
+      ListWriter out(rows.padded_size(row), objects_);
+      PyObject_GC_UnTrack(out.list.ptr());
+      fill(out, rows, row, column);
+      all.put(std::move(out.list));
+    }
+    return std::move(all.list);
   }
 
-  nb::object as_list(const Rows& rows, const Row& row, Column column) const {
-    ListWriter out(rows.padded_size(row), objects_);
+  void fill(ListWriter& out, const Rows& rows, const Row& row, Column column) const {
     Columns columns = machine_.columns(rows);
     if (column == Column::kOffsets) {
       columns.each_offset(row, [&](Span span) { out.put(objects_.span(span)); });
@@ -111,7 +122,6 @@ class PyEncoder {
     } else {
       columns.write(column, row, out);
     }
-    return std::move(out.list);
   }
 
   static Column column_named(nb::handle name) {
