@@ -150,7 +150,7 @@ class Batch {
 
   // A text that may have far more than enough tokens is better encoded alone.
   Part short_texts_at(size_t index, size_t share) const {
-    if (options_.details || index + 1 == texts_.size()) return {};
+    if (index + 1 == texts_.size()) return {};
     return join_from(index, [&](const Text& text, Part part) {
       return part.to + text.size <= share && text.size / 2 <= options_.enough;
     });

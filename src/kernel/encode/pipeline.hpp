@@ -76,12 +76,14 @@ class Pipeline {
   static constexpr size_t kMostTogether = 256;  // texts
 
   // Encodes whole texts so that their misses wait for the model together, and writes how many ids
-  // each has to `lengths`. It gives no details, and knows no `enough` and no trust.
+  // each has to `lengths`. It knows no `enough` and no trust, and with details no frame.
   void encode_together(std::span<const Text> texts, const Frame* frame, int64_t* lengths,
                        Work& work) const {
     uint32_t bounds[kMostTogether + 1];
     const char* joined = join(texts, bounds, work).data();
     int64_t start = work.out->ids.size();
+    work.cursor = {joined, 0};
+    work.word = 0;
     for (size_t i = 0; i < texts.size(); ++i) {
       const Piece piece = {{joined + bounds[i], joined + bounds[i + 1]}, nullptr, kWholeText};
       if (frame)
@@ -89,9 +91,9 @@ class Pipeline {
       if (!piece.text.empty()) work.chain[0]->run(piece, work);
       if (frame)
         for (Id id : frame->after) work.put(id);
-      work.mark(lengths[i]);
+      work.mark(piece, lengths[i]);
     }
-    snippets_.flush(work);
+    work.chain[Stages::kCache]->flush(work);
     for (int64_t& length : std::span(lengths, texts.size()))
       length -= std::exchange(start, int64_t{length});
   }

@@ -35,7 +35,8 @@ struct Workspace {
   Buffer<size_t> truncated;
 
   void tidy() {
-    if (!work.answers.empty() || !work.queue.miss_ends.empty() || !work.heads.empty()) [[unlikely]]
+    if (!work.answers.empty() || !work.queue.miss_ends.empty() || !work.heads.empty() ||
+        !work.put_off.empty()) [[unlikely]]
       work.recover();
     for (auto& memory : memories)
       if (memory) memory->ids.leave(), memory->details.leave();

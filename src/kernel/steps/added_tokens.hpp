@@ -124,11 +124,8 @@ class AddedTokens final : public Step {
 
   void emit(Id id, const Piece& match, Work& work) const {
     if (behind_cache_) return work.queue.add(match, work.details, id);
-    Output& out = *work.out;
-    work.put(id);
-    if (work.answers.size() >= Work::kMostAnswers) next(work).flush(work);
-    if (work.details)
-      out.tokens.push({span_of(match, work), work.word++, out.add_surface(match.text)});
+    work.put_added(id, match);
+    if (work.answers.size() + work.put_off.size() >= Work::kMostAnswers) next(work).flush(work);
   }
 
   void pass_stretch(const Piece& piece, const char* from, const char* to, Work& work) const {

@@ -15,28 +15,45 @@ class DetailedSnippets final : public CachingStep {
   DetailedSnippets(const Cuts& cuts, bool asks_for_trust)
       : CachingStep(cuts), asks_for_trust_(asks_for_trust) {}
 
+  // A short stretch is put off, so that the misses of many wait for the model together.
   void run(const Piece& piece, Work& work) const override {
-    Output& out = *work.out;
-    const size_t ids = out.ids.size(), tokens = out.tokens.size();
-    const Place start = {work.cursor.move_to(piece.begin()), work.word};
-    Place place = start;
-    bool is_exact = !asks_for_trust_ || work.trusted.empty();
-    if (is_exact)
-      cuts_.each_batch(piece, work, [&](const SnippetBatch& batch) {
-        return is_exact = look_up(batch, place, work);
-      });
-    if (!is_exact) {
-      out.ids.resize(ids);
-      out.tokens.resize(tokens);
-      run_whole(piece, place = start, work);
+    if (piece.text.size() > kShortStretch || work.enough != SIZE_MAX || is_in_doubt(work)) {
+      flush(work);
+      return run_at_once(piece, work);
     }
-    work.word = place.word;
-    if (!work.has_enough()) work.cursor = {piece.end(), place.character};
+    cuts_.each_batch(piece, work,
+                     [&](const SnippetBatch& batch) { return ask(batch, work), true; });
+    work.put_off.push({piece, work.answers.size()});
+    if (!is_worth_waiting(work.memory->details, work)) flush(work);
   }
 
-  void flush(Work&) const override {}
+  void flush(Work& work) const override {
+    if (work.put_off.empty()) return;
+    const std::optional tokens = fill_holes(work);
+    if (!tokens) work.clear_answers();
+    size_t done = 0;
+    for (const auto& [piece, answers, id, ids] : work.put_off) {
+      if (ids) {
+        work.end_text(piece, *ids);
+      } else if (id != kNoId) {
+        work.emit_added(id, piece);
+      } else if (tokens) {
+        Place place = start_of(piece, work);
+        append({&work.answers[done], answers - done}, &work.goes_on[done], *tokens, place,
+               *work.out);
+        finish(piece, place, work);
+        done = answers;
+      } else {
+        run_at_once(piece, work);
+      }
+    }
+    work.clear_answers();
+    work.put_off.clear();
+  }
 
  private:
+  static constexpr size_t kShortStretch = 8 << 10;  // in bytes
+
   // An entry is kept in the place of ids. It has its head, then its tokens with their ids in the
   // place of surfaces, and then each surface behind its size.
   using Fields = Answer::Four;
@@ -49,38 +66,93 @@ class DetailedSnippets final : public CachingStep {
     bool in_word = false;  // the last word may go on in the next snippet
   };
 
-  // False if a snippet's offsets depend on more than itself.
-  bool look_up(const SnippetBatch& batch, Place& place, Work& work) const {
+  struct Miss {
+    // Only what began the text may have the offset 0.
+    void operator()(std::string_view snippet, uint8_t edges) const {
+      step.begin_entry({snippet, nullptr, edges}, edges & kTextStart ? 0 : 1, work);
+    }
+
+    const DetailedSnippets& step;
+    Work& work;
+  };
+
+  bool is_in_doubt(const Work& work) const { return asks_for_trust_ && !work.trusted.empty(); }
+
+  static Place start_of(const Piece& stretch, Work& work) {
+    return {work.cursor.move_to(stretch.begin()), work.word};
+  }
+
+  static void finish(const Piece& stretch, Place end, Work& work) {
+    work.word = end.word;
+    if (!work.has_enough()) work.cursor = {stretch.end(), end.character};
+  }
+
+  void run_at_once(const Piece& piece, Work& work) const {
+    Output& out = *work.out;
+    const size_t ids = out.ids.size(), tokens = out.tokens.size();
+    const Place start = start_of(piece, work);
+    Place place = start;
+    bool is_exact = !is_in_doubt(work);
+    if (is_exact)
+      cuts_.each_batch(piece, work, [&](const SnippetBatch& batch) {
+        ask(batch, work);
+        const bool is_last = batch.bounds[batch.count] == piece.text.size();
+        if (is_last || work.enough != SIZE_MAX || !is_worth_waiting(work.memory->details, work))
+          is_exact = spell_out(place, work);
+        return is_exact;
+      });
+    if (!is_exact) {
+      out.ids.resize(ids);
+      out.tokens.resize(tokens);
+      run_whole(piece, place = start, work);
+    }
+    finish(piece, place, work);
+  }
+
+  // Appends an answer for each snippet, which may be a hole.
+  void ask(const SnippetBatch& batch, Work& work) const {
     Cache& cache = work.memory->details;
-    if (!cache.has_room()) cache.make_room();
-    auto miss = [&](std::string_view snippet, uint8_t edges) {
-      // Only what began the text may have the offset 0.
-      begin_entry({snippet, nullptr, edges}, edges & kTextStart ? 0 : 1, work);
-    };
+    if (work.answers.empty() && !cache.has_room()) cache.make_room();
     cache.look_up(batch.stretch.begin(), batch.bounds, batch.count,
-                  batch.tags(cuts_.noticed_edges()), work.answers, miss);
-    for (const Answer& answer : work.answers) __builtin_prefetch(entry_of(answer));
-    cache.settle(work.answers, miss);
+                  batch.tags(cuts_.noticed_edges()), work.answers, Miss{*this, work});
+    for (const Answer& answer : std::span(work.answers).last(batch.count))
+      __builtin_prefetch(entry_of(answer));
+    batch.is_inner ? work.goes_on.append(batch.is_inner, batch.count)
+                   : work.goes_on.repeat(false, batch.count);
+    work.count_work(batch.bounds[batch.count] - batch.bounds[0]);
+  }
+
+  // The number of tokens in all answers, or none if a snippet's offsets depend on more than itself.
+  std::optional<size_t> fill_holes(Work& work) const {
+    Cache& cache = work.memory->details;
+    const uint32_t word = work.word;  // the model counts with it too
+    cache.settle(work.answers, Miss{*this, work});
     if (cache.holes()) cache.fill_holes(finish_entries(work), work.answers);
     work.queue.clear();
+    work.word = word;
     size_t tokens = 0;
     uint32_t flags = 0;
     for (const Answer& answer : work.answers) {
       const auto head = load<SnippetHead>(entry_of(answer));
       tokens += head.tokens, flags |= head.flags;
     }
-    const bool is_exact = !(flags & SnippetHead::kIsShifted);
-    if (is_exact) append(work.answers, batch.is_inner, tokens, place, *work.out);
-    work.answers.clear();
-    work.count_work(batch.bounds[batch.count] - batch.bounds[0]);
-    return is_exact;
+    return flags & SnippetHead::kIsShifted ? std::nullopt : std::optional(tokens);
+  }
+
+  // False if the stretch must be run whole.
+  bool spell_out(Place& place, Work& work) const {
+    const std::optional tokens = fill_holes(work);
+    if (tokens) append(work.answers, work.goes_on.data(), *tokens, place, *work.out);
+    work.clear_answers();
+    return tokens.has_value();
   }
 
   void run_whole(const Piece& piece, Place& place, Work& work) const {
     begin_entry(piece, place.character, work);
     const Answer answer = Answer::of(finish_entries(work)[0]);
     work.queue.clear();
-    append({&answer, 1}, nullptr, load<SnippetHead>(entry_of(answer)).tokens, place, *work.out);
+    const bool goes_on = false;
+    append({&answer, 1}, &goes_on, load<SnippetHead>(entry_of(answer)).tokens, place, *work.out);
   }
 
   // A head alone fits in an answer.
@@ -142,16 +214,16 @@ class DetailedSnippets final : public CachingStep {
 
   static size_t fields_for(size_t bytes) { return (bytes + 3) / 4; }
 
-  // The entries have `count` tokens in all.
-  static void append(std::span<const Answer> answers, const bool* is_inner, size_t count,
-                     Place& end, Output& out) {
+  // The entries have at most `count` tokens in all.
+  static void append(std::span<const Answer> answers, const bool* goes_on, size_t count, Place& end,
+                     Output& out) {
     Id* ids = out.ids.room(count);
     Token* tokens = out.tokens.room(count);
     Place place = end;
     for (const Answer& answer : answers) {
       const uint32_t* entry = entry_of(answer);
       const auto head = load<SnippetHead>(entry);
-      place.word -= (place.in_word & head.flags & SnippetHead::kOpens) | (is_inner && *is_inner++);
+      place.word -= (place.in_word & head.flags & SnippetHead::kOpens) | *goes_on++;
       const Fields shift = {place.character, place.character, place.word, 0};
       // Most snippets have no more tokens than `kAtOnce`, so the branch is no coin toss.
       size_t done = 0;

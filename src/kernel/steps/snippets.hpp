@@ -26,9 +26,17 @@ class CachingStep : public Step {
     work.chain.back()->flush(work);
   }
 
+  // Without holes, answers are best spelled out while they are near the processor.
+  static bool is_worth_waiting(const Cache& cache, const Work& work) {
+    return cache.holes() < kHolesAtOnce &&
+           work.answers.size() < (cache.holes() ? Work::kMostAnswers : Cache::kBatch);
+  }
+
   const Cuts& cuts_;
 
  private:
+  static constexpr size_t kHolesAtOnce = 256;
+
   // It must end on a failure too, since a batch then encodes its texts again.
   struct Redirection {
     explicit Redirection(Work& work)
@@ -68,8 +76,6 @@ class Snippets final : public CachingStep {
   }
 
  private:
-  static constexpr size_t kHolesAtOnce = 256;
-
   // A snippet's tag is those of its edges that a step may notice.
   struct Miss {
     void operator()(std::string_view snippet, uint8_t edges) const {
@@ -129,11 +135,7 @@ class Snippets final : public CachingStep {
     if (work.enough != SIZE_MAX) work.waiting_ids += estimate_ids(batch.count, work);
     bool may_have_enough =
         work.out->ids.size() + work.waiting_ids + work.queue.text.size() / 2 >= work.enough;
-    // Without holes, answers are best spelled out while they are near the processor.
-    bool is_worth_waiting =
-        cache.holes() < kHolesAtOnce &&
-        work.answers.size() < (cache.holes() ? Work::kMostAnswers : Cache::kBatch);
-    if (!is_worth_waiting || may_have_enough) flush(work);
+    if (!is_worth_waiting(cache, work) || may_have_enough) flush(work);
     work.count_work(batch.bounds[batch.count] - batch.bounds[0]);
   }
 };

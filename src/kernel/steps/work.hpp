@@ -108,19 +108,49 @@ struct Work {
   };
   static constexpr size_t kMostAnswers = 8192;  // then they are flushed
   Buffer<Answer> answers;
+  Buffer<bool> goes_on;  // with details, for each answer: an inner cut lies before it
   Buffer<Mark> marks;
   size_t waiting_ids = 0;  // about how many ids they make; counted only if there is an `enough`
 
+  // With details: what is not yet in `out`, in order.
+  struct PutOff {
+    Piece piece;
+    size_t answers = 0;      // of a stretch: where its answers end
+    Id id = kNoId;           // of a raw added token
+    int64_t* ids = nullptr;  // of the end of a text, as in `Mark`
+  };
+  Buffer<PutOff> put_off;
+
   void put(Id id) { answers.empty() ? out->ids.push(id) : answers.push(Answer::of(id)); }
 
-  // By the next flush, `ids` gets the number of ids that came before this call.
-  void mark(int64_t& ids) {
-    ids = out->ids.size();
+  void put_added(Id id, const Piece& match) {
+    if (!details) return put(id);
+    put_off.empty() ? emit_added(id, match) : put_off.push({.piece = match, .id = id});
+  }
+
+  void emit_added(Id id, const Piece& match) {
+    const Span span = {cursor.move_to(match.begin()), cursor.move_to(match.end())};
+    out->ids.push(id);
+    out->tokens.push({span, word++, out->add_surface(match.text)});
+  }
+
+  // By the next flush, `ids` gets the number of ids up to the end of `text`.
+  void mark(const Piece& text, int64_t& ids) {
+    if (!put_off.empty()) return put_off.push({.piece = text, .ids = &ids});
+    end_text(text, ids);
     if (!answers.empty()) marks.push({answers.size(), &ids});
+  }
+
+  // The next text follows it in memory.
+  void end_text(const Piece& text, int64_t& ids) {
+    ids = out->ids.size();
+    cursor = {text.end(), 0};
+    word = 0;
   }
 
   void clear_answers() {
     answers.clear();
+    goes_on.clear();
     marks.clear();
     waiting_ids = 0;
   }
@@ -129,6 +159,7 @@ struct Work {
   void recover() {
     if (memory) memory->ids.drop_questions(), memory->details.drop_questions();
     heads.clear();
+    put_off.clear();
     queue.clear();
     clear_answers();
   }
