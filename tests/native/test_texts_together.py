@@ -15,6 +15,8 @@ from isotok.request import MATCH, Request
 
 pytest.importorskip("isotok._kernel")
 
+DETAILS = ("input_ids", "offset_mapping", "word_ids", "tokens")
+
 
 def mixed_texts(reference):
     """Empty ones, added tokens, words that are new, long or too long to keep, and a huge text."""
@@ -28,14 +30,21 @@ def mixed_texts(reference):
     texts = ["".join(part() for _ in range(rng.choice([0, 1, 1, 3, 12]))) for _ in range(700)]
     texts[300] = "".join(texts)
     texts[500] = "a" + added[0] * 9000 + " b"
+    texts[600] = "\x01" + texts[599]  # where that is deleted, all offsets after it are off
     return texts
 
 
 @pytest.mark.parametrize("name", NAMES)
 @pytest.mark.parametrize(
     "request_",
-    [Request(), Request(max_length=24), Request(max_length=24, truncate_left=True)],
-    ids=["whole", "starts", "ends"],
+    [
+        Request(),
+        Request(max_length=24),
+        Request(max_length=24, truncate_left=True),
+        Request(columns=DETAILS),
+        Request(columns=DETAILS, max_length=24),
+    ],
+    ids=["whole", "starts", "ends", "details", "details of starts"],
 )
 def test_new_and_known_texts_have_the_ids_of_tokenizers(name, request_):
     document = (FIXTURES / name / "tokenizer.json").read_text(encoding="utf-8")
