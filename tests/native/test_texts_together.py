@@ -6,7 +6,9 @@ from random import Random
 
 import pytest
 import tokenizers
+from support.charsmaps import charsmap
 from support.data import FIXTURES
+from support.documents import added, stage
 from support.engines import encode_batch, expected_batch, native_engine, spec_of
 from support.fixtures import NAMES
 from support.pipelines import FRAGMENTS
@@ -21,16 +23,15 @@ DETAILS = ("input_ids", "offset_mapping", "word_ids", "tokens")
 def mixed_texts(reference):
     """Empty ones, added tokens, words that are new, long or too long to keep, and a huge text."""
     rng = Random(0)
-    added = [token.content for token in reference.get_added_tokens_decoder().values()] or [" "]
+    tokens = [token.content for token in reference.get_added_tokens_decoder().values()] or [" "]
 
     def part():
         new_word = " " + "".join(rng.choices("etaoin", k=rng.choice([3, 8, 14, 15, 16, 40, 300])))
-        return rng.choice([new_word, rng.choice(added), rng.choice(rng.choice(FRAGMENTS)), " the"])
+        return rng.choice([new_word, rng.choice(tokens), rng.choice(rng.choice(FRAGMENTS)), " the"])
 
     texts = ["".join(part() for _ in range(rng.choice([0, 1, 1, 3, 12]))) for _ in range(700)]
     texts[300] = "".join(texts)
-    texts[500] = "a" + added[0] * 9000 + " b"
-    texts[600] = "\x01" + texts[599]  # where that is deleted, all offsets after it are off
+    texts[500] = "a" + tokens[0] * 9000 + " b"
     return texts
 
 
@@ -54,6 +55,22 @@ def test_new_and_known_texts_have_the_ids_of_tokenizers(name, request_):
     engine = native_engine(spec_of(json.loads(document)))
     for _ in range(2):
         assert encode_batch(engine, texts, None, request_) == expected
+
+
+def test_a_text_whose_offsets_are_shifted_does_not_shift_its_neighbours():
+    """Precompiled loses count of a character that it deletes at the start of a stretch."""
+    document = {
+        "version": "1.0",
+        "added_tokens": [added("<s>")],
+        "normalizer": stage("Precompiled", precompiled_charsmap=charsmap()),
+        "pre_tokenizer": stage("WhitespaceSplit"),
+        "model": {"type": "WordLevel", "vocab": {"a": 0, "b": 1, "?": 2}, "unk_token": "?"},
+    }
+    texts, request = ["a b", "\x01a b a<s>b a", "", "b<s>\x01b a", "a a"], Request(columns=DETAILS)
+    reference = tokenizers.Tokenizer.from_str(json.dumps(document))
+    expected = expected_batch(reference, texts, None, request)
+    assert expected["offset_mapping"][1][:2] == [(0, 1), (2, 3)]
+    assert encode_batch(native_engine(spec_of(document)), texts, None, request) == expected
 
 
 @pytest.mark.parametrize("name", NAMES)
