@@ -2,8 +2,7 @@
 import { modelOf, moduleOf } from "./files.js";
 import { BATCHING, DECODING, ENCODING, UTF16_OFFSETS, flagsOf } from "./options.js";
 import { OF_BATCH, OF_COUNT, OF_WINDOWS } from "./options.js";
-import { IsotokError, Runtime, isText, kindOf, textOf } from "./runtime.js";
-import { checkedName, checkedNumber, checkedText } from "./runtime.js";
+import { IsotokError, Runtime, checkedName, checkedNumber, kindOf, textOf } from "./runtime.js";
 import { COLUMNS, OPTIONS, RESULT, Session, TRUNCATED } from "./session.js";
 
 export { pipelineTokenizer } from "./pipeline.js";
@@ -17,26 +16,22 @@ function listOf(name, items) {
   throw new TypeError(`${name} must be a list; found ${typeof items}`);
 }
 
-function checkedTexts(name, texts, side = "") {
-  const wrong = texts.findIndex((text) => !isText(text));
-  if (wrong >= 0) checkedText(`${name}[${wrong}]${side}`, texts[wrong]);
-  return texts;
-}
-
 // The first texts of a batch, and its second ones if it has any.
 function sidesOf(items, pairs) {
   if (pairs != null) {
     const seconds = listOf("pairs", pairs);
     if (seconds.length !== items.length)
       throw new RangeError(`texts has ${items.length} items, but pairs has ${seconds.length}`);
-    return [checkedTexts("texts", items), checkedTexts("pairs", seconds)];
+    return [
+      { name: "texts", texts: items },
+      { name: "pairs", texts: seconds },
+    ];
   }
-  if (!Array.isArray(items[0])) return [checkedTexts("texts", items)];
+  if (!Array.isArray(items[0])) return [{ name: "texts", texts: items }];
   const wrong = items.findIndex((item) => !Array.isArray(item) || item.length !== 2);
   if (wrong >= 0)
     throw new TypeError(`texts[${wrong}] must be [first, second]: all items are pairs, or none`);
-  const side = (i) => items.map((pair) => pair[i]);
-  return [0, 1].map((i) => checkedTexts("texts", side(i), `[${i}]`));
+  return [0, 1].map((i) => ({ name: "texts", texts: items.map((it) => it[i]), side: `[${i}]` }));
 }
 
 class Tokenizer {
@@ -80,7 +75,7 @@ class Tokenizer {
       tok,
       input.putTexts(firsts),
       seconds ? second.putTexts(seconds) : 0,
-      firsts.length,
+      firsts.texts.length,
       session.at(OPTIONS),
       session.at(RESULT),
     );
@@ -93,7 +88,7 @@ class Tokenizer {
     const flags = flagsOf((options ??= NO_OPTIONS), BATCHING, OF_WINDOWS) | UTF16_OFFSETS;
     session.setOptions(flags, options);
     const overlap = checkedNumber("overlap", options.overlap ?? 0);
-    const size = input.putText(checkedText("text", text));
+    const size = input.putText("text", text);
     const status = calls.isotok_encode_windows(
       tok,
       input.at,
@@ -109,7 +104,7 @@ class Tokenizer {
     const session = this.#session;
     const { calls, input, runtime, tok } = session;
     session.setOptions(flagsOf(options ?? NO_OPTIONS, ENCODING, OF_COUNT), options ?? NO_OPTIONS);
-    const size = input.putText(checkedText("text", text));
+    const size = input.putText("text", text);
     runtime.check(calls.isotok_count(tok, input.at, size, session.at(OPTIONS), session.at(RESULT)));
     return session.get(RESULT);
   }
@@ -144,7 +139,7 @@ class Tokenizer {
 
   tokenId(token) {
     const session = this.#session;
-    const size = session.input.putText(checkedText("token", token));
+    const size = session.input.putText("token", token);
     const status = session.calls.isotok_token_id(
       session.tok,
       session.input.at,
@@ -175,7 +170,7 @@ class DecodeStream {
     const flags = flagsOf(options, DECODING, ["prompt", "stop"]);
     const stops = typeof options.stop === "string" ? [options.stop] : [...(options.stop ?? [])];
     const count = input.putIds("prompt", options.prompt ?? []);
-    session.name.putText(stops.map((stop) => checkedName("stop", stop)).join("\0"));
+    session.name.putText("stop", stops.map((stop) => checkedName("stop", stop)).join("\0"));
     const starts = [session.name.at];
     while (starts.length < stops.length) starts.push(runtime.bytes.indexOf(0, starts.at(-1)) + 1);
     second.putIds("stop", starts);

@@ -35,11 +35,11 @@ export function textOf(bytes) {
 }
 
 // TextEncoder would put U+FFFD in place of a lone surrogate, and so give ids for another text.
-export function isText(text) {
+function isText(text) {
   return typeof text === "string" && (text.isWellFormed?.() ?? !LONE_SURROGATE.test(text));
 }
 
-export function checkedText(name, text) {
+function checkedText(name, text) {
   if (isText(text)) return text;
   if (typeof text !== "string")
     throw new TypeError(`${name} must be a string; found ${typeof text}`);
@@ -135,19 +135,30 @@ export class Area {
     return this.at;
   }
 
-  // Returns the size of its UTF-8, after which comes a NUL.
-  putText(text) {
+  // Returns the size of its UTF-8, after which comes a NUL. A text with one byte for each unit is
+  // ASCII, and is spared the search for a lone surrogate.
+  putText(name, text) {
+    if (typeof text !== "string") checkedText(name, text);
     const at = this.reserve(3 * text.length + 1);
     if (!this.#view.length) this.#view = this.#runtime.bytes.subarray(at, at + this.capacity);
     const { written } = encoder.encodeInto(text, this.#view);
+    if (written !== text.length) checkedText(name, text);
     this.#view[written] = 0;
     return written;
   }
 
-  // An array of isotok_text, and behind it their UTF-8.
-  putTexts(texts) {
+  putName(name, text) {
+    this.putText(name, checkedName(name, text));
+  }
+
+  // An array of isotok_text, and behind it their UTF-8. Errors call each `name[i]side`.
+  putTexts({ name, texts, side = "" }) {
+    const check = (i) => isText(texts[i]) || checkedText(`${name}[${i}]${side}`, texts[i]);
     let room = 0;
-    for (const text of texts) room += 3 * text.length;
+    for (let i = 0; i < texts.length; i++) {
+      if (typeof texts[i] !== "string") check(i);
+      room += 3 * texts[i].length;
+    }
     const at = this.reserve(8 * texts.length + room);
     const { words } = this.#runtime;
     const { buffer } = words;
@@ -155,6 +166,7 @@ export class Area {
     for (let i = 0; i < texts.length; i++) {
       const target = new Uint8Array(buffer, next, 3 * texts[i].length);
       const { written } = encoder.encodeInto(texts[i], target);
+      if (written !== texts[i].length) check(i);
       words[at / 4 + 2 * i] = next;
       words[at / 4 + 2 * i + 1] = written;
       next += written;

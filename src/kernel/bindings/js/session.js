@@ -1,6 +1,6 @@
 // An open model, with the memory and the structs of isotok.h for its calls.
 import { BATCHING, ENCODING, OF_ENCODE, UTF16_OFFSETS, flagsOf } from "./options.js";
-import { Area, NOT_FOUND, TOO_SMALL, checkedName, checkedNumber, checkedText } from "./runtime.js";
+import { Area, NOT_FOUND, TOO_SMALL, checkedNumber } from "./runtime.js";
 
 // Where the structs and their fields lie in `structs`, in words.
 export const OPTIONS = 0;
@@ -55,13 +55,13 @@ export class Session {
   }
 
   setting(name) {
-    this.name.putText(checkedName("name", name));
+    this.name.putName("name", name);
     const status = this.calls.isotok_setting(this.tok, this.name.at, this.at(RESULT));
     return this.found(status) ? this.get(RESULT) : undefined;
   }
 
   setOptions(flags, { maxLength, padLength, padId, promptName }) {
-    if (promptName != null) this.name.putText(checkedName("promptName", promptName));
+    if (promptName != null) this.name.putName("promptName", promptName);
     const { words } = this.runtime;
     const at = this.structs + OPTIONS;
     words[at] = flags;
@@ -76,8 +76,8 @@ export class Session {
   encode(text, options, count) {
     this.setOptions(flagsOf(options, ENCODING, OF_ENCODE) | UTF16_OFFSETS, options);
     const { pair, maxLength, padLength, embedding, promptName } = options;
-    const size = this.input.putText(checkedText("text", text));
-    const pairSize = pair == null ? undefined : this.second.putText(checkedText("pair", pair));
+    const size = this.input.putText("text", text);
+    const pairSize = pair == null ? undefined : this.second.putText("pair", pair);
     const limit = maxLength ?? (embedding || promptName != null ? this.embeddingLimit : null);
     const most = Math.floor(MOST_GUESSED_WORDS / STARTS[count]);
     // A byte nearly never gives more than one token.
