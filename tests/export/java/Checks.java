@@ -145,8 +145,8 @@ public final class Checks {
     fails(kind, "name cannot hold a NUL", () -> tok.setting("length\0"));
     fails(kind, "stops[0] cannot hold a NUL", () -> tok.decodeStream(SKIPPING, "a\0b"));
     kind = IsotokException.class;
-    fails(kind, "" + most, () -> tok.encode("a", PLAIN.padLength(most)));
-    fails(kind, "" + most, () -> tok.encodeBatch(two, PLAIN.padLength(most)));
+    fails(kind, "too large for an array", () -> tok.encode("a", PLAIN.padLength(most)));
+    fails(kind, "out of memory", () -> tok.encodeBatch(two, PLAIN.padLength(most)));
     fails(kind, "" + most, () -> tok.encodeWindows(text, most, PLAIN.maxLength(8)));
     same(tok.encode(text, PLAIN.maxLength(most)), ids);
     same(tok.encode(text, PLAIN.padLength(100_000)).length, 100_000);
@@ -222,6 +222,27 @@ public final class Checks {
         tok.close();
         for (Future<?> end : ends) end.get();
       }
+    } finally {
+      threads.shutdown();
+    }
+  }
+
+  /** Short texts take a way of their own, for one thread at a time; encodeDetailed never does. */
+  static void shortTextsInThreads() throws Exception {
+    ExecutorService threads = Executors.newFixedThreadPool(4);
+    try (Tokenizer tok = Tokenizer.open(file)) {
+      List<Future<?>> ends = new ArrayList<>();
+      for (String unit : List.of(text, "the ", ",", "\u706f")) {
+        Runnable work =
+            () -> {
+              for (int size = 0; size < 1100; size++) {
+                String own = unit.repeat(size).substring(0, size);
+                same(tok.encode(own), tok.encodeDetailed(own).ids);
+              }
+            };
+        ends.add(threads.submit(work));
+      }
+      for (Future<?> end : ends) end.get();
     } finally {
       threads.shutdown();
     }

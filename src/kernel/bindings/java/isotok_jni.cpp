@@ -94,6 +94,23 @@ NATIVE(jintArray, encode, jlong tok, jcharArray text, jint size, jcharArray pair
   });
 }
 
+NATIVE(jlong, address, jobject direct) { return address_of(env->GetDirectBufferAddress(direct)); }
+
+NATIVE(jint, encodeInPlace, jlong tok, jlong address, jint size, jint capacity, OPTIONS) {
+  return guarded(env, native, [&]() -> jint {
+    Scratch<char> memory;
+    const isotok_text text = to_utf8(at<jchar>(address), size, memory.room_for(most_bytes(size, 1)),
+                                     [] { return std::string("text"); });
+    const Options options = READ_OPTIONS;
+    isotok_encoding out = {};
+    out.capacity = capacity;
+    out.ids = at<uint32_t>(address);
+    const isotok_status status =
+        isotok_encode(at<isotok_tokenizer>(tok), text.data, text.size, &options, &out);
+    return status == ISOTOK_TOO_SMALL ? -1 : (check(status), jint(out.size));
+  });
+}
+
 NATIVE(jboolean, encodeDetailed, jlong tok, jcharArray text, jcharArray pair, OPTIONS,
        jobjectArray columns) {
   return guarded(env, native, [&] {

@@ -45,6 +45,11 @@ final class Handle extends AtomicInteger {
         memory.kind == Kind.STREAM ? "the stream is closed" : "the tokenizer is closed");
   }
 
+  /** Likewise if it is open and has no call under way, so for one thread at a time. Else 0. */
+  long acquireIfIdle() {
+    return compareAndSet(0, 1) ? memory.address : 0;
+  }
+
   /** Only between {@link #acquire} and {@link #release}. */
   ByteBuffer model() {
     return memory.model;

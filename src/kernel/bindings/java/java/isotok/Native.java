@@ -29,6 +29,13 @@ final class Native {
       long tok, char[] text, int size, char[] pair,
       int flags, int maxLength, int padLength, int padId, char[] promptName);
 
+  static native long address(ByteBuffer direct);
+
+  /** Writes the ids over the text. Returns their number, or -1 if they do not fit. */
+  static native int encodeInPlace(
+      long tok, long address, int size, int capacity,
+      int flags, int maxLength, int padLength, int padId, char[] promptName);
+
   /** Returns whether tokens were cut off. */
   static native boolean encodeDetailed(
       long tok, char[] text, char[] pair,

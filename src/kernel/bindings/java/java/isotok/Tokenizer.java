@@ -35,6 +35,7 @@ public final class Tokenizer implements AutoCloseable {
   private static final DecodeOptions PLAIN_DECODING = new DecodeOptions();
 
   private final Handle handle;
+  private final Exchange exchange = new Exchange();
   private final String name, revision;
   private final Map<String, String> prompts = new LinkedHashMap<>();
 
@@ -117,7 +118,8 @@ public final class Tokenizer implements AutoCloseable {
   }
 
   public int[] encode(String text, Options options) {
-    return ids(text, null, options);
+    int[] ids = given(text, "text").length() <= Exchange.CAPACITY ? ofShort(text, options) : null;
+    return ids != null ? ids : ids(text, null, options);
   }
 
   /** As in transformers, an empty second text counts as none, unless for embedding. */
@@ -149,6 +151,17 @@ public final class Tokenizer implements AutoCloseable {
       return Native.count(
           tok, Texts.lent(text), text.length(), flagsOfRow(options),
           options.maxLength, options.padLength, options.padId, options.promptName);
+    } finally {
+      handle.release();
+    }
+  }
+
+  /** Null if another call is under way, or there are too many ids. */
+  private int[] ofShort(String text, Options options) {
+    long tok = handle.acquireIfIdle();
+    if (tok == 0) return null;
+    try {
+      return exchange.encode(tok, text, flagsOfRow(options), options);
     } finally {
       handle.release();
     }
