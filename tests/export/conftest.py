@@ -78,9 +78,9 @@ def browser():
 
 
 @pytest.fixture(scope="session")
-def java_package(built):
-    needs("cmake", "c++", "javac")
-    return built("java", java.build)
+def java_package(built, c_package):
+    needs("javac")
+    return built("java", lambda folder: java.build(folder, c_package))
 
 
 @pytest.fixture(scope="session")
@@ -107,7 +107,7 @@ def model_of(tmp_path_factory):
     scope="session",
     params=[
         "c",
-        "js",
+        pytest.param("js", marks=pytest.mark.slow),
         pytest.param("java", marks=pytest.mark.slow),
         pytest.param("swift", marks=pytest.mark.swift),
     ],

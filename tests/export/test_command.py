@@ -170,6 +170,7 @@ def test_the_module_is_built_once_and_a_damaged_one_again(wasm, tmp_path, monkey
     assert (wasm.module(), len(builds)) == (b"module", 2)
 
 
+@pytest.mark.slow
 def test_the_package_in_node(js_package):
     script = FIXTURES.parent / "tests" / "export" / "package.mjs"
     expected = json.dumps(theirs("wordpiece").encode("The ferry"))

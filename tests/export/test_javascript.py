@@ -4,8 +4,11 @@ import json
 import re
 from pathlib import Path
 
+import pytest
 from support.fixtures import theirs
 from support.javascript import example, run
+
+pytestmark = pytest.mark.slow
 
 HERE = Path(__file__).parent
 

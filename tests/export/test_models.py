@@ -1,4 +1,4 @@
-"""`isotok verify` on the ports of both targets, the C example, and the sizes to download."""
+"""`isotok verify` on the ports of all targets, the C example, and the sizes to download."""
 
 import gzip
 import json
@@ -56,6 +56,7 @@ def test_the_tables_are_small(model_of, real):
     assert gzipped(model_of(folder, *flags)) <= max(1.5 * gzipped(folder / "tokenizer.json"), 1e6)
 
 
+@pytest.mark.slow
 def test_the_module_is_small(js_package):
     assert gzipped(js_package / "isotok.wasm") <= 200_000
 

@@ -1,6 +1,7 @@
 """Build the export for Java, and run programs with it."""
 
 import os
+import shutil
 import subprocess
 
 from support.data import ROOT
@@ -9,9 +10,13 @@ from support.exports import InNode
 UNOPTIMIZED = ["-DCMAKE_BUILD_TYPE=Plain", "-DCMAKE_CXX_FLAGS=-Wall -Wextra"]
 
 
-def build(package):
+def build(package, c_package):
     """As the docs say, and with the programs of tests/export/java beside the jars."""
     subprocess.run(["cmake", "-B", "build", *UNOPTIMIZED], cwd=package, check=True)
+    # Both have the same runtime and flags. CMake finds it compiled.
+    runtime, compiled = package / "runtime" / "isotok.cpp", "CMakeFiles/isotok.dir/isotok.cpp.o"
+    assert runtime.read_bytes() == (c_package / "isotok.cpp").read_bytes()
+    shutil.copy(c_package / "build" / compiled, package / "build" / "runtime" / compiled)
     subprocess.run(["cmake", "--build", "build"], cwd=package, check=True)
     programs = (ROOT / "tests" / "export" / "java").glob("*.java")
     command = ["javac", "-cp", _class_path(package), "-d", package / "build", *programs]
