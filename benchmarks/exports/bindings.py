@@ -86,11 +86,16 @@ def in_swift(export: Path) -> Command:
     return [app / ".build" / "release" / "Entrant"]
 
 
+def in_js(export: Path) -> Command:
+    return ["node", shutil.copy(SOURCES / "entrant.mjs", export)]
+
+
 # By target: the tool without which it is left out, and its function.
 ENTRANTS: dict[str, tuple[str, Callable[[Path], Command]]] = {
     "c": ("cmake", in_c),
     "java": ("javac", in_java),
     "swift": ("swift", in_swift),
+    "js": ("node", in_js),
 }
 
 
