@@ -22,6 +22,8 @@ COLUMNS = (
     "sequence_ids",
     "tokens",
 )
+# One more column of `Encoder.batch`: each row's offsets as the bytes of an `array("I")`.
+PACKED_OFFSETS = "packed_offsets"
 
 # What becomes of a special token that is spelled out in the text.
 MATCH = 0  # it is that token

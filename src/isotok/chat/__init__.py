@@ -19,6 +19,7 @@ from isotok.chat.literal import control_tokens
 from isotok.chat.masks.tokens import Span, mask_of
 from isotok.chat.masks.turns import Turns
 from isotok.chat.rendering import prepared, render_each
+from isotok.request import PACKED_OFFSETS
 from isotok.runtime import Runtime
 
 if TYPE_CHECKING:
@@ -28,7 +29,6 @@ if TYPE_CHECKING:
     from isotok.calls.plan import Plan
     from isotok.request import Trusted
 
-_OFFSETS = "offset_mapping"
 _turns = lru_cache(maxsize=16)(Turns)
 
 
@@ -37,7 +37,7 @@ class Example(NamedTuple):
 
     text: str
     ids: NDArray[np.int64]
-    offsets: NDArray[np.int64]
+    offsets: bytes  # packed
     mask: bytearray
 
 
@@ -93,10 +93,10 @@ class Chats:
         if infilling.applies(runtime, given, None, trusted is not None):
             raise ValueError("there is no mask for a chat that holds the token for infilling")
         spans = list(map(self._spans, range(len(texts))))
-        encoded, offsets = _with_offsets(plan, texts, trusted)
+        encoded = plan.encoder((*plan.request.columns, PACKED_OFFSETS)).batch(texts, None, trusted)
         masks = [
-            list(mask_of(row, spans[sample], texts[sample]))
-            for sample, row in zip(encoded["samples"], offsets, strict=True)
+            mask_of(offsets, spans[sample], texts[sample], [0, 1])
+            for sample, offsets in zip(encoded["samples"], encoded[PACKED_OFFSETS], strict=True)
         ]
         data = plan.data(encoded, self._batched)
         has_rows = self._batched or plan.tensor_kind or plan.request.overflow
@@ -107,9 +107,10 @@ class Chats:
     def example(self) -> Example:
         """The only conversation, whole, and with no Python object for each token."""
         _, plan, texts, trusted = self._planned({"verbose": False})
-        encoded = plan.encoder(("input_ids", _OFFSETS), arrays=True).batch(texts, None, trusted)
-        ids, offsets = encoded["input_ids"][0], encoded[_OFFSETS][0]
-        return Example(texts[0], ids, offsets, mask_of(offsets, self._spans(0), texts[0]))
+        encoded = plan.encoder(("input_ids", PACKED_OFFSETS), True).batch(texts, None, trusted)
+        ids, offsets = encoded["input_ids"][0], encoded[PACKED_OFFSETS][0]
+        mask = mask_of(offsets, self._spans(0), texts[0], bytearray((0, 1)))
+        return Example(texts[0], ids, offsets, mask)
 
     def _planned(self, options: dict[str, Any]) -> tuple[Runtime, Plan, list[str], Trusted | None]:
         runtime, texts, trusted = self._runtime, [chat.text for chat in self._rendered], None
@@ -131,26 +132,3 @@ class Chats:
             if self._batched:
                 raise ValueError(f"conversation {index}: {error}") from None
             raise
-
-
-def _with_offsets(
-    plan: Plan, texts: list[str], trusted: Trusted | None
-) -> tuple[dict[str, Any], list[NDArray[np.int64]]]:
-    """What `plan.run` gives, and in the same pass each row's offsets as an array."""
-    request = plan.request
-    columns = tuple(dict.fromkeys((*request.columns, _OFFSETS)))
-    if request.overflow or _OFFSETS in request.columns:  # a pair for each token is slow
-        import numpy as np
-
-        encoded = plan.encoder(columns).batch(texts, None, trusted)
-        return encoded, list(map(np.array, encoded[_OFFSETS]))
-    encoder = plan.encoder(columns, arrays=True)
-    if request.pad and request.pad_length is None:
-        parts = [encoder.batch(texts, None, trusted)]
-    else:  # the rows of an array have one length
-        parts = [encoder.batch([t], None, trusted and [trusted[i]]) for i, t in enumerate(texts)]
-    encoded = {
-        name: [row for part in parts for row in part[name].tolist()] for name in request.columns
-    }
-    encoded["samples"] = list(range(len(texts)))
-    return encoded, [row for part in parts for row in part[_OFFSETS]]

@@ -12,6 +12,7 @@ from collections.abc import Container, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
+from isotok.calls.plan import remember
 from isotok.chat import sandbox
 from isotok.chat.sandbox import Rendered
 from isotok.request import LITERAL, Request
@@ -80,17 +81,17 @@ _known: WeakKeyDictionary[Runtime, dict[str, ControlTokens]] = WeakKeyDictionary
 
 
 def control_tokens(runtime: Runtime, template: str) -> ControlTokens:
-    by_template, settings = _known.setdefault(runtime, {}), runtime.settings
+    by_template = _known.get(runtime) or _known.setdefault(runtime, {})  # which is slower
     tokens = by_template.get(template)
     if tokens is None:
-        if len(by_template) >= _MOST_TEMPLATES:
-            by_template.clear()
-        tokens = by_template[template] = ControlTokens(
+        settings = runtime.settings
+        tokens = ControlTokens(
             settings["added_tokens"],
             settings["chat_control_tokens"],
             settings["vocab_size"],
             template,
         )
+        remember(by_template, template, tokens, _MOST_TEMPLATES)
     return tokens
 
 

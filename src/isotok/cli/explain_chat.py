@@ -5,6 +5,7 @@ from itertools import groupby, islice
 from typing import Any
 
 from isotok.chat import Example
+from isotok.chat.masks.tokens import unpacked
 from isotok.chat.rows import example_of
 from isotok.cli import streams
 from isotok.reading import finding, utf8
@@ -61,11 +62,11 @@ def _rows(reader: Reader) -> Iterator[GoodRow | BadRow]:
 
 def _marked(example: Example, colour: bool) -> Iterator[str]:
     text, at = example.text, 0
-    tokens = zip(example.mask, example.offsets.tolist(), strict=True)
+    tokens = zip(example.mask, *unpacked(example.offsets), strict=True)
     for is_trained, run in groupby(tokens, lambda token: token[0]):
         if is_trained:
-            spans = [span for _, span in run]
-            start, end = max(at, spans[0][0]), spans[-1][1]
+            _, starts, ends = zip(*run, strict=True)
+            start, end = max(at, starts[0]), ends[-1]
             trained = f"{_OPEN}{streams.harmless(text[start:end])}{_CLOSE}"
             if colour:  # line by line, or the colour would run on to the edge of the window
                 trained = "\n".join(_GREEN + line + _PLAIN for line in trained.split("\n"))

@@ -1,12 +1,14 @@
 """Fill a layout with tokens, pad the rows, and turn them into columns."""
 
+from array import array
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 from isotok.reference.pieces import Span, run_length
 from isotok.reference.pipeline import Token
 from isotok.reference.template import Layout, SpecialSlot, Trim
-from isotok.request import Request
+from isotok.request import PACKED_OFFSETS, Request
 from isotok.unicode import blanks
 
 _ALWAYS_LISTS = ("word_ids", "sequence_ids", "tokens")  # these hold more than integers
@@ -64,6 +66,10 @@ def padded(rows: Sequence[Unpadded], request: Request) -> list[list[Cell]]:
 def columns(rows: Sequence[Sequence[Cell]], request: Request) -> dict[str, Any]:
     result: dict[str, Any] = {}
     for name in request.columns:
+        if name == PACKED_OFFSETS:
+            offsets = (chain.from_iterable(cell.offset_mapping for cell in row) for row in rows)
+            result[name] = [array("I", row).tobytes() for row in offsets]
+            continue
         values = [[getattr(cell, name) for cell in row] for row in rows]
         as_array = request.arrays and name not in _ALWAYS_LISTS
         result[name] = _array(values, name) if as_array else values

@@ -14,6 +14,11 @@ class PyEncoder {
         request_(request_of(asked)),
         runner_(machine.runner(request_.specials)) {
     for (nb::handle name : asked.attr("columns")) {
+      if (utf8_of(name) == "packed_offsets") {
+        packed_offsets_ = nb::borrow(name);
+        request_.columns.add(Column::kOffsets);
+        continue;
+      }
       Column column = column_named(name);
       columns_.emplace_back(column, nb::borrow(name));
       request_.columns.add(column);
@@ -31,6 +36,7 @@ class PyEncoder {
     for (nb::handle column : result.values())
       if (PyList_CheckExact(column.ptr()))
         for (nb::handle row : nb::borrow<nb::list>(column)) PyObject_GC_Track(row.ptr());
+    if (packed_offsets_.is_valid()) result[packed_offsets_] = packed_offsets(rows);
     ListWriter samples(rows.all().size(), objects_);
     for (const Row& row : rows.all()) samples.repeat(row.sample, 1);
     result["samples"] = samples.list;
@@ -108,6 +114,18 @@ class PyEncoder {
     return std::move(all.list);
   }
 
+  nb::object packed_offsets(const Rows& rows) const {
+    ListWriter out(rows.all().size(), objects_);
+    for (const Row& row : rows.all()) {
+      PyObject* bytes = PyBytes_FromStringAndSize(nullptr, rows.padded_size(row) * sizeof(Span));
+      if (!bytes) throw nb::python_error();
+      out.put(bytes);
+      auto* next = reinterpret_cast<Span*>(PyBytes_AsString(bytes));
+      machine_.columns(rows).each_offset(row, [&](Span span) { *next++ = span; });
+    }
+    return std::move(out.list);
+  }
+
   void fill(ListWriter& out, const Rows& rows, const Row& row, Column column) const {
     Columns columns = machine_.columns(rows);
     if (column == Column::kOffsets) {
@@ -168,6 +186,7 @@ class PyEncoder {
   Request request_;
   Runner runner_;
   std::vector<std::pair<Column, nb::object>> columns_;
+  nb::object packed_offsets_;  // the name of that column, if it is asked for
   std::optional<Arrays> arrays_;
 };
 
