@@ -12,7 +12,10 @@ from support.chats import (
     TURNS,
     answer,
     base,
+    call,
+    in_parts,
     masked,
+    result,
     tokenizer_for,
     tools_of,
     trained,
@@ -56,6 +59,17 @@ GATHERED = (
     "{% endfor %}{{ ns.text }}" + PROMPT
 )
 CALLS = "{{ m.content }}{% for c in m.tool_calls %}<b>{{ c.function | tojson }}{% endfor %}"
+# A call has its id unless it is in the last turn.
+CALLS_WITH_IDS = CALLS.replace("{% endfor", "{{ ' ' ~ c.id if m != messages[-1] }}</b>{% endfor")
+PROMPT_AFTER_QUESTION = PROMPT.replace("prompt %}", "prompt and messages[-1].role == 'user' %}")
+MERGED = (
+    "{% for m in messages %}{% if loop.first or loop.previtem.role != m.role %}<|turn|>{{ m.role }}"
+    "\n{% else %}<|part|>{% endif %}{{ m.content }}"
+    "{% if loop.last or loop.nextitem.role != m.role %}<|end|>{% endif %}{% endfor %}" + PROMPT
+)
+CLOSED = PROMPT.replace("\n", "\n<think></think>")
+IN_PARTS = "{% for p in m.content %}{{ p.text | default('<|image|>') }}{% endfor %}"
+THINKS_IN_PARTS = LAST_THINKS.partition("{{ m.content")[0] + IN_PARTS
 CASES = {
     "plain": (chatml(), TURNS, PLAIN),
     "gathered before it is printed": (GATHERED, TURNS, PLAIN),
@@ -79,7 +93,7 @@ CASES = {
         ["AnswerOne<|end|>", "ThoughtTwo</think>AnswerTwo<|end|>"],
     ),
     "a prompt that closes the reasoning": (
-        chatml(LAST_THINKS, PROMPT.replace("\n", "\n<think></think>")), CHATS["reasoning"],
+        chatml(LAST_THINKS, CLOSED), CHATS["reasoning"],
         ["AnswerOne<|end|>", "AnswerTwo<|end|>"],
     ),
     "two tokens end a turn": (
@@ -123,11 +137,11 @@ CASES = {
     ),
     "parts": (
         chatml("{{ m.content | map(attribute='text') | join }}"),
-        [m | {"content": [{"type": "text", "text": m["content"]}]} for m in TURNS], PLAIN,
+        in_parts(TURNS), PLAIN,
     ),
     "parts, and an end token unlike the user's": (
         by_role("<|user|>TEXT<|bot|>", "TEXT<|end|>\n").replace("content", "content[0].text"),
-        [m | {"content": [{"type": "text", "text": m["content"]}]} for m in TURNS], PLAIN,
+        in_parts(TURNS), PLAIN,
     ),
     "a call without text": (
         chatml(CALLS), CHATS["no arguments"],
@@ -136,6 +150,31 @@ CASES = {
     "a result that names the call": (
         chatml(CALLS + "{{ m.name }}{{ m.tool_call_id }}"), CHATS["tool"],
         ['<b>{"name": "tide", "arguments": {"port": "ArgumentOne", "day": 3}}<|end|>', *PLAIN],
+    ),
+    "a call that is shorter when it is last": (
+        chatml(CALLS_WITH_IDS), [TURNS[0], answer("", tool_calls=[call(1, n=2)]), result(1)],
+        ['<b>{"name": "tide", "arguments": {"n": 2}} call00001</b><|end|>'],
+    ),
+    "an empty question before closed reasoning": (
+        chatml(LAST_THINKS, CLOSED), [*TURNS[:2], user(""), TURNS[3]], PLAIN,
+    ),
+    "only an image before closed reasoning": (
+        chatml(THINKS_IN_PARTS, CLOSED),
+        [*in_parts(TURNS[:2]), user([{"type": "image"}]), *in_parts(TURNS[3:])], PLAIN,
+    ),
+    "nothing but empty messages": (
+        chatml(LAST_THINKS, PROMPT.replace("\n", "\n<think>")), [user(""), answer("")] * 2,
+        ["<|end|>", "</think><|end|>"],
+    ),
+    "a prompt only after a question": (
+        chatml(after=PROMPT_AFTER_QUESTION), [SYSTEM, TURNS[1], TURNS[0], SYSTEM, TURNS[3]], PLAIN,
+    ),
+    "no end for the last turn, and two answers": (
+        chatml().replace("<|end|>", "{{ '<|end|>' if not loop.last }}"), [*TURNS[:2], TURNS[3]],
+        ["AnswerOne é.<|end|>", "AnswerTwo"],
+    ),
+    "an empty answer that nothing ends": (
+        by_role("Q:TEXT\nA:\n", "TEXT\n"), [TURNS[0], answer(""), *TURNS[2:]], ["AnswerTwo"],
     ),
     "no answer": (chatml(), TURNS[:1], []),
 }  # fmt: skip
@@ -153,6 +192,31 @@ def test_chats_of_one_shape_do_not_share_what_their_words_decide():
     assert found(template, [user("a"), answer("b")]) == ["b<|end|>"]
     assert found(template, [user("far " * 9), answer("cd")]) == ["cd<|end|>"]
     assert found(template, [user("a"), answer("far " * 9)]) == ["long:" + "far " * 9 + "<|end|>"]
+
+
+@pytest.mark.parametrize("body", ["{{ m.content }}", "{{ m.content or '-' }}"])
+def test_a_prompt_at_the_end_is_not_taken_for_that_of_an_empty_answer(body):
+    template, chat = chatml(body, PROMPT.replace("\n", "\n<think>")), [TURNS[0], answer("")]
+    expected = "-<|end|>" if "-" in body else "<|end|>"
+    assert found(template, chat, add_generation_prompt=True) == [expected]
+
+
+def test_a_mask_does_not_depend_on_the_chats_before():
+    template = by_role(
+        "<|user|>TEXT", "<|bot|>{{ '<b>' if m.reasoning_content and loop.last }}TEXT",
+        PROMPT.replace("<|turn|>assistant\n", "<|bot|>"),
+    )  # fmt: skip
+    chats = [[TURNS[0], answer("", **more), *TURNS[2:]] for more in ({}, {"reasoning": "far"})]
+    for number, order in enumerate((chats, chats[::-1])):
+        unseen = f"{template}{{# {number} #}}"
+        assert [found(unseen, chat) for chat in order] == [["<|user|>", "AnswerTwo"]] * 2
+
+
+def test_a_role_token_that_takes_in_the_answers_spaces_is_not_trained():
+    template = by_role("TEXT<|bot|>", "TEXT<|end|>")
+    tok = base().with_tokens([{"content": "<|bot|>", "rstrip": True}], special=True)
+    chat = [TURNS[0], answer("\n No")]
+    assert trained(*masked(tok, chat, chat_template=template)) == ["No<|end|>"]
 
 
 def test_a_token_that_holds_a_users_letter_is_not_trained():
@@ -178,6 +242,7 @@ def test_a_token_that_holds_the_prompts_last_space_is_trained():
             [TURNS[0], answer("a", tool_responses=["b"])],
             "'tool_responses' of messages.1.",
         ),
+        (MERGED, [*TURNS[:2], TURNS[3]], "messages.2. does not begin with the generation prompt"),
         (chatml(), [TURNS[0], {"role": "model", "content": "a"}], "is it 'model'"),
         (chatml(), [*TURNS, {"role": "Assistant", "content": "a"}], "is 'Assistant', not"),
     ],

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 import transformers
 from jinja2 import TemplateError
-from support.chats import CHATS, OURS, THEIRS, masked, tokenizer_for, tools_of
+from support.chats import CHATS, OURS, THEIRS, in_parts, masked, tokenizer_for, tools_of
 from support.corpus import corpus, json_lines, save
 from transformers.utils.chat_template_utils import render_jinja_template
 
@@ -35,10 +35,6 @@ def pairs():
         name, first = path.stem, re.sub(r"_v\d+$", "", path.stem)
         if training := template(f"{name}_training") or template(f"{first}_training"):
             yield name, without_blocks(template(name)), training
-
-
-def in_parts(chat):
-    return [m | {"content": [{"type": "text", "text": m["content"]}]} for m in chat]
 
 
 def comparisons(stock, training):

@@ -33,6 +33,10 @@ def answer(text, **fields):
     return {"role": "assistant", "content": text, **fields}
 
 
+def in_parts(chat):
+    return [m | {"content": [{"type": "text", "text": m["content"]}]} for m in chat]
+
+
 def call(number, name="tide", **arguments):
     function = {"name": name, "arguments": arguments}
     return {"id": f"call0000{number}", "type": "function", "function": function}

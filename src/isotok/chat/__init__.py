@@ -125,7 +125,8 @@ class Chats:
         text, generated, _ = self._rendered[index]
         if sandbox.has_generation_block(self._template):
             return [Span(*span) for span in generated]
-        turns = _turns(self._template, control_tokens(self._runtime, self._template).pattern)
+        control = control_tokens(self._runtime, self._template).pattern
+        turns = _turns(self._template, control.pattern)  # a compiled one is slow to hash
         try:
             return turns.spans(self._chats[index], self._variables, text)
         except ValueError as error:

@@ -3,8 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-from jinja2 import TemplateError
-
 from isotok.chat import Chats, Example, choose_template, sandbox
 from isotok.reading.chats import structured
 from isotok.runtime import Runtime
@@ -32,7 +30,7 @@ def example_of(
     literal = literal or runtime.settings["sanitize_control_tokens"]
     try:
         return Chats(runtime, specials, row[field], template, variables, False, literal).example()
-    except (TemplateError, TypeError, LookupError, AttributeError, ArithmeticError) as error:
+    except sandbox.RENDERING_ERRORS as error:
         raise ValueError(f"the chat cannot be rendered and encoded: {error}") from None
     except RecursionError:
         raise ValueError("the chat is nested too deeply") from None

@@ -27,6 +27,9 @@ from isotok.chat.budget import Budget, TemplateLimitError
 from isotok.chat.operations import apply, checked, current
 from isotok.chat.tracing import Traced, Trust
 
+# What a template raises on a chat that it was not written for.
+RENDERING_ERRORS = jinja2.TemplateError, TypeError, LookupError, AttributeError, ArithmeticError
+
 _JINJAS_OWN = ("_loop_vars", "_block_vars")  # arguments that it adds to a call
 _DICT_ATTRIBUTES = frozenset(dir(dict))
 

@@ -8,12 +8,12 @@ import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import takewhile
+from operator import itemgetter
 from typing import NamedTuple
-
-from jinja2 import TemplateError
 
 from isotok.chat.masks.shadows import ASSISTANT, MARK, TAG, Shadow
 from isotok.chat.messages import REASONING_FIELDS, Message
+from isotok.chat.sandbox import RENDERING_ERRORS
 
 Render = Callable[[Sequence[Message], bool], str]  # with a generation prompt or without
 _THOUGHT = "5502817364"
@@ -35,6 +35,7 @@ class _Habits(NamedTuple):
     prompt: str
     closer: str  # what ends the assistant's turn
     trailer: str  # what follows that at the end of a chat
+    handover: str  # what stands between an answer and the next question
     has_end_token: bool  # perhaps only in the last turn
 
 
@@ -49,19 +50,24 @@ class Edges:
     def start(self, before: Sequence[Message], mark: str, gap: str) -> int:
         """The end of the generation prompt, as far as the turn has it. `gap` follows `mark`."""
         prompted = self._after(mark, before, prompt=True)
+        is_after_tool = bool(before) and before[-1].get("role") == "tool"
         if prompted is None:  # not every template takes a chat without a question
             prompted, plain = self._habits.prompt, ""
         elif gap.startswith(prompted):
-            return len(prompted)
+            usual, end = self._habits.prompt, len(prompted)
+            if is_after_tool or usual.strip() in prompted or not gap[end:].strip():
+                return end
+            if prompted != self._after(mark, before, prompt=False):
+                return end
+            return self._prompt_end(usual, gap, end) or end  # some prompt only after a question
         else:
             plain = self._after(mark, before, prompt=False) or ""
         shared, opening = (len(self._shared(prompted, other)) for other in (gap, plain))
         prompt = prompted[opening:]
         if not prompt.strip() and prompted:
             return shared
-        if (end := self._prompt_end(prompt, gap, min(shared, opening))) is not None:
-            return end
-        is_after_tool = bool(before) and before[-1].get("role") == "tool"
+        if (found := self._prompt_end(prompt, gap, min(shared, opening))) is not None:
+            return found
         if not gap[shared:].strip() or (is_after_tool and shared >= opening > 0):
             return shared  # the turn goes on without a new prompt
         raise HiddenAnswerError(
@@ -74,15 +80,16 @@ class Edges:
         for skipped in range(len(units)):
             if re.search(r"\w", tail := "".join(units[skipped:])) and gap.startswith(tail, at):
                 return at + len(tail)
+        places = []
         for size in range(len(units), 0, -1):
             head = "".join(units[:size])
             if size < len(units) and head.strip() in self._habits.opening:
                 break  # any turn may begin so
-            if re.search(r"\w", head) and head in gap[at:]:
-                found = gap.index(head, at)
-                if self._shared(head, gap[found:]) == head:  # and not the start of a longer word
-                    return found + len(head)
-        return None
+            found = gap.find(head, at) if re.search(r"\w", head) else -1
+            if found >= 0 and self._shared(head, gap[found:]) == head:  # and no longer word
+                places.append((found, found + len(head)))
+        # The longest at the first place, since a later one opens a later turn.
+        return min(places, key=itemgetter(0))[1] if places else None
 
     def past_reasoning(self, text: str, start: int, stop: int) -> int:
         """A model whose prompt has closed the reasoning writes none, whatever the turn holds."""
@@ -109,21 +116,26 @@ class Edges:
             written = written[: found + len(stop[0])]
         shared = self._shared(written, gap)
         rest, end = written[len(shared) :].strip(), len(shared)
-        following = len(gap) - len(gap[end:].lstrip())
-        if not rest:
-            # Without an end token, a model stops by writing the token that opens the next turn.
-            is_open = hands_over and not habits.has_end_token
-            opener = self._control.match(gap, following) if is_open else None
-            return opener.end() if opener else end
-        if end >= start and self._tag.fullmatch(rest) and (tag := self._tag.match(gap, following)):
-            return tag.end()  # the last turn has another end token than the others
-        if not start:  # the turn goes on after the next message
-            opener = self._control.match(gap, following) if hands_over else None
-            return opener.end() if opener else len(shared.rstrip())
-        closing = self._units(written)[-1]  # a turn without text, which is written anew when last
-        if self._tag.fullmatch(closing) and (found := gap.find(closing, start)) >= 0:
-            return found + len(closing)
-        raise HiddenAnswerError(f"nothing shows where messages[{len(through) - 1}] ends")
+        if rest:  # the turn is written otherwise when it is the last
+            if end >= start and self._tag.fullmatch(rest):
+                other_end_token = self._past(self._tag, gap, end, hands_over)
+                if other_end_token > end:
+                    return other_end_token
+            closing = self._units(written)[-1]
+            if self._tag.fullmatch(closing) and (found := gap.find(closing, max(start, end))) >= 0:
+                end = found + len(closing)
+            elif start or self._tag.sub("", rest).strip():
+                raise HiddenAnswerError(f"nothing shows where messages[{len(through) - 1}] ends")
+            else:  # it goes on after the next message
+                return self._past(self._control, gap, len(shared.rstrip()), hands_over)
+        # Without an end token, a model stops by writing the token that opens the next turn.
+        return end if habits.has_end_token else self._past(self._control, gap, end, hands_over)
+
+    def _past(self, kind: re.Pattern[str], gap: str, at: int, hands_over: bool) -> int:
+        """The end of a token of that kind that comes next, unless it opens another answer."""
+        token = kind.match(gap, len(gap) - len(gap[at:].lstrip()))
+        is_stop = token and (hands_over or self._habits.handover.startswith(token[0]))
+        return token.end() if token and is_stop else at
 
     @cached_property
     def _habits(self) -> _Habits:
@@ -134,14 +146,14 @@ class Edges:
         prompted = self._after(question, chat[:1], prompt=True) or ""
         plain = self._after(question, chat[:1], prompt=False) or ""
         last = self._after(answer, chat[:2], prompt=False) or ""
-        closer = self._shared(last, self._after(answer, chat, prompt=False) or last).rstrip()
+        handover = self._after(answer, chat, prompt=False) or last
+        closer = self._shared(last, handover).rstrip()
         closer = self._closing(closer, last[len(closer) :].strip(), opening, plain)
         always_prompts = prompted == plain and last == plain != self._eos
         trailer = last[len(closer) :] if closer or always_prompts else ""
         prompt = prompted[len(self._shared(prompted, plain)) :]
-        return _Habits(
-            chat, opening, prompt, closer, trailer, bool(last.removesuffix(trailer).strip())
-        )
+        has_end_token = bool(last.removesuffix(trailer).strip())
+        return _Habits(chat, opening, prompt, closer, trailer, handover.lstrip(), has_end_token)
 
     def _closing(self, shared: str, rest: str, opening: str, after_question: str) -> str:
         """What ends a turn, of all that follows an answer: some templates go on to open the next.
@@ -173,7 +185,7 @@ class Edges:
         """What follows the mark, or all if that is empty. None if the template cannot say."""
         try:
             text = self._render(messages, prompt) if messages else None
-        except TemplateError:
+        except RENDERING_ERRORS:
             return None
         if text is None or not mark:
             return text
@@ -190,6 +202,6 @@ def _plain_chat(in_parts: bool) -> tuple[list[Message], str, str]:
     """With the marks of its first question and its answer."""
     content = [{"type": "text", "text": "text"}] if in_parts else "text"
     messages = [{"role": role, "content": content} for role in ("user", ASSISTANT, "user")]
-    shadow = Shadow(messages, {}, cues=(), by_word=False)
+    shadow = Shadow(messages, {}, cues={}, by_word=False)
     question, answer, _ = shadow.texts
     return shadow.messages, question, answer

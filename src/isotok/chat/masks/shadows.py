@@ -1,9 +1,11 @@
 """A chat with marks in place of its texts."""
 
+import copy
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from typing import Any, Self
 
 from isotok.chat.messages import REASONING_FIELDS, Message
 
@@ -22,6 +24,10 @@ _LEADING_TAG = re.compile(rf"\s*(?:{TAG})")
 _WORD = re.compile(r"(\w+)")
 
 
+# Texts by their first character, which is found much faster than all of them.
+Cues = Mapping[str, Sequence[str]]
+
+
 class Shadow:
     """It keeps the `cues`, which the template looks for in texts, so that it is treated alike.
 
@@ -32,7 +38,7 @@ class Shadow:
         self,
         messages: Sequence[Message],
         variables: Mapping[str, Any],
-        cues: Sequence[str],
+        cues: Cues,
         by_word: bool,
     ) -> None:
         self._cues, self._by_word = cues, by_word
@@ -44,9 +50,25 @@ class Shadow:
         tools = variables.get("tools")
         self.variables = {**variables, "tools": self._declared(tools)} if tools else variables
         self.messages = []
-        for self._index, message in enumerate(messages):
-            self._is_answer = message.get("role") == ASSISTANT
-            self.messages.append(self._fields(message, None, in_call=False))
+        for index, message in enumerate(messages):
+            self._index, self._is_answer = index, message.get("role") == ASSISTANT
+            self.messages.append(self._fields(message, None, False))
+
+    def anchored(self, indices: Iterable[int]) -> Self:
+        """A copy in which those messages end in an *anchor*: a mark that stands for no text."""
+        other = copy.copy(self)
+        other.texts, other.writers = self.texts.copy(), self.writers.copy()
+        other.messages = self.messages.copy()
+        for index in indices:
+            other._index = index
+            message, anchor = self.messages[index], other._mark("", None)
+            content = message.get("content", "")
+            if isinstance(content, str):
+                content += anchor
+            elif isinstance(content, list | tuple):
+                content = [*content, {"type": "text", "text": anchor}]
+            other.messages[index] = message | {"content": content}
+        return other
 
     def _declared(self, value: Any) -> Any:
         """Tools that differ only in their names and descriptions are of one shape."""
@@ -93,13 +115,13 @@ class Shadow:
         return value
 
     def _text(self, text: str, doubt: str | None) -> str:
-        cues = []
-        for cue in self._cues:
-            if cue[0] in text and cue in text:  # one character is found much faster
-                cues.append(cue)
-        if not self._is_answer:
+        cues: list[str] = []
+        for initial in self._cues:
+            if initial in text:
+                cues += [cue for cue in self._cues[initial] if cue in text]
+        if cues and not self._is_answer:
             self.cues_given.update(cues)
-        elif tag := _LEADING_TAG.match(text):  # the generation prompt may end in it
+        elif self._is_answer and (tag := _LEADING_TAG.match(text)):  # a prompt may end in it
             cues.append(tag[0].lstrip())
         if not (cues or self._by_word):
             return self._mark(text, doubt) if text and not text.isspace() else text
@@ -114,7 +136,7 @@ class Shadow:
         return text.replace(core, self._mark(core, doubt), 1) if core else text
 
     def _mark(self, text: str, doubt: str | None) -> str:
-        mark = str(_FIRST_MARK + len(self.texts))
+        mark = _numbered(len(self.texts))
         self.texts[mark], self.writers[mark] = text, self._index
         if doubt:
             self.doubts[mark] = doubt
@@ -129,8 +151,14 @@ class Shadow:
         return mark
 
 
+@lru_cache(maxsize=4096)
+def _numbered(number: int) -> str:
+    return str(_FIRST_MARK + number)
+
+
 def spellings(text: str) -> Iterator[str]:
-    """The ways in which templates print a text, other than as it is."""
+    """The ways in which templates print a text."""
+    yield text
     yield text.strip()
     yield json.dumps(text, ensure_ascii=False)[1:-1]
     yield from (text.lstrip("\n"), text.strip("\n"), text.rstrip("\n"))
