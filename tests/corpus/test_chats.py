@@ -3,6 +3,8 @@
 import csv
 import json
 import shutil
+import subprocess
+import sys
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -141,6 +143,29 @@ def test_processes_write_what_one_thread_does(name, model, tmp_path, monkeypatch
         )
     assert files_in(tmp_path / "1") == files_in(tmp_path / "2")
     assert rows_in(tmp_path / "2") == list(map(expected, ROWS * 2))
+
+
+DIES_AS_A_WORKER = """import os, sys
+if __name__ != "__main__":
+    os._exit(1)
+from isotok.cli import main
+from isotok.corpus import on_processes
+on_processes._BYTES_FOR_A_PROCESS = 1
+sys.exit(main())
+"""
+
+
+@pytest.mark.slow
+def test_a_process_that_dies_as_it_starts_ends_the_run(model, tmp_path):
+    large = shutil.copytree(model, tmp_path / "model")
+    with (large / "chat_template.jinja").open("a", encoding="utf-8") as template:
+        template.write("{#" + "more than a pipe holds " * 10_000 + "#}")
+    script, file = save(tmp_path / "run.py", DIES_AS_A_WORKER.encode()), tmp_path / "a.jsonl"
+    flags = written(file), "--chat", "--threads", "2", "--out", tmp_path / "out"
+    command = [sys.executable, script, "corpus", large, *flags]
+    done = subprocess.run(command, capture_output=True, timeout=60, check=False)
+    assert done.returncode == 2
+    assert b"the same command goes on from here" in done.stderr
 
 
 @pytest.mark.parametrize(

@@ -2,10 +2,12 @@
 
 import multiprocessing
 import os
+import pickle
 import signal
 import warnings
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from ctypes import Array, c_char
 from threading import Thread
 
 from isotok.corpus import on_threads
@@ -13,7 +15,6 @@ from isotok.corpus.folder import Record
 from isotok.corpus.rows import Outcome, Piece
 from isotok.corpus.units import Unit
 from isotok.corpus.work import Encode, Job
-from isotok.source import Source
 from isotok.tokenizer import Tokenizer, from_source, runtime_of
 
 _BYTES_FOR_A_PROCESS = 2**22  # less is done before one has started
@@ -32,7 +33,11 @@ def run(
 ) -> Generator[list[Record]]:
     """As `on_threads.run`, whose threads still read and write."""
     context, runtime = multiprocessing.get_context("spawn"), runtime_of(tok)
-    with ProcessPoolExecutor(count, context, _start, (job, runtime.source, runtime.choice)) as pool:
+    # Large arguments would fill the pipe to a worker that dies as it starts, and block for ever.
+    pickled = pickle.dumps((job, runtime.source, runtime.choice))
+    shared = context.RawArray(c_char, len(pickled))
+    shared.raw = pickled
+    with ProcessPoolExecutor(count, context, _start, (shared,)) as pool:
 
         def encode(pieces: Sequence[Piece]) -> Outcome:
             try:
@@ -44,9 +49,10 @@ def run(
         yield from on_threads.run(job, units, encode, 2 * count, advance)  # so that none waits
 
 
-def _start(job: Job, source: Source, engine: str) -> None:
+def _start(shared: Array[c_char]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends the run
     Thread(target=_end_with_parent, daemon=True).start()
+    job, source, engine = pickle.loads(shared.raw)
     with warnings.catch_warnings(action="ignore"):  # the parent has given them
         _encoders.append(job.encoder(from_source(source, engine, threads=1)))
 
