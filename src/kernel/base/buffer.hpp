@@ -44,6 +44,16 @@ T load(const void* from) {
   return value;
 }
 
+// All ones or all zeros, to choose without a branch where that would be a coin toss.
+template <class T = uint32_t>
+T mask_if(bool condition) {
+  T mask = -T(condition);
+#ifdef __clang__
+  asm("" : "+r"(mask));  // or it makes a branch of this again
+#endif
+  return mask;
+}
+
 [[noreturn]] inline void out_of_memory() { fail(Fault::kNoMemory, "out of memory"); }
 
 // Saves page faults and TLB misses. It must come before the memory is first touched.

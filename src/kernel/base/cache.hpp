@@ -199,8 +199,13 @@ class Cache {
       const uint32_t hash = Edition::hash(key, seed);
       const bool is_long = Slot::is_long(key);
       Question* both[] = {shorts, longs};
-      *both[is_long] = {key,  text + bounds[i], bounds[i + 1] - bounds[i], uint32_t(first + i),
-                        hash, batch.homes[i]};
+      *both[is_long] = {key,
+                        text + bounds[i],
+                        bounds[i + 1] - bounds[i],
+                        uint32_t(first + i),
+                        hash,
+                        batch.homes[i],
+                        0};
       longs += is_long, shorts += !is_long;
       __builtin_prefetch(&index.home(hash));
     }

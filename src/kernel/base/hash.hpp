@@ -93,7 +93,7 @@ class PerfectHash {
   // The only slot that can hold the key, or 0 if none does. A branch here would be a coin toss.
   size_t slot(uint64_t hash) const {
     const Bucket own = bucket(hash);
-    return place(hash, own.pilot, slots_) & -size_t(!(signs(hash) & ~own.signs));
+    return place(hash, own.pilot, slots_) & mask_if<size_t>(!(signs(hash) & ~own.signs));
   }
 
   static size_t scale(uint64_t hash, size_t size) { return (hash >> 32) * size >> 32; }

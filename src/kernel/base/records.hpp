@@ -159,7 +159,7 @@ class Index {
     const uint64_t signs = bucket.signs.load(std::memory_order_relaxed);
     const uint64_t found = matches(signs, hash);
     const uint32_t place = bucket.places[first(found | kLastWay)].load(std::memory_order_acquire);
-    return {place & -uint32_t(found != 0), (found != 0) | (count(signs) == kWays)};
+    return {place & mask_if(found != 0), (found != 0) | (count(signs) == kWays)};
   }
 
   // The first place that `is_right`, or 0.

@@ -18,7 +18,7 @@ struct Answer {
   // Reads four ids in any case. More must outlast the answer.
   static Answer of(std::span<const Id> ids) {
     const uint64_t address = reinterpret_cast<uintptr_t>(ids.data());
-    const uint32_t count = ids.size(), is_few = -uint32_t(ids.size() <= kMostIds);
+    const uint32_t count = ids.size(), is_few = mask_if(ids.size() <= kMostIds);
     const Four few = (load<Four>(ids.data()) & kIdBits) | Four{0, 0, 0, count << 24};
     const Four many = {uint32_t(address), uint32_t(address >> 32), count, kElsewhere};
     return std::bit_cast<Answer>((few & is_few) | (many & ~is_few));
@@ -68,7 +68,7 @@ struct alignas(32) Slot {
 
   static uint8_t tag(Block key) { return key.high >> 60; }
   static bool is_long(Block key) { return !(key.high >> 56 & 15); }
-  static size_t long_size(Block key) { return uint32_t(key.high) & -uint32_t(is_long(key)); }
+  static size_t long_size(Block key) { return uint32_t(key.high) & mask_if(is_long(key)); }
 
   Block key;
   Answer answer;

@@ -84,7 +84,7 @@ class Bpe final : public Model {
         words[i].known = listed(work.queue.text_of(words[i]), homes[i], work);
     for (Queue::Word word : words) {
       // A known word is spelled as nothing, since a branch on that would be a coin toss.
-      const size_t size = word.size & -uint32_t(word.known == kNoId);
+      const size_t size = word.size & mask_if(word.known == kNoId);
       const std::string_view text = work.queue.text_of(word).substr(0, size);
       if (alphabet_.is_short_ascii(text)) {
         auto spell = [&](uint32_t* out) { return Alphabet::spell_short_ascii(text, out); };
@@ -155,7 +155,7 @@ class Bpe final : public Model {
     runs.gather(ids, work.queue.word_ends);
     // In a loop of their own, these loads overlap.
     for (Id& item : std::span(ids).subspan(before)) {
-      Id is_id = -(item / Runs::kIsId);
+      Id is_id = mask_if(item & Runs::kIsId);
       item = (item & is_id & kNoId) | (merges_.id_of(item & ~is_id) & ~is_id);
     }
     work.count_work(4 * runs.symbols.size());

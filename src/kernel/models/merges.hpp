@@ -101,7 +101,7 @@ class Merges {
       for (size_t at = from; at < to; ++at) {
         const uint32_t left = symbols[at], right = symbols[at + 1];
         const bool in_grid = std::max(left, right) < kGrid;
-        ranks[at] = grid[(left * kGrid + right) & -in_grid];
+        ranks[at] = grid[(left * kGrid + right) & mask_if(in_grid)];
         *lookup = {pair_of(left, right), at}, lookup += !in_grid;
       }
       look_up(lookup, runs);

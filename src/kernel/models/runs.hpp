@@ -55,7 +55,7 @@ struct Runs {
   void gather(Buffer<Id>& items, Buffer<size_t>& word_ends) {
     const std::span<uint32_t> row = symbols;
     for (const Run& run : all)
-      row[run.start + run.size] = (run.known | kIsId) & -uint32_t(run.known != kNoId);
+      row[run.start + run.size] = (run.known | kIsId) & mask_if(run.known != kNoId);
     Id *const first = items.room(row.size()), *out = first;
     for (uint32_t& place : row) {
       *out = place, out += place != 0;

@@ -135,7 +135,7 @@ class Unigram final : public WordByWord {
         const uint32_t places = walk.places + 1;
         const Trie::Node* node = nodes + walk.number;
         const uint32_t id = node->value_for(at[0]);
-        const uint32_t base = node->base & -uint32_t(id <= kNoId), next = base ^ at[1];
+        const uint32_t base = node->base & mask_if(id <= kNoId), next = base ^ at[1];
         found[pieces] = {places, id}, pieces += id < kNoId;
         walks[going_on] = {places, next}, going_on += base != 0;
         if (kHasPrefetch) __builtin_prefetch(nodes + next);
@@ -190,9 +190,9 @@ class Unigram final : public WordByWord {
       }
       const double score = Sum(Sum(score_of(piece, scores)) + Sum(here->score));
       const double known = there->score;
-      const uint64_t is_better = -uint64_t(!(known >= score));
+      const uint64_t is_better = mask_if<uint64_t>(!(known >= score));
       uint64_t last = load<uint64_t>(&piece);
-      if (piece.number == kNoId && is_better) [[unlikely]]
+      if ((piece.number & is_better) == kNoId) [[unlikely]]
         last = std::bit_cast<uint64_t>(Walk{piece.places, unk()});
       const uint64_t old = load<uint64_t>(&there->last);
       there->last = std::bit_cast<Walk>(old ^ ((old ^ last) & is_better));

@@ -199,7 +199,7 @@ class DetailedSnippets final : public CachingStep {
       const Fields fields = load<Fields>(&made.tokens[i]) - shift;
       std::memcpy(end, &fields, sizeof fields);
       end[3] = made.ids[i] | (fields[3] ? kHasSurface : 0);
-      head.flags |= fields[3] ? SnippetHead::kHasSurfaces : 0;
+      head.flags |= (fields[3] != 0) * SnippetHead::kHasSurfaces;
     }
     std::memcpy(entry, &head, sizeof head);
     entries.end_at(end);
