@@ -18,7 +18,8 @@ enum class Column {
 
 class ColumnSet {
  public:
-  ColumnSet(std::initializer_list<Column> columns = {}) {
+  ColumnSet() = default;
+  ColumnSet(std::initializer_list<Column> columns) {
     for (Column column : columns) add(column);
   }
 
