@@ -24,7 +24,7 @@ COMMANDS = {
     "train": "train a byte-level BPE tokenizer on text files",
     "corpus": "tokenize a data set into shards",
     "convert": "write a tokenizer of any format as a tokenizer.json",
-    "export": "write a tokenizer as a C library or a JavaScript package",
+    "export": "write a tokenizer as a library for C, JavaScript, Swift or Java",
     "compile": "store a model's tables in the cache, as when building a container",
     "check": "say whether a tokenizer is supported, what is in it and what will surprise you",
     "explain": "show a text after every stage, down to each merge",

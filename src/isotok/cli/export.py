@@ -1,4 +1,4 @@
-"""Write a tokenizer as a C library or a JavaScript package that gives the same ids.
+"""Write a tokenizer as a library for C, JavaScript, Swift or Java that gives the same ids.
 
 A wheel holds the WebAssembly for the target js. An install from source builds it, once, and needs
 the extra [wasm] for that.
