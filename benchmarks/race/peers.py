@@ -152,7 +152,8 @@ class Race:
         if not (jobs := [job for job in jobs if job in expected]):
             return
         heat = [Path(__file__).with_name("heat.py"), name, self._file, self._work, threads, *jobs]
-        environment = os.environ | {"RAYON_NUM_THREADS": str(threads)}
+        # After NumPy's import, the threads of OpenBLAS would spin on the cores that a job needs.
+        environment = os.environ | {"RAYON_NUM_THREADS": str(threads), "OPENBLAS_NUM_THREADS": "1"}
         done = subprocess.run(
             [sys.executable, *map(str, heat)], env=environment, capture_output=True, check=False
         )
