@@ -98,6 +98,14 @@ def test_rst_blocks_that_fit_stay_whole_and_chunks_know_their_titles(ending):
             assert tok.count(block) > max_tokens or any(block in each.text for each in chunks)
 
 
+@pytest.mark.parametrize("start", ["\ufeff", "\ufeff\r\n"])
+@pytest.mark.parametrize(("structure", "title"), [("markdown", "# Oil"), ("rst", "Oil\n===")])
+def test_a_byte_order_mark_does_not_take_the_first_chunks_heading(start, structure, title):
+    text = f"{start}{title}\n\n{PROSE}"
+    chunks = ours("wordpiece").chunk(text, 60, structure=structure, prefix_headings=True)
+    assert {(chunk.headings, chunk.prefix) for chunk in chunks} == {(("Oil",), "Oil\n\n")}
+
+
 def test_a_page_becomes_the_markdown_of_its_content():
     assert as_markdown(PAGE, "html") == PAGE_AS_MARKDOWN
     chunks = ours("wordpiece").chunk(PAGE, 40, structure="html")

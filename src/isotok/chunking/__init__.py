@@ -9,6 +9,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from isotok.calls import arguments
+from isotok.chunking.boundaries import content_start
 from isotok.chunking.budget import Budget
 from isotok.chunking.names import CONVERTED, STRUCTURES
 from isotok.chunking.outline import Outline
@@ -99,6 +100,8 @@ def _with_plain_line_ends(text: str) -> str:
 def _outline(text: str, structure: str, page: Page | None, prefix_headings: bool) -> Outline:
     if text.startswith("\ufeff"):  # it must not hide a heading, nor count as an indent
         text = "\n" + text[1:]
+        rest, first = _outline(text, structure, page, prefix_headings), content_start(text, 0)
+        return rest._replace(section_at=lambda position: rest.section_at(max(position, first)))
     with import_lock:  # their patterns and parsers take a while to load
         from isotok.chunking import code, rst
 
