@@ -145,6 +145,25 @@ def test_pages_of_other_shapes(page, markdown):
     assert as_markdown(page, "html") == markdown
 
 
+@pytest.mark.parametrize(
+    ("page", "markdown"),
+    [
+        (
+            "<main><section id=table-of-contents><h2>2. Table of contents<a class=headerlink "
+            "href=#b>¶</a></h2><p>Turn it <a href=b.html>on</a>.</section>",
+            "## 2. Table of contents\n\nTurn it on.",
+        ),
+        ("<h2 id=navigation><a href=#navigation>Navigation</a></h2>a", "## Navigation\n\na"),
+        ("<main><dl><dt id=toc>toc()<dd>a", "toc():\n\na"),
+        ("<div id=navigation><h2>Navigation</h2><a href=b.html>b</a></div>a", "a"),
+        ("<div id=sidebar><h2>News</h2>b</div>a", "a"),
+    ],
+    ids=range(5),
+)
+def test_a_section_about_navigation_is_no_navigation(page, markdown):
+    assert as_markdown(page, "html") == markdown
+
+
 def notebook(*cells):
     return json.dumps({"metadata": {"language_info": {"name": "python"}}, "cells": cells})
 

@@ -60,7 +60,8 @@ def _clear(content: LexborNode, is_main: bool) -> None:
     _remove(content.css(_UNSEEN), content)
     size = len(content.text())
     clutter = content.css(_NAVIGATION if is_main else f"{_NAVIGATION}, {_AROUND_CONTENT}")
-    _remove([node for node in clutter if not _is_content(node, size)], content)
+    clutter = [node for node in clutter if not (_is_content(node, size) or _is_section(node))]
+    _remove(clutter, content)
     near = _once(link.parent for link in content.css(_NEIGHBOURS) if link.parent)
     _remove([node for node in near if _is_mostly_links(node, 1 / 3)], content)
     menus = content.css(":is(ul, ol):not(ul *, ol *)")
@@ -81,6 +82,19 @@ def _is_content(node: LexborNode, size_of_page: int) -> bool:
     return is_page_title or 2 * len(node.text()) > size_of_page
 
 
+def _is_section(node: LexborNode) -> bool:
+    """Generators make an id of a title, which may well be "Navigation" or "Table of contents"."""
+    title = node.css_first(f"{HEADINGS}, dt") if node.id and node.tag != "nav" else None
+    if not (node.id and title and _letters(title.text()) == _letters(node.id)):
+        return False
+    linked, size = _linked_size(node) - _linked_size(title), _size(node) - _size(title)
+    return title.mem_id == node.mem_id or 2 * linked < size
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalpha, text.lower()))
+
+
 def _is_menu(items: LexborNode, is_main: bool) -> bool:
     """Only links: to places in the page or, outside of a main part, mostly to other pages."""
     targets = [link.attrs.get("href") or "" for link in items.css("a[href]")]
@@ -92,8 +106,15 @@ def _is_menu(items: LexborNode, is_main: bool) -> bool:
 
 
 def _is_mostly_links(node: LexborNode, share: float) -> bool:
-    linked = sum(len(link.text(strip=True)) for link in node.css("a[href]"))
-    return linked >= share * len(node.text(strip=True)) and not node.css_first(HEADINGS)
+    return _linked_size(node) >= share * _size(node) and not node.css_first(HEADINGS)
+
+
+def _size(node: LexborNode) -> int:
+    return len(node.text(strip=True))
+
+
+def _linked_size(node: LexborNode) -> int:
+    return sum(map(_size, node.css("a[href]")))
 
 
 def _once(nodes: Iterable[LexborNode]) -> list[LexborNode]:
