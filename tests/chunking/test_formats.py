@@ -138,8 +138,11 @@ def test_a_page_becomes_the_markdown_of_its_content():
         (f"<ul>{'<li><a href=https://b.c>b</a>' * 5}</ul>", "\n\n".join(["- b"] * 5)),
         ("<div class=nbinput><div class=prompt><pre>[1]:</pre></div>10<sup>3</sup>", "10^3"),
         ("<table><tr><th colspan=2>a<th>b", "| a |  | b |\n| - | - | - |"),
+        ("<h1>Module <span>vec</span> <button>Copy item path</button></h1>", "# Module vec"),
+        ("<p>Up: <a href=b.html>The wick</a> [<a rel=index href=c.html>Index</a>]<p>a", "a"),
+        ("<main>a<a class=theme-edit-this-page>b</a><ul class=table-of-contents><li>c", "a"),
     ],
-    ids=range(21),
+    ids=range(24),
 )
 def test_pages_of_other_shapes(page, markdown):
     assert as_markdown(page, "html") == markdown

@@ -24,7 +24,8 @@ _NAVIGATION = """
     nav, [role=navigation], [role=search], [role=banner], [role=contentinfo], [role=doc-toc],
     .breadcrumb, .breadcrumbs, .toc, #toc, #TOC, #table-of-contents, .toctree-wrapper,
     .contents.topic, .contents.local, .navbar, .navheader, .navfooter, .sphinxsidebar, .pagination,
-    .prev-next-area, .skip-link, .genindex-jumpbox, .modindex-jumpbox, .indextable
+    .prev-next-area, .skip-link, .genindex-jumpbox, .modindex-jumpbox, .indextable,
+    .table-of-contents, .theme-edit-this-page
 """
 # Where a page does not say which part is the main one.
 _AROUND_CONTENT = """
@@ -36,7 +37,7 @@ _MAIN = ":is(main, [role=main]):not([hidden], main *, [role=main] *)"
 _TITLE = f"h1:not({_within('nav, aside, dialog, [role=navigation]', '*')})"
 _LINKS_IN_TITLES = _within(f"{HEADINGS}, dt", "a[href*='#']")
 _PERMALINKS = {"#", "¶", "§", "🔗", "\u200b"}
-_NEIGHBOURS = "a:is([rel=next], [rel=prev], [rel=previous], [rel=up], [rel=contents])"
+_NEIGHBOURS = "a:is([rel=next], [rel=prev], [rel=previous], [rel=up], [rel=contents], [rel=index])"
 _SHORTEST_MENU = 5  # links
 _LINKED_IN_MENU = 0.9  # of its text
 _OF_ANOTHER_SITE = re.compile(r"[A-Za-z]+:|//")
@@ -58,6 +59,8 @@ def main_content(page: LexborHTMLParser) -> list[LexborNode]:
 
 def _clear(content: LexborNode, is_main: bool) -> None:
     _remove(content.css(_UNSEEN), content)
+    for title in content.css(HEADINGS) if content.css_first("button") else ():
+        _remove(_buttons_beside(title), content)
     size = len(content.text())
     clutter = content.css(_NAVIGATION if is_main else f"{_NAVIGATION}, {_AROUND_CONTENT}")
     clutter = [node for node in clutter if not (_is_content(node, size) or _is_section(node))]
@@ -71,6 +74,13 @@ def _clear(content: LexborNode, is_main: bool) -> None:
     _remove(
         [part for mark in marks for part in mark.iter(include_text=True)], content
     )  # not its id
+
+
+def _buttons_beside(title: LexborNode) -> list[LexborNode]:
+    """Such as "Copy link". In an accordion, the button holds the title itself."""
+    buttons = title.css("button")
+    inside = "".join(button.text() for button in buttons)
+    return buttons if buttons and _letters(inside) != _letters(title.text()) else []
 
 
 def _is_content(node: LexborNode, size_of_page: int) -> bool:
