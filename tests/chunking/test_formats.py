@@ -141,8 +141,21 @@ def test_a_page_becomes_the_markdown_of_its_content():
         ("<h1>Module <span>vec</span> <button>Copy item path</button></h1>", "# Module vec"),
         ("<p>Up: <a href=b.html>The wick</a> [<a rel=index href=c.html>Index</a>]<p>a", "a"),
         ("<main>a<a class=theme-edit-this-page>b</a><ul class=table-of-contents><li>c", "a"),
+        (
+            "<table><tr><td rowspan=2 colspan=2>a<td>b<td rowspan=3>c<tr><td>d<tr><td>e<td>f<td>g"
+            "<td>h",
+            "| a |  | b | c |  |\n| - | - | - | - | - |\n|  |  | d |\n| e | f | g |  | h |",
+        ),
+        ("<div class=tabbed-labels><label>Python</label><label>Java</label></div>", "Python Java"),
+        (
+            "<p>a <span class=katex><math><semantics><mfrac><mn>1</mn><mn>2</mn></mfrac><annotation"
+            r' encoding="application/x-tex">\frac{1}{2}</annotation></semantics></math>'
+            "<span class=katex-html>21</span></span>.",
+            r"a $\frac{1}{2}$.",
+        ),
+        ('<math alttext="x^2"><msup><mi>x</mi><mn>2</mn></msup></math>', "$x^2$"),
     ],
-    ids=range(24),
+    ids=range(28),
 )
 def test_pages_of_other_shapes(page, markdown):
     assert as_markdown(page, "html") == markdown

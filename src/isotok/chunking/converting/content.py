@@ -15,7 +15,8 @@ def _within(outer: str, inner: str) -> str:
 
 _UNSEEN = f"""
     script, style, template, noscript, svg, canvas, iframe, object, audio, video, select, textarea,
-    button:not({_within(HEADINGS, "*")}), annotation, annotation-xml, .katex-html,
+    button:not({_within(HEADINGS, "*")}), annotation-xml, .katex-html,
+    annotation:not([encoding='application/x-tex']),
     [hidden]:not([role=tabpanel], [hidden=until-found]), .headerlink, .hash-link, .header-anchor,
     .viewcode-link, .mw-editsection, .linenos, .lineno, .jp-InputPrompt, .jp-OutputPrompt,
     {_within(".nbinput, .nboutput, .cell", ".prompt")}

@@ -19,6 +19,7 @@ _BLOCKS |= {"address", "article", "aside", "caption", "center", "details", "fiel
 _BLOCKS |= {"figure", "footer", "form", "header", "hgroup", "hr", "legend", "main", "section"}
 _BLOCKS |= {"summary", "tbody", "td", "tfoot", "th", "thead", "tr"}
 _DEEPEST = 80  # elements, below which only the text is taken
+_SPAN_DIGITS = {"colspan": 2, "rowspan": 3}  # a larger span is only for layout
 _BREAK = "\0"  # stands for <br> until spaces are collapsed; the parser leaves none in the text
 # XHTML may close these in their first tag, after which HTML would take the whole page for theirs.
 _SELF_CLOSED = re.compile(r"<(?:title|script|style|textarea|iframe|noscript)\b[^<>]*+(?<=/)>")
@@ -104,10 +105,18 @@ def _inline(node: LexborNode, depth: int) -> str:
         return f"`{code}`" if code.strip() and "`" not in code else code
     if node.tag == "img":  # a formula may be a picture of its `alt`
         return node.attrs.get("alt") or "" if "math" in (node.attrs.get("class") or "") else ""
+    if node.tag == "math" and (tex := _tex(node)):
+        return f"${tex}$"
     text = "".join([_inline(child, depth + 1) for child in node.iter(include_text=True)])
     if node.tag == "sup" and text.removeprefix("-").isdecimal() and not node.css_first("a"):
         return f"^{text}"
-    return f" {text} " if node.tag in _BLOCKS else text
+    return f" {text} " if node.tag in _BLOCKS or node.tag == "label" else text  # as of a tab
+
+
+def _tex(math: LexborNode) -> str:
+    """The source of a formula. Its MathML as text would turn one half into `12`."""
+    source = math.css_first("annotation[encoding='application/x-tex']")
+    return (source.text() if source else math.attrs.get("alttext") or "").strip()
 
 
 def _line(node: LexborNode, depth: int) -> str:
@@ -142,19 +151,32 @@ def _marked(blocks: Iterable[_Block], mark: str, margin: str) -> Iterator[_Block
 def _of_table(table: LexborNode, depth: int) -> Iterator[_Block]:
     if caption := table.css_first("caption"):
         yield _paragraph([_inline(caption, depth)])
-    cells = ([*_cells(row, depth)] for row in table.css("tr"))
+    cells = _grid(table, depth)
     if rows := [[cell.replace("|", "\\|") for cell in row] for row in cells if any(row)]:
         width = max(map(len, rows))
         rows[:1] = rows[0] + [""] * (width - len(rows[0])), ["-"] * width
         yield _Block("\n".join(f"| {' | '.join(row)} |" for row in rows))
 
 
-def _cells(row: LexborNode, depth: int) -> Iterator[str]:
-    for cell in row.iter():
-        if cell.tag in ("td", "th"):
-            yield _line(cell, depth)
-            columns = cell.attrs.get("colspan") or ""
-            yield from [""] * (int(columns) - 1 if columns.isdecimal() and len(columns) < 3 else 0)
+def _grid(table: LexborNode, depth: int) -> Iterator[list[str]]:
+    """A cell that spans several places is in the first, and the others are empty."""
+    free_from: dict[int, int] = {}  # by column, the first row that no cell above reaches into
+    for number, row in enumerate(table.css("tr")):
+        texts: list[str] = []
+        for cell in row.iter():
+            if cell.tag in ("td", "th"):
+                while free_from.get(len(texts), 0) > number:
+                    texts.append("")
+                first, stop = len(texts), number + _span(cell, "rowspan")
+                texts += [_line(cell, depth), *[""] * (_span(cell, "colspan") - 1)]
+                if stop > number + 1:
+                    free_from |= dict.fromkeys(range(first, len(texts)), stop)
+        yield texts
+
+
+def _span(cell: LexborNode, attribute: str) -> int:
+    count = cell.attrs.get(attribute) or ""
+    return int(count) if count.isdecimal() and len(count) <= _SPAN_DIGITS[attribute] else 1
 
 
 def _preformatted(node: LexborNode) -> str:
