@@ -3,7 +3,9 @@
 import json
 import shutil
 import subprocess
+from pathlib import Path
 
+import pyarrow.parquet as pq
 import pytest
 from support.corpus import MODEL, command, corpus, files_in, identities, manifest_in, rows_in
 from support.data import FIXTURES
@@ -74,6 +76,32 @@ def test_only_the_shards_of_changed_files_are_made_again(docs, out, can_exchange
     assert corpus(out, docs, *FLAGS).status == 0
     assert "rows: 0 added, 0 removed" in corpus(out, docs, *FLAGS, "--update").output
     assert identities(out) == shards
+
+
+@pytest.mark.parametrize(
+    ("flags", "name", "content"),
+    [
+        ((), "a.md", "# Oil"),
+        (("--chunk", 40), "a.md", "# Oil"),
+        (("--chunk", 40, "--structure", "markdown"), "a.md", "# Oil"),
+        (("--keep", "id"), "a.jsonl", '{"text": "Oil", "id": 0.5}'),
+    ],
+)
+def test_a_file_that_changes_the_columns_changes_them_in_all_shards(
+    tmp_path, out, flags, name, content
+):
+    (data := tmp_path / "data").mkdir()
+    (data / "rows.jsonl").write_text('{"text": "The keeper lit the lamp.", "id": 1}')
+    flags = *flags, "--shard-size", 48
+    corpus(out, data, *flags)
+    for step, change in enumerate((lambda file: file.write_text(content), Path.unlink)):
+        change(data / name)
+        assert "add --update" in corpus(out, data, *flags).errors
+        assert corpus(out, data, *flags, "--update").status == 0
+        corpus(fresh := tmp_path / f"fresh{step}", data, *flags)
+        schemas = [pq.read_schema(file) for each in (out, fresh) for file in each.glob("*.parquet")]
+        assert all(schema == schemas[0] for schema in schemas)
+        assert sorted(map(str, rows_in(out))) == sorted(map(str, rows_in(fresh)))
 
 
 def test_a_failed_update_leaves_the_folder_as_it_was(docs, out):

@@ -11,7 +11,7 @@ from isotok.corpus.options import Options
 from isotok.corpus.samples import sample_of
 from isotok.importing import import_lock
 from isotok.loading.registry import is_generic_name
-from isotok.reading.files import File, Reason
+from isotok.reading.files import File, Kind, Reason
 from isotok.source import Source
 
 NAME = "_manifest.json"  # Arrow and Spark pass over such names when they read a folder
@@ -38,7 +38,7 @@ def planned(
         "layout": layout,
         **({"chunker": CHUNKER} if options.chunk else {}),
         "tokenizer": {"name": source.name, "sha256": _digest(source)},
-        "options": asdict(options) | {"keep": list(options.keep)},
+        "options": _record_of(options),
         "inputs": [
             {
                 "path": file.name,
@@ -54,6 +54,10 @@ def planned(
         "printed_to": [file.name for file in unread if file.reason is Reason.PRINTED_TO],
         "complete": False,
     }
+
+
+def _record_of(options: Options) -> Record:
+    return asdict(options) | {"keep": list(options.keep)}
 
 
 def layout_of(run: Record | None) -> int:
@@ -110,9 +114,16 @@ def earlier_run(folder: Folder) -> Record | None:
     return read(folder)
 
 
-def require_same_settings(out: Path, old: Record, plan: Record) -> None:
+def require_same_settings(out: Path, old: Record, plan: Record, given: Options) -> None:
+    """Whole files add to the `given` options, which are therefore compared for the old inputs."""
+    if (had_whole_files := _has_whole_files(old)) != _has_whole_files(plan):
+        plan = plan | {"options": _record_of(given.for_whole_files() if had_whole_files else given)}
     for difference in _other_settings(old, plan):
         raise ValueError(f"{out} has shards of another run: {difference}; {_REMEDY}")
+
+
+def _has_whole_files(run: Record) -> bool:
+    return any(each.get("read_as") == Kind.TEXT.name.lower() for each in run["inputs"])
 
 
 def require_same_inputs(out: Path, old: Record, plan: Record) -> None:

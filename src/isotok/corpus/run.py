@@ -3,18 +3,20 @@
 import sys
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Never
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 from tqdm import tqdm
 
 from isotok.corpus import inputs, manifest, on_processes, on_threads, placement, results, writers
 from isotok.corpus.checksums import checksums, touched_ns
 from isotok.corpus.columns import common_schema
 from isotok.corpus.encoder import end_token
-from isotok.corpus.folder import Folder, Record
+from isotok.corpus.folder import SHARD_FILE, Folder, Record
 from isotok.corpus.options import BY_NAME, Options
 from isotok.corpus.units import Unit, units_of
 from isotok.corpus.work import Job
@@ -55,8 +57,9 @@ def tokenize(
         old = None  # none of its shards can stay
     layout, found = manifest.layout_of(old), inputs.find(paths, rules, out, old)
     files = [file for file in found if file.kind]
+    given = options
     if any(file.kind is Kind.TEXT for file in files):
-        options = options.for_whole_files()
+        options = given.for_whole_files()
     if options.prefix_headings and not options.structure:
         raise ValueError("--prefix-headings needs Markdown; for rows, add --structure markdown")
     if options.structure == BY_NAME and (lines := [f for f in files if f.kind is Kind.LINES]):
@@ -80,9 +83,10 @@ def tokenize(
         if placed_by:
             placement.record(plan, units)
         if old := manifest.earlier_run(folder):
-            manifest.require_same_settings(out, old, plan)
+            manifest.require_same_settings(out, old, plan, given)
             if draft:
-                staying = placement.unchanged_units(old, plan) if placed_by else set()
+                can_stay = placed_by and _has_columns_of(job, folder)
+                staying = placement.unchanged_units(old, plan) if can_stay else set()
                 folder.forget(folder.receipts_by_unit().keys() - staying)
             else:
                 manifest.require_same_inputs(out, old, plan)
@@ -119,6 +123,19 @@ def tokenize(
                 )
                 warnings.warn(message, stacklevel=1)
         return results.complete(folder, plan, placed)
+
+
+def _has_columns_of(job: Job, folder: Folder) -> bool:
+    """One file can decide whether all shards have a `file`, and the type of a kept column."""
+    shards = (path for path in folder.path.glob("*.parquet") if SHARD_FILE.fullmatch(path.name))
+    wanted = {name: job.schema.field(name).type for name in job.options.keep}
+    if job.adds_paths:
+        wanted[FILE] = pa.string()
+    for shard in shards:
+        with suppress(pa.ArrowInvalid, OSError):  # a damaged one is made again anyway
+            types = {field.name: field.type for field in pq.read_schema(shard)}
+            return all(types.get(name) == wanted.get(name) for name in (*wanted, FILE))
+    return True
 
 
 def _read_otherwise(units: Sequence[Unit], old: Record, options: Options) -> Iterator[str]:
