@@ -134,6 +134,7 @@ ODD_CALLS = {
     "a text as a batch": lambda b: b.encode_batch("ab"),
     "an empty batch": lambda b: b.encode_batch([]),
     "None in a pair": lambda b: b.encode_batch([("a", None)]),
+    "None beside words": lambda b: b.encode_batch([(["a"], None)], is_pretokenized=True),
     "three texts in a pair": lambda b: b.encode_batch([("a", "b", "c")]),
     "texts as words": lambda b: b.encode_batch(["a", "b"], is_pretokenized=True),
     "a negative id": lambda b: b.decode([-1]),
@@ -160,6 +161,20 @@ def test_windows_cover_the_whole_text_in_each_release():
     with only_isotok(backend):
         first = backend.encode(TEXTS[0])
     assert [each for window in [first, *first.overflowing] for each in window.ids] == ids
+
+
+@pytest.mark.skipif(CUTS_EARLY, reason="this release loses windows")
+def test_a_window_is_a_copy():
+    def used(backend):
+        backend.enable_truncation(6)
+        first = backend.encode(TEXTS[0])
+        padded, cut = first.overflowing, first.overflowing
+        for one, other in zip(padded, cut, strict=True):
+            one.pad(9)
+            other.truncate(2)
+        return [first, *padded, *cut]
+
+    alike(backends("wordpiece"), used)
 
 
 @pytest.mark.parametrize("direction", ["left", "right"])

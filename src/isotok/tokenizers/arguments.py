@@ -44,7 +44,7 @@ def texts_of(text: Any, pair: Any, words: bool) -> tuple[list[Any], list[Any] | 
     """As `shaped`, which takes more than a backend: bytes, no texts at all, and None in a pair."""
     texts, pairs, batched = shaped(text, pair, words)
     items = texts + pairs if pairs else texts
-    if batched and pair is None and (pairs or (not words and texts != text)):  # items are pairs
+    if batched and pair is None and (pairs or _has_none(text, texts, words)):  # items are pairs
         items = [side for item in text for side in (item if _is_pair(item, words) else [item])]
     kinds = set(map(type, chain.from_iterable(items) if words else items))
     if not texts or not all(issubclass(kind, str) for kind in kinds):
@@ -58,6 +58,11 @@ def ids_of(ids: Any) -> Any:
     if type(ids).__name__ != "ndarray" or ids.dtype == bool:
         raise TypeError(f"expected a list of ids; found {type(ids).__name__}")
     return ids.tolist()
+
+
+def _has_none(items: Any, texts: list[Any], words: bool) -> bool:
+    """Whether `shaped` may have made `texts` of pairs whose second is None."""
+    return any(item and item[-1] is None for item in items) if words else texts != items
 
 
 def _is_pair(item: Any, words: bool) -> bool:

@@ -87,12 +87,17 @@ class Framer:
         return [LazyEncoding(self._with_windows, windows, index) for index in rows[1:]]
 
     def real(self, columns: Columns, index: int) -> Any:
+        """A text's windows are made together. Each is given out once, as it may be changed."""
+        spare = columns.setdefault("spare", {})
+        if (encoding := spare.pop(index, None)) is not None:
+            return encoding
         sample = columns["samples"][index]
-        first, made = bisect_left(columns["samples"], sample), columns.setdefault("real", {})
-        if sample not in made:
-            whole = self._framed(columns, sample, len(columns["input_ids"][first]))
-            made.setdefault(sample, [whole, *(whole.overflowing if self.has_windows else ())])
-        return made[sample][index - first]
+        first = bisect_left(columns["samples"], sample)
+        whole = self._framed(columns, sample, len(columns["input_ids"][first]))
+        made = dict(enumerate([whole, *(whole.overflowing if self.has_windows else ())], first))
+        encoding = made.pop(index)
+        spare.update(made)
+        return encoding
 
     @property
     def has_windows(self) -> bool:
