@@ -10,7 +10,7 @@ from importlib.metadata import EntryPoint
 import pytest
 import transformers
 from support.data import FIXTURES, ROOT
-from support.drop_in import only_isotok, patched
+from support.drop_in import BACKEND_RELEASE, only_isotok, patched
 
 import isotok
 
@@ -77,6 +77,25 @@ print(copy.copy(toks[1]).engine, isotok.engine_of(bare))
 def test_unpatch_puts_back_every_attribute_and_earlier_tokenizers_go_on():
     expected = ["True", "native", "native", "True", "native", "True", "True", "native", "native"]
     assert run(UNPATCH, FOLDER) == expected
+
+
+POST_PROCESS = """
+import sys, isotok, tokenizers
+
+backend = tokenizers.Tokenizer.from_file(sys.argv[1] + "/tokenizer.json")
+expected = backend.post_process(backend.encode("lamp", add_special_tokens=False)).ids
+isotok.patch()
+backend = tokenizers.Tokenizer.from_file(sys.argv[1] + "/tokenizer.json")
+isotok.engine_of(backend)
+result = backend.encode("lamp", add_special_tokens=False)
+isotok.unpatch()
+print(backend.post_process(result).ids == expected)
+"""
+
+
+@pytest.mark.skipif(BACKEND_RELEASE < (0, 23), reason="unpatch() hands its backends back")
+def test_an_earlier_result_is_post_processed_after_unpatch():
+    assert run(POST_PROCESS, FOLDER) == ["True"]
 
 
 def test_a_copy_of_an_earlier_tokenizer_is_adopted():

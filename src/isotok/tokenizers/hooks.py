@@ -88,4 +88,5 @@ def _forget_all() -> None:
         mirror.note_change(*PARTS)
 
 
-HOOKS = Hooks(_put_in, [*methods.HOOKS, "add_tokens", "add_special_tokens"], _forget_all)
+_ENTRANCES = (*methods.HOOKS, "add_tokens", "add_special_tokens", "post_process")
+HOOKS = Hooks(_put_in, _ENTRANCES, _forget_all)
