@@ -173,8 +173,9 @@ def test_pages_of_other_shapes(page, markdown):
         ("<main><dl><dt id=toc>toc()<dd>a", "toc():\n\na"),
         ("<div id=navigation><h2>Navigation</h2><a href=b.html>b</a></div>a", "a"),
         ("<div id=sidebar><h2>News</h2>b</div>a", "a"),
+        (f"<h2 id=toc>TOC</h2>\n<div><ul>{'<li><a href=#b>b</a>' * 5}</ul></div>a", "a"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_section_about_navigation_is_no_navigation(page, markdown):
     assert as_markdown(page, "html") == markdown

@@ -98,8 +98,12 @@ def _is_section(node: LexborNode) -> bool:
     title = node.css_first(f"{HEADINGS}, dt") if node.id and node.tag != "nav" else None
     if not (node.id and title and _letters(title.text()) == _letters(node.id)):
         return False
-    linked, size = _linked_size(node) - _linked_size(title), _size(node) - _size(title)
-    return title.mem_id == node.mem_id or 2 * linked < size
+    if title.mem_id != node.mem_id:
+        return 2 * (_linked_size(node) - _linked_size(title)) < _size(node) - _size(title)
+    below = title.next
+    while below and not _size(below):
+        below = below.next
+    return bool(below and (below.is_text_node or 2 * _linked_size(below) < _size(below)))
 
 
 def _letters(text: str) -> str:
