@@ -142,6 +142,27 @@ def test_windows(runtime, model_of, model, name):
     assert all(start < end for (_, end), (start, _) in itertools.pairwise(spans))
 
 
+@pytest.mark.parametrize("side", ["left", "right"])
+@pytest.mark.parametrize("name", ["chat-bpe", "unigram", "embedding-bpe"])
+def test_windows_keep_what_offsets_miss(runtime, model_of, tmp_path, name, side):
+    settings = {"pad_token": "e", "truncation_side": side}
+    models.write_model(tmp_path, name, max_seq_length=40, tokenizer_args=settings)
+    tok, inputs = runtime.open(model_of(tmp_path)), EmbeddingInputs.from_pretrained(tmp_path)
+    for text in [" the cafe\u0301", "\u1112\u1161\u11ab", " defi\0n"]:
+        assert_alike(tok.encodeWindows(text, stated(promptName="query")), inputs([text], "query"))
+        long = f"{text} " * 40
+        spans = tok.encodeWindows(long, stated(promptName="query"))["spans"]
+        kept = set().union(*map(range, spans[::2], spans[1::2]))
+        assert len(spans) > 4
+        assert {it for place, it in enumerate(long) if place not in kept} <= {" "}
+
+
+def test_a_word_whose_offsets_are_far_off_is_refused(runtime, model_of, tmp_path):
+    tok = runtime.open(model_of(models.write_model(tmp_path, "embedding-bpe", max_seq_length=40)))
+    with pytest.raises(Failure, match="a row has only 40"):  # the model drops two bytes in three
+        tok.encodeWindows("\u1112\u1161\u11ab" * 40, stated(promptName="query"))
+
+
 def test_offsets_of_windows_pass_over_the_prompt(runtime, model_of, tmp_path):
     tok = runtime.open(model_of(models.write_chat_model(tmp_path, template=TAIL)))
     found = tok.encodeWindows("🌊 the the the", stated(maxLength=tok.count("the the", stated())))

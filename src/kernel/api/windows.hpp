@@ -44,6 +44,20 @@ class Windows {
     return {std::min(all.start, all.end), all.end};
   }
 
+  // Offsets can miss characters that made a token, such as an accent that was composed. So a slice
+  // goes on to the next token, less the spaces before that, and the outer ones to the text's ends.
+  Span reach_of(const Tensors& windows, const Row& row, UnitCursor& cursor) const {
+    const Range own = row.tokens[0];
+    const Buffer<Token>& tokens = windows.rows.encoded().tokens;
+    const Span inner = covered(windows, row);
+    const uint32_t start = own.from ? inner.start : 0;
+    if (own.to == tokens.size()) return {start, uint32_t(utf8::count(text_))};
+    const Span bytes = cursor.units_of({inner.end, std::max(inner.end, tokens[own.to].span.start)});
+    const std::string_view gap = text_.substr(bytes.start, bytes.end - bytes.start);
+    const std::string_view missed = gap.substr(0, gap.find_last_not_of(" \t\r\n") + 1);
+    return {start, inner.end + uint32_t(utf8::count(missed))};
+  }
+
   // `taken` ids of each row are not the text's.
   size_t room_in(const Request& request, size_t taken) const {
     const size_t room = *request.max_length - std::min(*request.max_length, taken);
@@ -61,7 +75,9 @@ class Windows {
       job.count(inputs, {}, counts);
       const size_t longest = std::ranges::max(counts);
       if (longest <= limit) return;
-      taken += longest - limit;
+      if ((taken += longest - limit) + overlap_ >= limit)
+        refuse("a slice of the text still takes ", longest, " ids, and a row has only ", limit,
+               "; raise the maximum length or lower the overlap");
     }
   }
 
@@ -82,7 +98,7 @@ class Windows {
     inputs.clear();
     slices_.clear();
     for (const Row& row : windows.rows.all()) {
-      const Span characters = covered(windows, row), bytes = cursor.units_of(characters);
+      const Span characters = reach_of(windows, row, cursor), bytes = cursor.units_of(characters);
       inputs.push_back({text_.substr(bytes.start, bytes.end - bytes.start)});
       slices_.push_back(characters);
     }
